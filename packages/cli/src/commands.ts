@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+
+/** Declares a command's arguments, flags and action. */
+export type DefineCommand = (command: Command) => void;
+
+/** In the order of the help. Each is loaded only when it is needed, because start-up time is added to every run. */
+export const COMMANDS: Record<string, () => Promise<{ define: DefineCommand }>> = {
+  // Recording
+
+  // Reading a recording
+
+  // Memory
+
+  // Static analysis
+};

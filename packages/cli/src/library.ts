@@ -1,0 +1,3 @@
+// The `tickflame` entry point. Whatever is exported here is kept in every later release.
+export { TickflameError } from "@tickflame/profile";
+export type { FunctionProfile, Profile, ThreadProfile, Timeline } from "@tickflame/profile";

@@ -1,0 +1,23 @@
+import { printable } from "@tickflame/profile";
+
+let watchingStdout = false;
+
+/** Writes a result to stdout. A reader that leaves early, as `head` does, is not an error. */
+export function print(text: string): void {
+  if (!watchingStdout) {
+    watchingStdout = true;
+    process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+      if (error.code !== "EPIPE") throw error;
+    });
+  }
+  process.stdout.write(`${text}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value));
+}
+
+/** Writes one line of progress or advice to stderr. */
+export function note(text: string): void {
+  process.stderr.write(`tickflame: ${printable(text)}\n`);
+}

@@ -1,0 +1,56 @@
+// What an instrumented file tells the runtime about itself. Builds and journals both store these shapes, so they
+// only ever gain optional members.
+
+export type FunctionKind = "sync" | "async" | "generator" | "async generator";
+
+/** `await` also stands for the implicit await of `return x` in an async generator, and `yield` for `yield*`. */
+export type SiteKind = "await" | "for await" | "await using" | "yield" | "new";
+
+/** Positions are in the original source. Lines count from 1 and columns from 0. `file` indexes `NamesTable.files`. */
+export type FunctionEntry = [
+  file: number,
+  name: string,
+  line: number,
+  column: number,
+  endLine: number,
+  kind: FunctionKind,
+];
+
+/** `owner` indexes `NamesTable.functions`, and is -1 for a `new` outside any instrumented function. */
+export type SiteEntry = [file: number, owner: number, line: number, column: number, kind: SiteKind];
+
+/** Where a class or constructor function is declared, so that allocations can name its file. */
+export type ClassEntry = [file: number, name: string, line: number];
+
+/** A probe's id is an index into `functions`, and a site's id an index into `sites`. */
+export interface NamesTable {
+  /** Original sources, from the project root, with `/`. A bundle with a source map has many. */
+  files: string[];
+  functions: FunctionEntry[];
+  sites: SiteEntry[];
+  /** Only in a build that traces allocations. */
+  classes?: ClassEntry[];
+}
+
+export type Mode = "survey" | "narrowed" | "count";
+export type ClockChoice = "auto" | "tick" | "exact";
+
+export interface RuleSettings {
+  /** `budget`, the default, amends the plain rule `mean`. */
+  rule?: "budget" | "mean";
+  /** The least mean of a candidate. Default: 500 in a survey, 50 in a narrowed run. */
+  thresholdUs?: number;
+  /** The share of the run that the next pass's probes may cost. Default: 2. */
+  budgetPercent?: number;
+}
+
+/** The options of a build that matter at run time. The first file that a thread loads sets its clock. */
+export interface RecordingSettings extends RuleSettings {
+  mode: Mode;
+  /** Default: `auto` in a survey or when tracing allocations, `exact` in a narrowed run. */
+  clock?: ClockChoice;
+  /** Class names, or `*`. Present, even if empty, in a build that instruments `new`. */
+  allocations?: string[];
+  /** The frames kept of an allocation's stack, innermost first. Default: 256. */
+  maxDepth?: number;
+}
