@@ -1,0 +1,56 @@
+import type { FunctionProfile, Profile } from "@tickflame/profile/model";
+import { formatCount, formatMs } from "@tickflame/profile/quantities";
+import { type Column, formatTable } from "./table.ts";
+import { paint, type Terminal, terminalOf, wrap } from "./terminal.ts";
+
+/** True if most of the function's time is the cost of probes. */
+export function isMostlyOverhead({ overheadMs, totalMs }: FunctionProfile): boolean {
+  return overheadMs !== null && totalMs !== null && totalMs > 0 && overheadMs > totalMs / 2;
+}
+
+const FLAGS: { sign: string; meaning: string; applies(fn: FunctionProfile): boolean }[] = [
+  { sign: "!", meaning: "mostly tickflame's own overhead", applies: isMostlyOverhead },
+  { sign: "~", meaning: "below the clock's resolution", applies: (fn) => fn.belowResolution },
+];
+
+type TimeKey = "selfMs" | "totalMs" | "meanMs" | "maxMs" | "p50Ms" | "p99Ms" | "waitMs";
+
+/** Most wanted first. */
+const TIME_KEYS: TimeKey[] = ["selfMs", "totalMs", "meanMs", "maxMs", "waitMs", "p99Ms", "p50Ms"];
+
+/** A table of functions in the order given, and what its flags mean. A narrow terminal never drops the column `keep`. */
+export function formatFunctions(
+  functions: readonly FunctionProfile[],
+  terminal: Terminal,
+  { brief = false, keep }: { brief?: boolean; keep?: string } = {},
+): string {
+  const timeColumn = (key: TimeKey): Column<FunctionProfile>[] => {
+    const measured = functions.some((fn) => (key === "waitMs" ? fn.waitMs : fn[key] !== null));
+    const dropOrder = key === "selfMs" || key === keep ? undefined : 2 * TIME_KEYS.indexOf(key);
+    return measured ? [{ title: key.slice(0, -2), cell: (fn) => formatMs(fn[key]), dropOrder }] : [];
+  };
+  const keys: TimeKey[] = brief
+    ? ["selfMs", "totalMs", "meanMs", "waitMs"]
+    : ["selfMs", "totalMs", "meanMs", "p50Ms", "p99Ms", "maxMs", "waitMs"];
+  const signs = (fn: FunctionProfile): string => FLAGS.map((flag) => (flag.applies(fn) ? flag.sign : "")).join("");
+  const columns: Column<FunctionProfile>[] = [
+    { title: "calls", cell: (fn) => formatCount(fn.calls) },
+    ...keys.flatMap(timeColumn),
+    { title: "", cell: signs, style: "yellow" },
+    { title: "function", kind: "text", cell: (fn) => fn.name },
+    { title: "file", kind: "path", cell: (fn) => `${fn.file}:${fn.line}`, style: "dim", dropOrder: 3 },
+  ];
+  const legend = FLAGS.filter((flag) => functions.some(flag.applies)).map(({ sign, meaning }) =>
+    paint(wrap(`${sign} ${meaning}`, terminal), "dim", terminal),
+  );
+  return [formatTable(columns, functions, terminal), ...legend].join("\n");
+}
+
+/** The functions with the most self time, or in a `--count` run the most calls, for a summary on stderr. */
+export function formatHottest(
+  profile: Profile,
+  { top = 10, terminal = terminalOf(process.stderr) }: { top?: number; terminal?: Terminal } = {},
+): string {
+  const hottest = profile.functions.toSorted((a, b) => (b.selfMs ?? 0) - (a.selfMs ?? 0) || b.calls - a.calls);
+  return formatFunctions(hottest.slice(0, top), terminal, { brief: true });
+}
