@@ -1,0 +1,91 @@
+import fs from "node:fs";
+import path from "node:path";
+import picomatch from "picomatch";
+
+/** Where `instrument` puts its copy of the runtime, inside the output folder. */
+export const RUNTIME_FOLDER = "tickflame-runtime";
+
+const IN_DEPENDENCY = /(?:^|\/)node_modules\//;
+
+export interface FileFilterOptions {
+  root: string;
+  include: string[];
+  exclude: string[];
+  /** Absolute paths that the user named outright. Only a `node_modules` below one of them is left alone. */
+  named: string[];
+}
+
+/** A path from a folder, with `/`. */
+export function relativePath(folder: string, file: string): string {
+  return path.relative(folder, file).replaceAll(path.sep, "/");
+}
+
+/** A glob matches a file, or a folder and all below it. One like `*.test.js`, with no slash, applies at any depth. */
+function compileGlob(glob: string, root: string): (file: string) => boolean {
+  const given = path.isAbsolute(glob) ? relativePath(root, glob) : glob.replaceAll(path.sep, "/");
+  const fromRoot = path.posix.normalize(given).replace(/\/$/, "");
+  if (fromRoot === ".") return (file) => !file.startsWith("../");
+  const pattern = !given.includes("/") && given.includes("*") && given !== "**" ? `**/${fromRoot}` : fromRoot;
+  const matches = picomatch([pattern, `${pattern}/**`], { dot: true });
+  return (file) =>
+    // Frameworks name folders `[id]` and `(group)`, so a glob is also tried as a plain path.
+    `${file}/`.startsWith(`${fromRoot}/`) ||
+    // `**` doesn't match `..`, but a glob that starts with it means anywhere.
+    matches(pattern.startsWith("**") ? file.replace(/^(?:\.\.\/)+/, "") : file);
+}
+
+function anyGlob(globs: string[], root: string): (file: string) => boolean {
+  const compiled = globs.map((glob) => compileGlob(glob, root));
+  return (file) => {
+    // `node_modules/acorn` means that package wherever it is installed: hoisted, nested, or in pnpm's store.
+    const inPackage = file.slice(Math.max(0, file.lastIndexOf("/node_modules/") + 1));
+    const forms = inPackage === file ? [file] : [file, inPackage];
+    return compiled.some((matches) => forms.some((form) => matches(form)));
+  };
+}
+
+const ownPackages = new Map<string, boolean>();
+
+function isOwnPackage(folder: string): boolean {
+  let own = ownPackages.get(folder);
+  if (own === undefined) {
+    try {
+      own = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8")).name === "tickflame";
+    } catch {
+      own = false;
+    }
+    ownPackages.set(folder, own);
+  }
+  return own;
+}
+
+/** Judged by the path and not by this module's own, since a process may load several copies of tickflame. */
+function isOwnFile(absolutePath: string): boolean {
+  const parts = absolutePath.split(path.sep);
+  const dist = parts.lastIndexOf("dist");
+  return parts.includes(RUNTIME_FOLDER) || (dist > 0 && isOwnPackage(parts.slice(0, dist).join(path.sep)));
+}
+
+export function createFileFilter(options: FileFilterOptions): (absolutePath: string) => boolean {
+  const { root, named } = options;
+  const include = options.include.filter((glob) => !glob.startsWith("!"));
+  const negated = options.include.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
+  const isExcluded = anyGlob([...options.exclude, ...negated], root);
+  const isIncluded = anyGlob(include, root);
+  const isIncludedDependency = anyGlob(
+    include.filter((glob) => glob.includes("node_modules")),
+    root,
+  );
+  const isNamed = (absolutePath: string): boolean =>
+    named.some((source) => {
+      const below = relativePath(source, absolutePath);
+      return !below.startsWith("../") && !IN_DEPENDENCY.test(below);
+    });
+
+  return (absolutePath) => {
+    const file = relativePath(root, absolutePath);
+    if (isExcluded(file) || isOwnFile(absolutePath)) return false;
+    if (IN_DEPENDENCY.test(file) && !isNamed(absolutePath)) return isIncludedDependency(file);
+    return include.length === 0 || isIncluded(file);
+  };
+}
