@@ -122,14 +122,13 @@ function groupByFrame(table: PathTable, pairs: number[]): Branch[] {
   );
 }
 
-/** Both weights of the root are the whole table's. */
-export function bottomUp(table: PathTable): CallNode {
-  const total = table.inclusive[0];
-  const expand = (): Branch[] => {
-    const everyNodeTwice = Array.from({ length: 2 * table.length }, (_, at) => at >> 1);
-    return groupByFrame(table, everyNodeTwice);
-  };
-  return new LazyNode({ frame: table.frames[table.frame[0]], inclusive: total, exclusive: total, expand }, null, 0);
+/** With `chosen`, only those frames get a branch. The root has the weights of all its branches together. */
+export function bottomUp(table: PathTable, chosen: (frame: Frame) => boolean = () => true): CallNode {
+  const isChosen = table.frames.map(chosen);
+  const pairs: number[] = [];
+  for (let node = 1; node < table.length; node++) if (isChosen[table.frame[node]]) pairs.push(node, node);
+  const root = callerBranch(table, table.frame[0], pairs);
+  return new LazyNode({ ...root, expand: () => groupByFrame(table, pairs) }, null, 0);
 }
 
 /** Yields `root` and the nodes below it, parents first. It goes below a node only if `descend` allows. */

@@ -1,6 +1,6 @@
 // Weighted call paths, merged over threads. Call trees and the aggregate exports read these.
 // Nothing here recurses, because a path can be 10,000 frames deep, and nothing needs Node, because the viewer bundles it.
-import type { AllocatedClass, CallPaths } from "./model.ts";
+import type { AllocatedClass, CallPaths, Profile } from "./model.ts";
 
 /** What a node of a call tree stands for. */
 export interface Frame {
@@ -32,6 +32,8 @@ export interface PathTable {
 }
 
 type NamedFunctions = readonly { name: string; file: string; line: number }[];
+
+const TIME_CUT_NAME = "(paths not kept)";
 
 /** Collects paths, and stores a shared prefix once. */
 class PathBuilder {
@@ -102,7 +104,7 @@ function listFrames(functions: NamedFunctions, cutName: string): Frame[] {
 
 /** Running time in microseconds. Time in callees whose paths weren't kept is a `cut` node below their caller. */
 export function timePaths(profile: { functions: NamedFunctions; threads: readonly { paths: CallPaths }[] }): PathTable {
-  const builder = new PathBuilder(listFrames(profile.functions, "(paths not kept)"));
+  const builder = new PathBuilder(listFrames(profile.functions, TIME_CUT_NAME));
   for (const { paths } of profile.threads) {
     const merged = new Int32Array(paths.length);
     for (let node = 0; node < paths.length; node++) {
@@ -165,4 +167,32 @@ export function inclusiveByGroup(table: PathTable, groupOfFrame: ArrayLike<numbe
     countedUpTo[group] = table.end[node];
   }
   return totals;
+}
+
+/** The frames of a node's path, innermost first. */
+export function stackOf(table: PathTable, node: number): number[] {
+  const stack: number[] = [];
+  for (let at = node; at > 0; at = table.parent[at]) stack.push(table.frame[at]);
+  return stack;
+}
+
+/**
+ * Each node's exclusive weight as a whole number of `unit`s. Remainders are carried, so that every frame's sum and the
+ * sum of all stay within one unit of the truth, however many light nodes there are.
+ */
+export function wholeWeights(table: PathTable, unit: number): Float64Array {
+  const reached = new Float64Array(table.frames.length + 1);
+  for (let node = 1; node < table.length; node++) reached[table.frame[node] + 1] += table.exclusive[node] / unit;
+  for (let frame = 1; frame < reached.length; frame++) reached[frame] += reached[frame - 1];
+  return table.exclusive.map((weight, node) => {
+    const before = Math.round(reached[table.frame[node]]);
+    return Math.round((reached[table.frame[node]] += weight / unit)) - before;
+  });
+}
+
+/** Call counts, for a run without times. They are known per function and not per path, so each path is one frame. */
+export function callCountPaths({ functions }: Pick<Profile, "functions">): PathTable {
+  const builder = new PathBuilder(listFrames(functions, TIME_CUT_NAME));
+  for (const { id, calls } of functions) builder.add(0, id, calls);
+  return builder.finish();
 }

@@ -1,0 +1,22 @@
+// Collapsed stacks, for flamegraph.pl and its kin: `outer;inner WEIGHT`, in microseconds, or calls in a --count run.
+import type { Profile } from "../model.ts";
+import { callCountPaths, type Frame, timePaths, wholeWeights } from "../path-table.ts";
+import { printable } from "../printable.ts";
+
+/** The format has no escapes. */
+function labelOf({ name, file, line }: Frame): string {
+  return printable(file === null ? name : `${name} (${file}:${line})`).replaceAll(";", ":");
+}
+
+export function* collapsedStacks(profile: Profile): Generator<string> {
+  const paths = profile.clock === null ? callCountPaths(profile) : timePaths(profile);
+  const labels = paths.frames.map(labelOf);
+  const weights = wholeWeights(paths, 1);
+  const open = [{ node: 0, prefix: "" }];
+  for (let node = 1; node < paths.length; node++) {
+    while (open.at(-1)!.node !== paths.parent[node]) open.pop();
+    const stack = open.at(-1)!.prefix + labels[paths.frame[node]];
+    open.push({ node, prefix: `${stack};` });
+    if (weights[node] > 0) yield `${stack} ${weights[node]}\n`;
+  }
+}

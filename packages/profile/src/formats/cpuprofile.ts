@@ -1,0 +1,47 @@
+// V8's .cpuprofile. DevTools gives every sample the same weight, so the call tree is laid out as evenly spaced samples.
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Profile } from "../model.ts";
+import { type Frame, timePaths, wholeWeights } from "../path-table.ts";
+
+const MAX_SAMPLES = 500_000;
+
+/** V8 counts lines from 0. Readers tell functions apart by script and position. */
+function callFrames({ functions, root }: Profile, frames: Frame[]): string[] {
+  const scripts = new Map<string | null, { scriptId: string; url: string }>([[null, { scriptId: "0", url: "" }]]);
+  return frames.map(({ kind, name, file, line, functionId }) => {
+    if (file !== null && !scripts.has(file)) {
+      const url = root === null ? file : pathToFileURL(path.resolve(root, file)).href;
+      scripts.set(file, { scriptId: String(scripts.size), url });
+    }
+    return JSON.stringify({
+      functionName: kind === "root" ? "(root)" : name,
+      ...scripts.get(file),
+      lineNumber: (line ?? 0) - 1,
+      columnNumber: functionId === null ? -1 : functions[functionId].column,
+    });
+  });
+}
+
+export function* cpuProfileJson(profile: Profile): Generator<string> {
+  const paths = timePaths(profile);
+  const intervalUs = Math.max(1, Math.ceil(paths.inclusive[0] / MAX_SAMPLES));
+  const hits = wholeWeights(paths, intervalUs);
+  const frames = callFrames(profile, paths.frames);
+
+  yield '{"nodes":[';
+  for (let node = 0; node < paths.length; node++) {
+    const children: number[] = [];
+    for (let child = node + 1; child < paths.end[node]; child = paths.end[child]) children.push(child + 1);
+    yield `${node > 0 ? "," : ""}\n{"id":${node + 1},"callFrame":${frames[paths.frame[node]]},`;
+    yield `"hitCount":${hits[node]},"children":[${children.join(",")}]}`;
+  }
+  yield '],\n"samples":[';
+  let samples = 0;
+  for (let node = 1; node < paths.length; node++) {
+    if (hits[node] > 0) yield `,${node + 1}`.repeat(hits[node]).slice(samples === 0 ? 1 : 0);
+    samples += hits[node];
+  }
+  yield `],\n"timeDeltas":[${samples > 0 ? `0${`,${intervalUs}`.repeat(samples - 1)}` : ""}],\n`;
+  yield `"startTime":0,"endTime":${samples * intervalUs}}\n`;
+}

@@ -1,0 +1,126 @@
+// pprof's protocol buffer, before compression. Messages that follow one another read as one, with their repeated
+// fields joined, so samples are encoded a batch at a time.
+import { emptyTableToken, Profile as Message, StringTable } from "pprof-format";
+import type { FunctionInput, LocationInput, SampleInput } from "pprof-format";
+import { formatFunctionKey } from "../function-key.ts";
+import type { Profile } from "../model.ts";
+import { type Frame, stackOf, timePaths, wholeWeights } from "../path-table.ts";
+
+const FRAMES_PER_BATCH = 100_000;
+
+type Measure = "calls" | "time" | "alloc_objects";
+
+interface Sample {
+  measure: Measure;
+  value: number;
+  /** Innermost first. */
+  stack: Place[];
+  className?: string;
+}
+
+interface Place {
+  frame: Pick<Frame, "name" | "file" | "line">;
+  line: number | null;
+}
+
+function* samplesOf(profile: Profile): Generator<Sample> {
+  const paths = timePaths(profile);
+  const places = paths.frames.map((frame): Place => ({ frame, line: frame.line }));
+  // Calls are counted per function, not per path.
+  for (const { id, calls } of profile.functions) yield { measure: "calls", value: calls, stack: [places[id]] };
+
+  const weightsNs = wholeWeights(paths, 0.001);
+  for (let node = 1; node < paths.length; node++) {
+    if (weightsNs[node] === 0) continue;
+    yield { measure: "time", value: weightsNs[node], stack: stackOf(paths, node).map((frame) => places[frame]) };
+  }
+
+  const cutPlace: Place = { frame: { name: "(outer frames cut)", file: null, line: null }, line: null };
+  for (const { name: className, stacks } of profile.allocations) {
+    for (const { count, frames, cut, site } of stacks) {
+      const [allocator, ...callers] = frames.map((id) => places[id]);
+      const frame = allocator?.frame ?? { name: "(top level)", file: site.file, line: null };
+      const stack = [{ frame, line: site.line }, ...callers, ...(cut ? [cutPlace] : [])];
+      yield { measure: "alloc_objects", value: count, stack, className };
+    }
+  }
+}
+
+/** Numbers the functions and locations, from 1, as samples mention them. */
+class Symbols {
+  readonly functions: FunctionInput[] = [];
+  readonly locations: LocationInput[] = [];
+  private readonly strings: StringTable;
+  private readonly functionIds = new Map<string, number>();
+  private readonly locationIds = new Map<string, number>();
+  private readonly known = new WeakMap<Place, number>();
+
+  constructor(strings: StringTable) {
+    this.strings = strings;
+  }
+
+  locationId(place: Place): number {
+    let id = this.known.get(place);
+    if (id !== undefined) return id;
+    const line = { functionId: this.functionId(place.frame), line: place.line ?? 0 };
+    const key = `${line.functionId}:${line.line}`;
+    id = this.locationIds.get(key) ?? this.locations.push({ id: this.locations.length + 1, mappingId: 1, line: [line] });
+    this.locationIds.set(key, id);
+    this.known.set(place, id);
+    return id;
+  }
+
+  private functionId({ name, file, line }: Place["frame"]): number {
+    // pprof takes a name that equals its system name for C++, and strips whatever is in brackets.
+    const key = formatFunctionKey({ file: file ?? "", name });
+    if (!this.functionIds.has(key)) {
+      const id = this.functions.length + 1;
+      const [shown, systemName, filename] = [name, key, file ?? ""].map((text) => this.strings.dedup(text));
+      this.functions.push({ id, name: shown, systemName, filename, startLine: line ?? 0 });
+      this.functionIds.set(key, id);
+    }
+    return this.functionIds.get(key)!;
+  }
+}
+
+export function* pprofMessage(profile: Profile): Generator<Uint8Array> {
+  const strings = new StringTable();
+  const symbols = new Symbols(strings);
+  const measures: Measure[] = ["calls"];
+  if (profile.allocations.length > 0) measures.push("alloc_objects");
+  if (profile.clock !== null) measures.push("time");
+
+  let batch: SampleInput[] = [];
+  let batchFrames = 0;
+  for (const { measure, value, stack, className } of samplesOf(profile)) {
+    batch.push({
+      locationId: stack.map((place) => symbols.locationId(place)),
+      value: measures.map((each) => (each === measure ? value : 0)),
+      label: className === undefined ? [] : [{ key: strings.dedup("class"), str: strings.dedup(className) }],
+    });
+    batchFrames += stack.length;
+    if (batchFrames < FRAMES_PER_BATCH) continue;
+    yield new Message({ sample: batch, stringTable: new StringTable(emptyTableToken) }).encode();
+    batch = [];
+    batchFrames = 0;
+  }
+
+  const sampleType = measures.map((measure) => ({
+    type: strings.dedup(measure),
+    unit: strings.dedup(measure === "time" ? "nanoseconds" : "count"),
+  }));
+  const symbolized = { hasFunctions: true, hasFilenames: true, hasLineNumbers: true };
+  yield new Message({
+    sampleType,
+    defaultSampleType: sampleType.at(-1)!.type,
+    periodType: sampleType.at(-1),
+    period: 1,
+    sample: batch,
+    mapping: [{ id: 1, filename: strings.dedup("node"), ...symbolized }],
+    location: symbols.locations,
+    function: symbols.functions,
+    stringTable: strings,
+    timeNanos: BigInt(Math.round(profile.startedAtMs)) * 1_000_000n,
+    durationNanos: Math.round(profile.durationMs * 1e6),
+  }).encode();
+}

@@ -1,0 +1,32 @@
+import fs from "node:fs";
+import path from "node:path";
+
+const UNNAMED = "(project)";
+
+function manifestName(folder: string): string | undefined {
+  try {
+    const { name } = JSON.parse(new TextDecoder().decode(fs.readFileSync(path.join(folder, "package.json"))));
+    return typeof name === "string" && name !== "" ? name : undefined;
+  } catch {
+    // Most folders have none, and a run may be read on a machine without its project.
+    return undefined;
+  }
+}
+
+/** Names a file's package: by its place in `node_modules`, or else by the nearest `package.json` with a name. */
+export function packageNamer(root: string | null): (file: string) => string {
+  const known = new Map<string, string>();
+  function nameOfFolder(projectRoot: string, folder: string): string {
+    let name = known.get(folder);
+    if (name === undefined) {
+      const above = path.posix.dirname(folder);
+      const isLast = above === folder || path.posix.basename(folder) === "..";
+      name = manifestName(path.resolve(projectRoot, folder)) ?? (isLast ? UNNAMED : nameOfFolder(projectRoot, above));
+      known.set(folder, name);
+    }
+    return name;
+  }
+  return (file) =>
+    /^(?:.*\/)?node_modules\/((?:@[^/]+\/)?[^/]+)\//s.exec(file)?.[1] ??
+    (root === null ? UNNAMED : nameOfFolder(root, path.posix.dirname(file)));
+}

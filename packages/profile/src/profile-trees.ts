@@ -1,0 +1,45 @@
+// The call trees of a profile, as the commands and the library ask for them.
+import { bottomUp, type CallNode, topDown } from "./call-tree.ts";
+import { TickflameError } from "./error.ts";
+import { parsePatterns } from "./function-pattern.ts";
+import type { Profile } from "./model.ts";
+import { allocationPaths, focusPaths, type PathTable, timePaths } from "./path-table.ts";
+
+export interface CallTreeOptions {
+  bottomUp?: boolean;
+  /**
+   * `file|name` patterns. Top-down, the tree starts at the outermost matching calls. Bottom-up, it has only the matching
+   * functions' branches.
+   */
+  focus?: string | string[];
+}
+
+export interface AllocationTreeOptions extends CallTreeOptions {
+  /** By `site`, each `new` expression is a node of its own. Default: `function`. */
+  by?: "function" | "site";
+}
+
+function treeOf(paths: PathTable, root: string | null, options: CallTreeOptions): CallNode {
+  if (options.focus === undefined) return options.bottomUp ? bottomUp(paths) : topDown(paths);
+  const patterns = parsePatterns(options.focus, { origin: "focus", root: root ?? undefined });
+  const matches = ({ file, name }: CallNode["frame"]): boolean => file !== null && patterns.matches(file, name);
+  return options.bottomUp ? bottomUp(paths, matches) : topDown(focusPaths(paths, matches));
+}
+
+export function requireTimes(profile: Profile, wanted: string, instead: string): void {
+  if (profile.clock !== null) return;
+  throw new TickflameError(
+    `Run ${profile.id} was recorded with --count, so it has no ${wanted}. Record it without --count, or ${instead}.`,
+  );
+}
+
+/** The root of a tree of running time over all the profile's threads. Weights are microseconds. */
+export function callTree(profile: Profile, options: CallTreeOptions = {}): CallNode {
+  requireTimes(profile, "times or call paths", "see its counts with tickflame report");
+  return treeOf(timePaths(profile), profile.root, options);
+}
+
+/** The root of a tree of all the classes in `profile.allocations`. Weights are counts of objects. */
+export function allocationTree(profile: Profile, options: AllocationTreeOptions = {}): CallNode {
+  return treeOf(allocationPaths(profile, options.by), profile.root, options);
+}

@@ -1,0 +1,146 @@
+// What `tickflame report` shows. `--json` prints a Report as it is, so its keys are only ever added to.
+import { type FunctionGroup, groupFunctions } from "./function-groups.ts";
+import type { FunctionPatterns } from "./function-pattern.ts";
+import type { CopyTotal, FunctionProfile, Profile, ThreadProfile, WaitSite } from "./model.ts";
+import { packageNamer } from "./package-of.ts";
+import type { ThreadIdentity } from "./thread-filter.ts";
+
+export const SORT_KEYS = ["self", "total", "calls", "mean", "max", "wait", "p50", "p99", "name"] as const;
+export type SortKey = (typeof SORT_KEYS)[number];
+
+export interface ReportOptions {
+  /** Default: `self`. */
+  sort?: SortKey;
+  by?: "function" | "file" | "package";
+  focus?: FunctionPatterns;
+}
+
+export interface FunctionRow extends Omit<FunctionProfile, "id" | "endLine"> {
+  mostlyOverhead: boolean;
+}
+
+export interface WaitRow extends Omit<WaitSite, "functionId" | "maxMs"> {
+  name: string;
+  /** Null if no wait ended. */
+  meanMs: number | null;
+  maxMs: number | null;
+}
+
+export interface CopyRow extends Omit<CopyTotal, "functionId"> {
+  /** The sender. All three are null for a copy outside any instrumented function. */
+  file: string | null;
+  name: string | null;
+  line: number | null;
+}
+
+export interface ThreadRow extends ThreadIdentity {
+  complete: boolean;
+  durationMs: number;
+  /** Time in instrumented functions. */
+  runningMs: number | null;
+  /** What was on the stack when the recording ended, innermost first. */
+  stack: { file: string; name: string; line: number }[];
+}
+
+type RunFacts = "mode" | "clock" | "resolutionUs" | "complete" | "id" | "command" | "durationMs" | "overheadMs";
+
+export interface Report extends Pick<Profile, RunFacts | "warnings"> {
+  format: 1;
+  functions: FunctionRow[];
+  /** Only when grouped by file or package. */
+  groups?: FunctionGroup[];
+  /** Only with a focus: all the matching functions as one group. */
+  focus?: FunctionGroup;
+  waits: WaitRow[];
+  copies: CopyRow[];
+  threads: ThreadRow[];
+}
+
+/** True if most of the function's time is the cost of probes. */
+export function isMostlyOverhead({ overheadMs, totalMs }: Pick<FunctionProfile, "overheadMs" | "totalMs">): boolean {
+  return overheadMs !== null && totalMs !== null && totalMs > 0 && overheadMs > totalMs / 2;
+}
+
+type Sortable = { name: string; file?: string; calls: number } & { [Key in SortKey as `${Key}Ms`]?: number | null };
+
+function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+/** Greatest first, and what wasn't measured last. Ties go by calls and then by name, so that the order is stable. */
+export function sortRows<Row extends Sortable>(rows: readonly Row[], key: SortKey): Row[] {
+  const byName = (a: Row, b: Row): number => compareText(a.name, b.name) || compareText(a.file ?? "", b.file ?? "");
+  if (key === "name") return rows.toSorted(byName);
+  const member = key === "calls" ? key : (`${key}Ms` as const);
+  return rows.toSorted((a, b) => (b[member] ?? -1) - (a[member] ?? -1) || b.calls - a.calls || byName(a, b));
+}
+
+function functionRow(fn: FunctionProfile): FunctionRow {
+  const { id: _id, endLine: _endLine, file, name, line, calls, selfMs, totalMs, maxMs, waitMs, ...more } = fn;
+  return { file, name, line, calls, selfMs, totalMs, maxMs, waitMs, ...more, mostlyOverhead: isMostlyOverhead(fn) };
+}
+
+function waitRow({ functionId, ...site }: WaitSite, { functions }: Profile): WaitRow {
+  const ended = site.count > 0;
+  const times = { meanMs: ended ? site.totalMs / site.count : null, maxMs: ended ? site.maxMs : null };
+  return { name: functions[functionId].name, ...site, ...times };
+}
+
+function copyRow({ functionId, ...total }: CopyTotal, { functions }: Profile): CopyRow {
+  const { file = null, name = null, line = null } = functionId === null ? {} : functions[functionId];
+  return { file, name, line, ...total };
+}
+
+function threadRow(thread: ThreadProfile, { functions, clock }: Profile): ThreadRow {
+  const { pid, threadId, processName, threadName, complete, paths } = thread;
+  let runningUs = 0;
+  for (let node = 0; node < paths.length; node++) runningUs += paths.selfUs[node] + paths.cutUs[node];
+  const stack = thread.openStack.toReversed().map((id) => functions[id]);
+  return {
+    pid,
+    threadId,
+    processName,
+    threadName,
+    complete,
+    durationMs: (thread.endUs - thread.startUs) / 1000,
+    runningMs: clock === null ? null : runningUs / 1000,
+    stack: stack.map(({ file, name, line }) => ({ file, name, line })),
+  };
+}
+
+export function makeReport(profile: Profile, { sort = "self", by = "function", focus }: ReportOptions = {}): Report {
+  const { mode, clock, resolutionUs, complete, id, command, durationMs, overheadMs, warnings } = profile;
+  const chosen = ({ file, name }: FunctionProfile): boolean => focus?.matches(file, name) ?? true;
+  const isOfChosen = ({ functionId }: { functionId: number | null }): boolean =>
+    functionId === null ? !focus : chosen(profile.functions[functionId]);
+  const waits = profile.waits.filter(isOfChosen).map((site) => waitRow(site, profile));
+  const copies = profile.copies.filter(isOfChosen).map((total) => copyRow(total, profile));
+  const report: Report = {
+    format: 1,
+    mode,
+    clock,
+    resolutionUs,
+    complete,
+    id,
+    command,
+    durationMs,
+    overheadMs,
+    warnings,
+    functions: sortRows(profile.functions.filter(chosen).map(functionRow), sort),
+    waits: waits.sort((a, b) => b.totalMs - a.totalMs || b.pending - a.pending),
+    copies: copies.sort((a, b) => b.bytes - a.bytes || b.totalMs - a.totalMs),
+    threads: profile.threads.map((thread) => threadRow(thread, profile)),
+  };
+  if (by !== "function") {
+    const nameOf = by === "file" ? (file: string) => file : packageNamer(profile.root);
+    const groups = groupFunctions(profile, (fn) => (chosen(fn) ? nameOf(fn.file) : undefined));
+    report.groups = sortRows(groups, sort);
+  }
+  if (focus) {
+    const name = focus.entries.map(({ text }) => text).join(",");
+    const noTime = clock === null ? null : 0;
+    const nothing = { name, functions: 0, calls: 0, selfMs: noTime, totalMs: noTime, partial: false };
+    report.focus = groupFunctions(profile, (fn) => (chosen(fn) ? name : undefined))[0] ?? nothing;
+  }
+  return report;
+}
