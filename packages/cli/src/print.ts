@@ -3,14 +3,18 @@ import { printable } from "@tickflame/profile";
 let watchingStdout = false;
 
 /** Writes a result to stdout. A reader that leaves early, as `head` does, is not an error. */
-export function print(text: string): void {
+export function printBytes(chunk: string | Uint8Array): void {
   if (!watchingStdout) {
     watchingStdout = true;
     process.stdout.on("error", (error: NodeJS.ErrnoException) => {
       if (error.code !== "EPIPE") throw error;
     });
   }
-  process.stdout.write(`${text}\n`);
+  process.stdout.write(chunk);
+}
+
+export function print(text: string): void {
+  printBytes(`${text}\n`);
 }
 
 export function printJson(value: unknown): void {
