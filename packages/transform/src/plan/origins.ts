@@ -1,0 +1,150 @@
+// Where each function came from. Through a source map, a function takes the name that it has in the original, so a
+// name is the same whether a host sees the source or a compiler's output.
+import fs from "node:fs";
+import path from "node:path";
+import type { Node } from "@babel/types";
+import { decodedMappings, type TraceMap, traceSegment } from "@jridgewell/trace-mapping";
+import { describeFunction, kindOf, type NamedFunction, nameFunctions } from "../name-functions.ts";
+import { SourceError } from "../parse/source-error.ts";
+import { UniqueNames } from "./names.ts";
+import type { FoundFunction } from "./scan.ts";
+
+export interface Position {
+  /** From the root, with `/`. */
+  file: string;
+  line: number;
+  column: number;
+}
+
+export type Origin = Position & Pick<NamedFunction, "name" | "kind" | "endLine" | "skip">;
+
+export interface Origins {
+  /** Functions must be asked for in source order. Undefined if nothing in its original can be selected. */
+  ofFunction(found: FoundFunction): Origin | undefined;
+  ofNode(node: Node): Position;
+}
+
+export function fileFromRoot(root: string, filename: string): string {
+  return path.relative(root, filename).replaceAll(path.sep, "/");
+}
+
+export function ownOrigins(file: string): Origins {
+  const names = new UniqueNames();
+  return {
+    ofFunction(found) {
+      const { name, kind, line, column, endLine, skip } = describeFunction(found, names);
+      return { file, name, kind, line, column, endLine, skip };
+    },
+    ofNode: ({ loc }) => ({ file, line: loc?.start.line ?? 1, column: loc?.start.column ?? 0 }),
+  };
+}
+
+/** One source of a map, with its functions if its text can be had. */
+class Original {
+  readonly names = new UniqueNames();
+  readonly functions: NamedFunction[] | undefined;
+  readonly #claimed = new Set<NamedFunction>();
+  readonly #lineStarts = [0];
+  readonly #text: string = "";
+
+  constructor(filename: string, content: string | null | undefined) {
+    if (typeof content !== "string" && !fs.statSync(filename, { throwIfNoEntry: false })?.isFile()) return;
+    this.#text = (content ?? fs.readFileSync(filename, "utf8")).replace(/^\ufeff/, "");
+    try {
+      this.functions = nameFunctions(this.#text, filename);
+    } catch (error) {
+      // Another language, such as a Vue component. Its functions are named from the compiled code.
+      if (error instanceof SourceError) return;
+      throw error;
+    }
+    for (const { name } of this.functions) this.names.take(name);
+    for (const match of this.#text.matchAll(/\r\n?|[\n\u2028\u2029]/g))
+      this.#lineStarts.push(match.index + match[0].length);
+  }
+
+  /** The innermost function that holds a position. Compilers map a function to the `export` before it. */
+  functionAt({ line, column }: Position): { holder: NamedFunction; isHead: boolean } | undefined {
+    const functions = this.functions ?? [];
+    const prefix = /(?:export\s+(?:default\s+)?)?/y;
+    prefix.lastIndex = this.#lineStarts[line - 1] + column;
+    if (!prefix.test(this.#text)) return undefined;
+    const offset = prefix.lastIndex;
+    let low = 0;
+    for (let high = functions.length; low < high;) {
+      const middle = (low + high) >> 1;
+      if (functions[middle].start <= offset) low = middle + 1;
+      else high = middle;
+    }
+    while (low > 0 && functions[low - 1].end <= offset) low--;
+    const holder = functions[low - 1];
+    return holder && { holder, isHead: offset <= holder.bodyStart };
+  }
+
+  /** The first function on a line that nothing has claimed, for a map that has no columns. */
+  unclaimedOn(line: number): NamedFunction | undefined {
+    return this.functions?.find((candidate) => candidate.line === line && !this.#claimed.has(candidate));
+  }
+
+  claim(candidate: NamedFunction): boolean {
+    return !this.#claimed.has(candidate) && Boolean(this.#claimed.add(candidate));
+  }
+}
+
+type Mapped = Position & { source: number };
+
+export function mappedOrigins(map: TraceMap, root: string, file: string, isWanted: (file: string) => boolean): Origins {
+  const files = map.sources.map((source) => fileFromRoot(root, source!));
+  const wanted = files.map(isWanted);
+  const originals: Original[] = [];
+  const unmapped = ownOrigins(file);
+
+  function trace(position: { line: number; column: number } | undefined, back: number = 0): Mapped | undefined {
+    const segment = position && traceSegment(map, position.line - 1, Math.max(0, position.column - back));
+    if (!segment || segment.length === 1 || files[segment[1]] === undefined) return undefined;
+    return { source: segment[1], file: files[segment[1]], line: segment[2] + 1, column: segment[3] };
+  }
+
+  function ofFunction(found: FoundFunction): Origin | undefined {
+    const { node } = found.place;
+    const head = "key" in node ? node.key : "id" in node && node.id ? node.id : node;
+    const probes = [head, node, ...(node.body.type === "BlockStatement" ? [node.body] : [])];
+    const starts = probes.map((probe) => trace(probe.loc?.start)).filter((mapped) => mapped !== undefined);
+    const end = trace(node.loc?.end, 1);
+    const first = starts[0] ?? end;
+    if (!first) return { ...unmapped.ofFunction(found)!, skip: found.skip ?? "compiler helper" };
+    if (!wanted[first.source]) return undefined;
+
+    const { source } = first;
+    const original = (originals[source] ??= new Original(map.sources[source]!, map.sourcesContent?.[source]));
+    const kind = kindOf(node);
+    const inherit = ({ name, line, column, endLine, skip }: NamedFunction): Origin => {
+      return {
+        file: first.file,
+        name,
+        kind,
+        line,
+        column,
+        endLine,
+        skip: skip === "ignore comment" ? skip : found.skip,
+      };
+    };
+    for (const start of starts) {
+      const at = start.source === source ? original.functionAt(start) : undefined;
+      if (at?.isHead && original.claim(at.holder)) return inherit(at.holder);
+    }
+    const hasColumns = (decodedMappings(map)[(node.loc?.start.line ?? 1) - 1]?.length ?? 0) > 1;
+    const onLine = hasColumns ? undefined : original.unclaimedOn(first.line);
+    if (onLine && original.claim(onLine)) return inherit(onLine);
+
+    // The compiler made this one. Inside a function it may hold that function's work, as a lowered `async` does.
+    const holder = original.functionAt(first)?.holder;
+    const isHelper = original.functions !== undefined && !holder;
+    const skip =
+      holder?.skip === "ignore comment" ? holder.skip : (found.skip ?? (isHelper ? "compiler helper" : undefined));
+    const endLine = end?.source === source ? Math.max(end.line, first.line) : first.line;
+    const { line, column } = first;
+    return { file: first.file, name: original.names.take(found.baseName), kind, line, column, endLine, skip };
+  }
+
+  return { ofFunction, ofNode: (node) => trace(node.loc?.start) ?? unmapped.ofNode(node) };
+}

@@ -1,0 +1,173 @@
+// Decides everything about a file: ids, names, edits and skips. An emitter only writes the plan down.
+import { createHash } from "node:crypto";
+import type { File, Function as FunctionNode } from "@babel/types";
+import type { TraceMap } from "@jridgewell/trace-mapping";
+import type { NamesTable, RecordingSettings } from "@tickflame/profile";
+import type { RuntimeLink, Selection } from "../options.ts";
+import { isInModulePackage, type SourceType, typeByExtension } from "../parse/module-kind.ts";
+import { boundNames, planDeclarations } from "./declarations.ts";
+import type { Edit, Shape, Site } from "./edit.ts";
+import { calleeText } from "./names.ts";
+import { fileFromRoot, mappedOrigins, type Origins, ownOrigins } from "./origins.ts";
+import { childPlace, type Place } from "./place.ts";
+import { type FoundFunction, type Scan, scanFile } from "./scan.ts";
+import type { SkipReason } from "./skips.ts";
+
+export interface PlanOptions {
+  /** Absolute. */
+  filename: string;
+  selection: Selection;
+  runtime: RuntimeLink;
+  sourceType?: SourceType | undefined;
+  /** With absolute sources. */
+  inputMap?: TraceMap | undefined;
+}
+
+/** A function that was selected, and can't be instrumented. */
+export interface SkippedFunction {
+  file: string;
+  name: string;
+  line: number;
+  reason: SkipReason;
+}
+
+/** How the file reaches `register1`. `require` and `module` may be the file's own names. */
+export type Link =
+  | { by: "global" }
+  | { by: "import" | "require" | "module.require" | "createRequire"; specifier: string };
+
+export interface Plan {
+  /** False if the file is to be left as it is. */
+  changed: boolean;
+  table: NamesTable;
+  tableJson: string;
+  /** Identifies the table to the runtime, and marks the file as instrumented. */
+  key: string;
+  /** Starts every name that the edits add. Jest lets hoisted code use names that start with `cov`. */
+  prefix: string;
+  settings: RecordingSettings;
+  link: Link;
+  edits: Edit[];
+  skipped: SkippedFunction[];
+  /** By function id: whether it is short, and has no loop, call or `new`. */
+  isSmall: boolean[];
+}
+
+const SMALL_CHARACTERS = 400;
+const KEY_PREFIX = "tickflame1_";
+const KEY_LITERAL = new RegExp(`["'\`]${KEY_PREFIX}[0-9a-f]{16}["'\`]`);
+
+/** The key is a string, so it is still there after bundling and minifying. */
+export function isInstrumented(code: string): boolean {
+  return KEY_LITERAL.test(code);
+}
+
+function planLink(scan: Scan, { filename, runtime, sourceType }: PlanOptions): Link {
+  if (runtime.kind === "global") return { by: "global" };
+  const byExtension = typeByExtension(filename);
+  const type = sourceType ?? byExtension;
+  const isModule =
+    type === "module" || (scan.hasModuleSyntax ? byExtension !== "commonjs" : !type && isInModulePackage(filename));
+  if (isModule) return { by: "import", specifier: runtime.importSpecifier };
+  const taken = boundNames(scan.topLevelBindings);
+  const by = !taken.includes("require") ? "require" : taken.includes("module") ? "createRequire" : "module.require";
+  return { by, specifier: runtime.requireSpecifier };
+}
+
+function planBody(place: Place<FunctionNode>, shape: Shape, id: number): Edit {
+  const { body } = place.node;
+  return { target: body.type === "BlockStatement" ? "contents" : "result", place: childPlace(place, body), shape, id };
+}
+
+class Planner {
+  readonly table: NamesTable = { files: [], functions: [], sites: [] };
+  readonly edits: Edit[] = [];
+  readonly skipped: SkippedFunction[] = [];
+  readonly isSmall: boolean[] = [];
+  readonly #fileIds = new Map<string, number>();
+  readonly #functionIds = new Map<FoundFunction | undefined, number>();
+  readonly #origins: Origins;
+  readonly #selection: Selection;
+
+  constructor(origins: Origins, selection: Selection) {
+    this.#origins = origins;
+    this.#selection = selection;
+  }
+
+  #fileId(file: string): number {
+    if (!this.#fileIds.has(file)) this.#fileIds.set(file, this.table.files.push(file) - 1);
+    return this.#fileIds.get(file)!;
+  }
+
+  #addSite({ kind, node }: Site, owner: number): number {
+    const { file, line, column } = this.#origins.ofNode(node);
+    return this.table.sites.push([this.#fileId(file), owner, line, column, kind]) - 1;
+  }
+
+  addFunction(found: FoundFunction): void {
+    const origin = this.#origins.ofFunction(found);
+    if (!origin || !this.#selection.includesFunction(origin.file, origin.name)) return;
+    const { file, name, line, column, endLine, kind } = origin;
+    const onlyCounts = this.#selection.settings.mode === "count";
+    const reason = origin.skip ?? (found.suspendsInWith && !onlyCounts ? "with statement" : undefined);
+    if (reason) {
+      this.skipped.push({ file, name, line, reason });
+      return;
+    }
+    const { place, suspensions, declarations } = found;
+    const id = this.table.functions.push([this.#fileId(file), name, line, column, endLine, kind]) - 1;
+    this.#functionIds.set(found, id);
+    this.isSmall.push(found.isStraight && place.node.end! - place.node.start! < SMALL_CHARACTERS);
+    this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? "framed" : "timed", id));
+    if (onlyCounts) return;
+
+    // The makers come last so that they are innermost: in the same block as the declarations, whatever else wraps it.
+    const siteIds = new Map<Site, number>();
+    for (const edit of suspensions ?? []) {
+      if ("site" in edit && edit.site) {
+        if (!siteIds.has(edit.site)) siteIds.set(edit.site, this.#addSite(edit.site, id));
+        edit.id = siteIds.get(edit.site);
+      }
+      this.edits.push(edit);
+    }
+    for (const edit of declarations ? planDeclarations(place, declarations) : []) this.edits.push(edit);
+  }
+
+  addAllocations({ allocations, constructors }: Scan): void {
+    const constructed = new Set<string | undefined>();
+    for (const { place, owner, isTopLevel } of allocations) {
+      const id = this.#addSite({ kind: "new", node: place.node }, this.#functionIds.get(owner) ?? -1);
+      this.edits.push({ target: "expression", place, shape: isTopLevel ? "allocate" : "allocateGuarded", id });
+      constructed.add(calleeText(place.node.callee).split(".").at(-1));
+    }
+    this.table.classes = [];
+    for (const { name, node } of constructors) {
+      if (!node.type.startsWith("Class") && !/^\p{Lu}/u.test(name) && !constructed.has(name)) continue;
+      const { file, line } = this.#origins.ofNode(("id" in node && node.id) || node);
+      this.table.classes.push([this.#fileId(file), name, line]);
+    }
+  }
+}
+
+export function planFile(ast: File, code: string, options: PlanOptions): Plan {
+  const { filename, selection, inputMap } = options;
+  const { root, settings } = selection;
+  const scan = scanFile(ast, code, settings.allocations !== undefined);
+  const file = fileFromRoot(root, filename);
+  const origins = inputMap
+    ? mappedOrigins(inputMap, root, file, (original) => selection.mayHaveFunctions(original))
+    : ownOrigins(file);
+  const planner = new Planner(origins, selection);
+  for (const found of scan.functions) planner.addFunction(found);
+  if (settings.allocations) planner.addAllocations(scan);
+
+  const { table, edits, skipped, isSmall } = planner;
+  const tableJson = JSON.stringify(table);
+  const hash = createHash("sha256").update(tableJson).update(JSON.stringify(settings)).digest("hex");
+  // A file that starts processes or threads registers even with nothing to record, so that they join its run.
+  const changed = table.files.length > 0 || (scan.startsChildren && !scan.isIgnored);
+  const link: Link = changed ? planLink(scan, options) : { by: "global" };
+  const key = KEY_PREFIX + hash.slice(0, 16);
+  const prefix = `cov_${parseInt(hash.slice(0, 10), 16).toString(36)}_`;
+  return { changed, table, tableJson, key, prefix, settings, link, edits, skipped, isSmall };
+}
