@@ -4,11 +4,10 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile/error";
-import { withPreload } from "@tickflame/transform/hosts/node/environment";
+import { NEEDS_COMPILING, withPreload } from "@tickflame/transform/hosts/node/environment";
 import { dieBy, relaySignals } from "./signals.ts";
 
 const SCRIPT = /\.(?:[cm]?[jt]s|[jt]sx)$/;
-const NEEDS_COMPILING = /\.(?:[cm]?ts|[jt]sx)$/;
 
 export interface LaunchOptions {
   /** Absolute paths of CommonJS files that every Node process and worker requires before its program starts. */
@@ -27,8 +26,8 @@ export interface LaunchOptions {
 export interface Ended {
   status: number | null;
   signal: NodeJS.Signals | null;
-  /** The first signal that asked the wrapper to stop, even if the command then exited normally. */
-  interruptedBy: NodeJS.Signals | null;
+  /** The first signal that has asked the wrapper to stop by now, even if the command exited normally. */
+  readonly interruptedBy: NodeJS.Signals | null;
   durationMs: number;
 }
 
@@ -58,7 +57,7 @@ export async function launch(command: string[], options: LaunchOptions = {}): Pr
   if (!command[0]) throw new TickflameError("There is no command to run. Give one after --, as in: -- node app.js");
   const isScript = SCRIPT.test(command[0]) && isFile(command[0]);
   const [program, ...args] = isScript ? [process.execPath, ...command] : command;
-  const env: NodeJS.ProcessEnv = { ...process.env, TICKFLAME_INSTRUMENT: "0", ...options.env };
+  const env: NodeJS.ProcessEnv = { ...process.env, TICKFLAME_LOADER: "1", TICKFLAME_INSTRUMENT: "0", ...options.env };
   if (isScript && NEEDS_COMPILING.test(command[0])) env.TICKFLAME_TYPESCRIPT = "1";
   const preloads = [path.join(__dirname, "register.cjs"), ...(options.preloads ?? [])];
   env.NODE_OPTIONS = preloads.reduceRight(withPreload, env.NODE_OPTIONS);
@@ -71,9 +70,14 @@ export async function launch(command: string[], options: LaunchOptions = {}): Pr
   return new Promise((resolve, reject) => {
     child.on("error", (error) => reject(startFailure(program, error)));
     child.on("exit", (status, signal) => {
-      const durationMs = Number(process.hrtime.bigint() - startedNs) / 1e6;
-      const interruptedBy = relay?.received.find((name) => /^SIG(?:INT|TERM|HUP|QUIT|BREAK)$/.test(name)) ?? null;
-      resolve({ status, signal, interruptedBy, durationMs });
+      resolve({
+        status,
+        signal,
+        durationMs: Number(process.hrtime.bigint() - startedNs) / 1e6,
+        get interruptedBy() {
+          return relay?.received.find((name) => /^SIG(?:INT|TERM|HUP|QUIT|BREAK)$/.test(name)) ?? null;
+        },
+      });
     });
   });
 }

@@ -3,6 +3,9 @@ import { TickflameError } from "@tickflame/profile/error";
 import { OPTION_CHECKS } from "../../check-options.ts";
 import type { SelectionOptions } from "../../options.ts";
 
+/** An entry with such a name sets `TICKFLAME_TYPESCRIPT`, which has the loader compile these files itself. */
+export const NEEDS_COMPILING = /\.(?:[cm]?ts|[jt]sx)$/;
+
 /** One item, or several as a JSON array. No separator would do: globs, paths and names may hold any of them. */
 function list(text: string): unknown {
   if (!/^\[\s*["\]]/.test(text)) return text;

@@ -1,0 +1,56 @@
+import { createRequire } from "node:module";
+import type { OnSource } from "./hook-imports.ts";
+import { OWN_ENTRY_POINT } from "./import-steps.ts";
+import { IN_TSX, interceptTsxReads } from "./intercept-reads.ts";
+import type { Loader } from "./loader.ts";
+import { type CommonJsModule, modules } from "./node-internals.ts";
+
+const resolveOwn = createRequire(__filename).resolve;
+
+/** Hooks `require`, on every Node. */
+export function hookRequire(loader: Loader, onSource: OnSource): void {
+  const { rewriter, typescript } = loader;
+  /** Files that were instrumented before they were compiled, and are on their way to `_compile`. */
+  const instrumentedEarly = new Set<string>();
+
+  let followsTsx = false;
+  function followTsx(): void {
+    if (followsTsx || !loader.instruments) return;
+    followsTsx = loader.usesTsx = true;
+    interceptTsxReads((source, filename) => {
+      instrumentedEarly.add(filename);
+      return rewriter.instrument(source, filename, { stage: "read" });
+    });
+  }
+  if (Object.keys(modules._cache).some((file) => IN_TSX.test(file))) followTsx();
+
+  // Every compiler that hooks `require` ends by calling this, so it sees the text that runs.
+  const compile = modules.prototype._compile;
+  modules.prototype._compile = function (source, filename, format) {
+    if (IN_TSX.test(filename)) followTsx();
+    onSource(source, filename);
+    const isDone = instrumentedEarly.delete(filename);
+    const code = isDone ? source : rewriter.instrument(source, filename, { stage: "final", format });
+    return compile.call(this, code, filename, format);
+  };
+
+  const resolveFilename = modules._resolveFilename;
+  modules._resolveFilename = function (request, parent, ...rest) {
+    const found = parent?.filename ? typescript?.find(request, parent.filename) : undefined;
+    try {
+      return resolveFilename.call(this, found ?? request, parent, ...rest);
+    } catch (error) {
+      if (OWN_ENTRY_POINT.test(request) && parent?.filename !== __filename) return resolveOwn(request);
+      throw error; // node-do-not-add-exception-line
+    }
+  };
+
+  if (!typescript) return;
+  for (const extension of [".ts", ".tsx", ".jsx", ".mts", ".cts"]) {
+    modules._extensions[extension] = (module: CommonJsModule, filename) => {
+      const { code, format } = typescript.compileForRequire(filename, module.id === ".");
+      instrumentedEarly.add(filename);
+      module._compile(code, filename, format);
+    };
+  }
+}

@@ -1,0 +1,90 @@
+// What happens to an import, written once for Node's two kinds of hooks. Each step is a generator that yields the
+// arguments for the next hook in the chain and is given its result, which one kind has at once and the other later.
+import fs from "node:fs";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import type { Loader } from "./loader.ts";
+import type { LoadContext, Loaded, ResolveContext, Resolved } from "./node-internals.ts";
+
+const { readFileSync } = fs;
+
+export const OWN_ENTRY_POINT = /^tickflame(?:\/|$)/;
+
+export type Steps<Context, Result> = Generator<[string, Context], Result, Result>;
+
+function isRequire({ conditions }: { conditions?: string[] }): boolean {
+  return conditions !== undefined && [...conditions].includes("require");
+}
+
+export function* resolveSteps(
+  { typescript }: Loader,
+  specifier: string,
+  context: ResolveContext,
+): Steps<ResolveContext, Resolved> {
+  if (isRequire(context)) return yield [specifier, context];
+  let resolved: Resolved;
+  try {
+    resolved = yield [typescript?.redirect(specifier, context) ?? specifier, context];
+  } catch (error) {
+    // Where the project has no tickflame, this one stands in. A package can import itself by name.
+    if (OWN_ENTRY_POINT.test(specifier)) {
+      return yield [specifier, { ...context, parentURL: pathToFileURL(__filename).href }];
+    }
+    const second = typescript?.retry(error);
+    if (!second) throw error;
+    resolved = yield [second, context];
+  }
+  return typescript?.withFormat(resolved, context) ?? resolved;
+}
+
+export function* loadSteps(loader: Loader, url: string, context: LoadContext): Steps<LoadContext, Loaded> {
+  // A required file is left to `_compile`, so that a compiler in between, which may check types, gets it as written.
+  if (!url.startsWith("file:") || isRequire(context)) return yield [url, context];
+  const { rewriter, typescript } = loader;
+  const filename = fileURLToPath(url);
+  const compiled = typescript?.load(filename, context);
+  if (compiled) return compiled;
+
+  const { format } = context;
+  if (loader.usesTsx && format === "module" && fs.existsSync(filename)) {
+    // Whichever of the two hooks is the outer, tsx then compiles instrumented TypeScript, and names stay as written.
+    const source = rewriter.instrument(readFileSync(filename, "utf8"), filename, { stage: "read", format });
+    return yield [url, { ...context, source }];
+  }
+  const loaded = yield [url, context];
+  if (loaded.source == null || !/^(?:module|commonjs)/.test(loaded.format ?? "")) return loaded;
+  const source = typeof loaded.source === "string" ? loaded.source : new TextDecoder().decode(loaded.source);
+  const code = rewriter.instrument(source, filename, { stage: "read", format: loaded.format });
+  return code === source ? loaded : { ...loaded, source: code };
+}
+
+export function runNow<Context, Result>(
+  steps: Steps<Context, Result>,
+  next: (id: string, context: Context) => Result,
+): Result {
+  let step = steps.next();
+  while (!step.done) {
+    let result: Result;
+    try {
+      result = next(...step.value);
+    } catch (error) {
+      step = steps.throw(error);
+      continue;
+    }
+    step = steps.next(result);
+  }
+  return step.value;
+}
+
+export async function runLater<Context, Result>(
+  steps: Steps<Context, Result>,
+  next: (id: string, context: Context) => Promise<Result>,
+): Promise<Result> {
+  let step = steps.next();
+  while (!step.done) {
+    step = await next(...step.value).then(
+      (result) => steps.next(result),
+      (error) => steps.throw(error),
+    );
+  }
+  return step.value;
+}

@@ -1,0 +1,47 @@
+// What the loaders of all processes tell the wrapper, so that it can warn once and explain an empty recording.
+import fs from "node:fs";
+import { printable } from "@tickflame/profile/printable";
+
+const { appendFileSync, readFileSync, writeSync } = fs;
+
+export type LoadEvent =
+  | { kind: "started" }
+  /** The first file of its thread that the globs left out, had no selected function, or was instrumented. */
+  | { kind: "excluded" | "unchanged" | "instrumented"; file: string }
+  | { kind: "warning"; text: string };
+
+export interface LoadLog {
+  /** Only a thread's first event of each kind is kept. */
+  first(event: LoadEvent): void;
+  warn(text: string): void;
+}
+
+/** With no `file` there is no wrapper, and warnings go to stderr. Never throws. */
+export function openLoadLog(file: string | undefined): LoadLog {
+  const told = new Set<string>();
+  function tell(key: string, event: LoadEvent): void {
+    if (told.has(key)) return;
+    told.add(key);
+    try {
+      if (file) appendFileSync(file, `${JSON.stringify(event)}\n`);
+      else if (event.kind === "warning") writeSync(2, `tickflame: ${printable(event.text)}\n`);
+    } catch {
+      // The wrapper has ended, or the stream is closed. Neither is the program's concern.
+    }
+  }
+  return { first: (event) => tell(event.kind, event), warn: (text) => tell(text, { kind: "warning", text }) };
+}
+
+export function readLoadLog(file: string): LoadEvent[] {
+  if (!fs.existsSync(file)) return [];
+  return readFileSync(file, "utf8")
+    .split("\n")
+    .flatMap((line) => {
+      try {
+        return [JSON.parse(line) as LoadEvent];
+      } catch {
+        // The end of the file, or a line that a full disk cut short.
+        return [];
+      }
+    });
+}

@@ -1,0 +1,37 @@
+import path from "node:path";
+import { findRoot } from "@tickflame/profile/root";
+import { resolveSelection } from "../../selection.ts";
+import { optionsFromEnvironment } from "./environment.ts";
+import { type LoadLog, openLoadLog } from "./load-log.ts";
+import { createRewriter, type Rewriter } from "./rewriter.ts";
+import { createTypeScriptLoader, type TypeScriptLoader } from "./typescript-loader.ts";
+
+/** One thread's state. */
+export interface Loader {
+  instruments: boolean;
+  rewriter: Rewriter;
+  /** Only where tickflame compiles TypeScript itself. */
+  typescript: TypeScriptLoader | undefined;
+  usesTsx: boolean;
+  log: LoadLog;
+}
+
+export interface LoaderHost {
+  wantsSourceMaps(): boolean;
+  /** Only the first process speaks of the options, or every child would repeat it. */
+  isFirst: boolean;
+}
+
+/** Reads the environment. Throws a `TickflameError` for a bad option. */
+export function createLoader({ wantsSourceMaps, isFirst }: LoaderHost): Loader {
+  const { env } = process;
+  const log = openLoadLog(env.TICKFLAME_LOAD_LOG);
+  const instruments = env.TICKFLAME_INSTRUMENT !== "0";
+  const host = { missingList: "survey", onNote: isFirst ? log.warn : undefined } as const;
+  const selection = instruments ? resolveSelection(optionsFromEnvironment(env), host) : undefined;
+  const root = selection?.root ?? findRoot();
+  const outDir = path.resolve(env.TICKFLAME_OUT || ".tickflame");
+  const rewriter = createRewriter({ selection, root, outDir, log, wantsSourceMaps });
+  const typescript = env.TICKFLAME_TYPESCRIPT === "1" ? createTypeScriptLoader(rewriter) : undefined;
+  return { instruments, rewriter, typescript, usesTsx: false, log };
+}

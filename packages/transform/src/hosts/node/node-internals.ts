@@ -1,0 +1,76 @@
+// The parts of Node's module system that compilers have always relied on, but that its types leave out.
+import Module from "node:module";
+
+export interface CommonJsModule extends Module {
+  _compile(source: string, filename: string, format?: string): unknown;
+}
+
+export interface ResolveContext {
+  parentURL?: string;
+  conditions: string[];
+  importAttributes?: Record<string, string | undefined>;
+}
+
+export interface Resolved {
+  url: string;
+  format?: string | null;
+  shortCircuit?: boolean;
+}
+
+export interface LoadContext {
+  format?: string | null;
+  conditions?: string[];
+  /** Undefined for a `require`. */
+  importAttributes?: Record<string, string | undefined>;
+  /** Node's own last step uses this in place of the file. */
+  source?: string;
+}
+
+export interface Loaded {
+  format?: string | null;
+  source?: string | ArrayBuffer | Uint8Array | null;
+  shortCircuit?: boolean;
+}
+
+interface SyncHooks {
+  resolve(
+    specifier: string,
+    context: ResolveContext,
+    next: (id: string, context: ResolveContext) => Resolved,
+  ): Resolved;
+  load(url: string, context: LoadContext, next: (url: string, context: LoadContext) => Loaded): Loaded;
+}
+
+export const modules = Module as unknown as {
+  new (id: string): CommonJsModule;
+  prototype: CommonJsModule;
+  _cache: Record<string, CommonJsModule>;
+  _extensions: Record<string, (module: CommonJsModule, filename: string) => void>;
+  _resolveFilename(request: string, parent: CommonJsModule | null | undefined, ...rest: unknown[]): string;
+  register(specifier: string | URL, ...rest: unknown[]): void;
+  registerHooks?(hooks: SyncHooks): unknown;
+};
+
+/** Whether Node has loaded one of its own modules in this thread. */
+export function hasLoadedInternal(name: string): boolean {
+  return (process as unknown as { moduleLoadList: string[] }).moduleLoadList.includes(`NativeModule internal/${name}`);
+}
+
+/** The flags that this thread was started with, from the command line and the environment. */
+export function nodeFlags(): string {
+  return [...process.execArgv, process.env.NODE_OPTIONS].join(" ");
+}
+
+/**
+ * `registerHooks` came in 22.15, but at first its mere use took `require.cache` from imported CommonJS, and broke
+ * hooks of the older kind.
+ */
+export function hasSoundSyncHooks(): boolean {
+  const [major, minor, patch] = process.versions.node.split(".").map(Number);
+  const firstSound: Record<number, number> = { 22: 22_003, 24: 11_001, 25: 1_000 };
+  return major >= 26 || minor * 1000 + patch >= (firstSound[major] ?? Infinity);
+}
+
+export function sourceMapsAreOn(): boolean {
+  return process.sourceMapsEnabled || Boolean(process.env.NODE_V8_COVERAGE);
+}

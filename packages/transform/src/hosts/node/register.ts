@@ -1,0 +1,82 @@
+// `tickflame/register`: instruments a program as it loads. It runs first in every process and worker of a run.
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { isMainThread, parentPort } from "node:worker_threads";
+import { messageOf, TickflameError } from "@tickflame/profile/error";
+import { printable } from "@tickflame/profile/printable";
+import { findRoot } from "@tickflame/profile/root";
+import { followChildren } from "./children.ts";
+import { NEEDS_COMPILING, optionsFromEnvironment, optionsToEnvironment, withPreload } from "./environment.ts";
+import { hookImports } from "./hook-imports.ts";
+import { hookRequire } from "./hook-require.ts";
+import { createLoader } from "./loader.ts";
+import { modules, nodeFlags, sourceMapsAreOn } from "./node-internals.ts";
+
+const INSTALLED = Symbol.for("tickflame.loader");
+const RUNTIME_FOLDER = path.join(__dirname, "runtime");
+/** Programs that only start the real one. */
+const LAUNCHER = /^(?:p?np[mx]|yarn(?:pkg)?|corepack|tsx)(?:-cli|-\d[\w.-]*)?(?:\.[cm]?js)?$/;
+
+function isLauncher(entry: string): boolean {
+  if (!LAUNCHER.test(path.basename(entry))) return false;
+  // A project's own file may have such a name.
+  const fromRoot = path.relative(findRoot(), entry);
+  return /^\.\.|node_modules|\.yarn/.test(fromRoot) || path.isAbsolute(fromRoot);
+}
+
+/** Whether Node would refuse the entry, having no types to strip and no other loader to ask. */
+function needsOwnCompiler(entry: string): boolean {
+  const preloads = nodeFlags().matchAll(
+    /(?:^| )(?:-r|--require|--import|--(?:experimental-)?loader)[ =]("[^"]*"|\S+)/g,
+  );
+  const isAlone = [...preloads].every(([, name]) => name.includes("tickflame/register") || name.includes(__filename));
+  return NEEDS_COMPILING.test(entry) && !("typescript" in process.features && process.features.typescript) && isAlone;
+}
+
+/** Makes the options mean the same in a child, which may start in another folder, and gives it this loader. */
+function shareWithChildren(env: NodeJS.ProcessEnv): void {
+  const options = optionsFromEnvironment(env);
+  const root = findRoot(options.root);
+  if (!fs.existsSync(root)) throw new TickflameError(`TICKFLAME_ROOT names ${root}, which doesn't exist.`);
+  const candidates = options.candidates && [options.candidates].flat().map((file) => path.resolve(file));
+  const absolute = optionsToEnvironment({ root: fs.realpathSync(root), candidates });
+  for (const [name, value] of Object.entries(absolute)) if (value !== undefined) env[name] = value;
+  env.TICKFLAME_OUT = path.resolve(env.TICKFLAME_OUT || ".tickflame");
+  env.TICKFLAME_LOADER = "1";
+  env.NODE_OPTIONS = withPreload(env.NODE_OPTIONS, __filename);
+}
+
+function install(isFirst: boolean): void {
+  const { env } = process;
+  const entry = isMainThread ? (process.argv[1] ?? "") : "";
+  if (isFirst) shareWithChildren(env);
+  if (isLauncher(entry)) return;
+  if (needsOwnCompiler(entry)) env.TICKFLAME_TYPESCRIPT = "1";
+
+  const loader = createLoader({ wantsSourceMaps: sourceMapsAreOn, isFirst });
+  loader.log.first({ kind: "started" });
+  if (loader.instruments) {
+    const runtime: unknown = createRequire(__filename)(path.join(RUNTIME_FOLDER, "runtime.cjs"));
+    Object.defineProperty(globalThis, "__tickflame__", { value: runtime, configurable: true });
+  }
+  // As under tsx, stack traces show the TypeScript.
+  if (loader.typescript) process.setSourceMapsEnabled(true);
+  hookRequire(loader, hookImports(loader));
+  followChildren(__filename, RUNTIME_FOLDER);
+}
+
+// Node's hooks thread is the one worker without a port to its parent. No code of the program runs there.
+if ((isMainThread || parentPort) && !(INSTALLED in modules)) {
+  Object.defineProperty(modules, INSTALLED, { value: true });
+  const isFirst = process.env.TICKFLAME_LOADER === undefined;
+  try {
+    install(isFirst);
+  } catch (error) {
+    // A bad option stops the program before it starts. Later, or for any other cause, the program comes first.
+    const stops = isFirst && isMainThread && error instanceof TickflameError;
+    const text = stops ? messageOf(error) : `warning: this process is not recorded: ${messageOf(error)}`;
+    fs.writeSync(2, `tickflame: ${printable(text)}\n`);
+    if (stops) process.exit(2);
+  }
+}
