@@ -21,6 +21,8 @@ export interface LaunchOptions {
   stdoutToStderr?: boolean;
   /** A file descriptor in place of this process's stdin. */
   stdin?: number;
+  /** Makes the command lead a process group of its own, and is given its pid. Signals are then the caller's job. */
+  onGroupStart?(pid: number): void;
 }
 
 export interface Ended {
@@ -65,8 +67,11 @@ export async function launch(command: string[], options: LaunchOptions = {}): Pr
   // Only Windows needs help to find and start a command, npm's `.cmd` above all.
   const start = process.platform === "win32" ? (await import("cross-spawn")).default : spawn;
   const startedNs = process.hrtime.bigint();
-  const child = start(program, args, { env, stdio: [options.stdin ?? 0, options.stdoutToStderr ? 2 : 1, 2] });
-  const relay = child.pid === undefined ? undefined : relaySignals(child as ChildProcess & { pid: number });
+  const detached = options.onGroupStart !== undefined && process.platform !== "win32";
+  const child = start(program, args, { env, detached, stdio: [options.stdin ?? 0, options.stdoutToStderr ? 2 : 1, 2] });
+  if (child.pid !== undefined) options.onGroupStart?.(child.pid);
+  const relays = child.pid !== undefined && !options.onGroupStart;
+  const relay = relays ? relaySignals(child as ChildProcess & { pid: number }) : undefined;
   return new Promise((resolve, reject) => {
     child.on("error", (error) => reject(startFailure(program, error)));
     child.on("exit", (status, signal) => {
