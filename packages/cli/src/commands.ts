@@ -10,6 +10,7 @@ export const COMMANDS: Record<string, () => Promise<{ define: DefineCommand }>> 
   // Reading a recording
 
   // Memory
+  leaks: () => import("./commands/leaks.ts"),
 
   // Static analysis
 };

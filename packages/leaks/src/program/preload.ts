@@ -1,0 +1,55 @@
+// Required first by every Node process and worker under `tickflame leaks`.
+import { setTimeout } from "node:timers";
+import v8 from "node:v8";
+import { isMainThread } from "node:worker_threads";
+import { messageOf } from "@tickflame/profile/error";
+import { type AgentSettings, SETTINGS_VARIABLE } from "../protocol.ts";
+import { CHECKPOINT_KEY } from "./checkpoint.ts";
+import { Checkpointer, sleep } from "./checkpointer.ts";
+
+/** Programs that only start the program. A clock would take their checkpoints too. */
+const LAUNCHER =
+  /(?:^|[\\/])(?:(?:npm|npx)(?:-cli)?|yarn(?:-[\d.]+)?|pnp[mx]|corepack|tsx|tsx[\\/]dist[\\/]cli|nodemon|cross-env)(?:\.[cm]?js)?$/;
+/** After its last checkpoint a program gets a moment to finish. An endless leaking loop mustn't fill memory in it. */
+const BRAKE_MS = 10;
+
+function watchMarks(checkpointer: Checkpointer): void {
+  const mark = (): void => (checkpointer.done ? sleep(BRAKE_MS) : checkpointer.take());
+  let usesCalls = false;
+  Object.defineProperty(v8, CHECKPOINT_KEY, {
+    value(): void {
+      // A stray `debugger` statement in a package is no iteration of a program that marks its own.
+      if (!usesCalls) checkpointer.post("Debugger.setSkipAllPauses", { skip: true });
+      usesCalls = true;
+      mark();
+    },
+  });
+  checkpointer.session.on("Debugger.paused", () => {
+    mark();
+    checkpointer.post("Debugger.resume");
+  });
+  checkpointer.enableDebugger();
+}
+
+function watchClock(checkpointer: Checkpointer, everyMs: number): void {
+  const timer = setTimeout(() => {
+    checkpointer.take();
+    // Counted from the snapshot's end, so that the program gets its time however long snapshots take.
+    if (!checkpointer.done) timer.refresh();
+  }, everyMs).unref();
+}
+
+function start(settings: AgentSettings): void {
+  const checkpointer = new Checkpointer(settings);
+  if (isMainThread) checkpointer.tell({ type: "started" });
+  if (checkpointer.done || LAUNCHER.test(process.argv[1] ?? "")) return;
+  try {
+    if (settings.everyMs === undefined) watchMarks(checkpointer);
+    else if (isMainThread) watchClock(checkpointer, settings.everyMs);
+  } catch (error) {
+    checkpointer.tell({ type: "failed", reason: messageOf(error) });
+  }
+}
+
+const settings = process.env[SETTINGS_VARIABLE];
+if (settings && !(CHECKPOINT_KEY in v8)) start(JSON.parse(settings));
