@@ -7,4 +7,9 @@ export const bundles: Bundle[] = [
   { entry: "src/hosts/node/register.ts", output: "register.cjs", options: selfContained },
   { entry: "src/hosts/node/hooks-thread.ts", output: "register-hooks.cjs", options: selfContained },
   { entry: "src/hosts/node/compiler.ts", output: "register-compiler.cjs", options: selfContained },
+  {
+    entry: "src/hosts/babel.ts",
+    output: "babel.cjs",
+    options: { footer: { js: "module.exports = module.exports.default;" } },
+  },
 ];
