@@ -4,6 +4,7 @@ import type { Bundle } from "../../scripts/bundle.ts";
 const selfContained = { external: ["@ts-morph/common"] };
 
 export const bundles: Bundle[] = [
+  { entry: "src/build/worker.ts", output: "instrument-worker.cjs" },
   { entry: "src/hosts/node/register.ts", output: "register.cjs", options: selfContained },
   { entry: "src/hosts/node/hooks-thread.ts", output: "register-hooks.cjs", options: selfContained },
   { entry: "src/hosts/node/compiler.ts", output: "register-compiler.cjs", options: selfContained },

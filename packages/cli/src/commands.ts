@@ -6,6 +6,7 @@ export type DefineCommand = (command: Command) => void;
 /** In the order of the help. Each is loaded only when it is needed, because start-up time is added to every run. */
 export const COMMANDS: Record<string, () => Promise<{ define: DefineCommand }>> = {
   // Recording
+  instrument: () => import("./commands/instrument.ts"),
 
   // Reading a recording
 

@@ -22,7 +22,7 @@ export interface Compiled {
   code: string;
   /** To the file, by its absolute path, or through the input map to that map's sources. */
   map: EncodedSourceMap;
-  /** The file awaits at its top level, so the CommonJS that was asked for cannot run. */
+  /** The file awaits at its top level, so it cannot run as CommonJS. */
   needsModule: boolean;
 }
 
@@ -112,7 +112,7 @@ export function createCompilingProgram(files: Map<string, string>, given: Progra
         map: inputSourceMap
           ? (remapping([own, inputSourceMap as SourceMapInput], () => null) as EncodedSourceMap)
           : own,
-        needsModule: format === "commonjs" && hasTopLevelAwait(file),
+        needsModule: hasTopLevelAwait(file),
       };
     },
   };

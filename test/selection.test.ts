@@ -1,0 +1,105 @@
+import { resolveSelection } from "@tickflame/transform/selection";
+import { describe, expect, test } from "vitest";
+import { makeProject, repo } from "./support/project.ts";
+
+const project = makeProject();
+const resolve = (options: any, host = {}) => resolveSelection(options, { cwd: project.dir, ...host });
+
+describe("files", () => {
+  test.each([
+    [{}, "src/a.js", true],
+    [{}, "../beside/a.js", true],
+    [{}, "node_modules/acorn/a.js", false],
+    [{}, "build/tickflame-runtime/runtime.cjs", false],
+    [{ include: "**/*.js" }, "node_modules/acorn/a.js", false],
+    [{ include: "**/*.js" }, "../beside/a.js", true],
+    [{ include: "node_modules/acorn/**" }, "node_modules/acorn/a.js", true],
+    [{ include: "node_modules/acorn" }, "node_modules/.pnpm/acorn@8/node_modules/acorn/a.js", true],
+    [{ include: "node_modules/acorn" }, "node_modules/acorn-walk/a.js", false],
+    [{ include: "node_modules/acorn" }, "src/a.js", false],
+    [{ include: "./src/" }, "src/.hidden/a.js", true],
+    [{ include: "app/[id]/(shop)" }, "app/[id]/(shop)/page.ts", true],
+    [{ include: project.path("src/*.js") }, "src/a.js", true],
+    [{ include: ["src", "!src/vendor"] }, "src/vendor/a.js", false],
+    [{ include: "src", exclude: "*.test.{js,ts}" }, "src/deep/a.test.ts", false],
+    [{ exclude: "a.js" }, "src/a.js", true],
+  ])("%j and %s: %s", (options, file, expected) => {
+    expect(resolve(options).includesFile(project.path(file))).toBe(expected);
+  });
+
+  test("tickflame's own files are never included", () => {
+    expect(resolve({ root: repo }).includesFile(`${repo}/dist/cli.cjs`)).toBe(false);
+  });
+});
+
+describe("candidate lists", () => {
+  const edited = `# slow ones\r\n\r\n  .\\src\\é.js | Cart.#load  \r\n${project.path("src/b.js")}|f~2`;
+  test.each([
+    ["UTF-8", Buffer.from(edited)],
+    ["UTF-8 with a mark", Buffer.from(`\ufeff${edited}`)],
+    ["UTF-16LE", Buffer.from(`\ufeff${edited}`, "utf16le")],
+    ["UTF-16BE", Buffer.from(`\ufeff${edited}`, "utf16le").swap16()],
+  ])("an edited list in %s reads as a clean one", (_, bytes) => {
+    project.write({ "list.txt": bytes });
+    const selection = resolve({ candidates: "list.txt" });
+    expect(selection.settings).toEqual({ mode: "narrowed" });
+    expect(selection.includesFunction("src/b.js", "f")).toBe(false);
+    const both = [
+      { file: "src/é.js", name: "Cart.#load" },
+      { file: "src/b.js", name: "f~2" },
+    ];
+    expect(selection.warnings(both)).toEqual([]);
+    expect(selection.warnings(both.slice(1))).toEqual([expect.stringContaining("list.txt:3")]);
+  });
+
+  test("a malformed line is named with its number", () => {
+    project.write({ "bad.txt": "a.js|f\n\nno bar\n" });
+    expect(() => resolve({ candidates: "bad.txt" })).toThrow('bad.txt:3: "no bar" is not file|name');
+  });
+
+  test("a missing list is an error, or a survey with a note if the host says so", () => {
+    expect(() => resolve({ candidates: "none.txt" })).toThrow("none.txt doesn't exist");
+    const notes: string[] = [];
+    const selection = resolve(
+      { candidates: "none.txt" },
+      { missingList: "survey", onNote: (t: string) => notes.push(t) },
+    );
+    expect(selection.settings.mode).toBe("survey");
+    expect(notes).toEqual([expect.stringContaining("survey")]);
+  });
+
+  test("an empty list selects nothing, and says so", () => {
+    project.write({ "empty.txt": "" });
+    const notes: string[] = [];
+    const selection = resolve({ candidates: "empty.txt" }, { onNote: (text: string) => notes.push(text) });
+    expect(selection.mayHaveFunctions("a.js")).toBe(false);
+    expect(notes).toEqual([expect.stringMatching(/^WARNING/)]);
+  });
+
+  test("lists and patterns add up, and their contents are in the cache key", () => {
+    project.write({ "one.txt": "a.js|f" });
+    const options = { candidates: ["one.txt"], only: "b.js|g" };
+    const selection = resolve(options);
+    expect([selection.includesFunction("a.js", "f"), selection.includesFunction("b.js", "g")]).toEqual([true, true]);
+    project.write({ "one.txt": "a.js|h" });
+    expect(resolve(options).cacheKey).not.toBe(selection.cacheKey);
+  });
+
+  test("allocations need every function, even in a narrowed run", () => {
+    const selection = resolve({ only: "a.js|f", allocations: "A, B" });
+    expect(selection.settings).toEqual({ mode: "narrowed", allocations: ["A", "B"] });
+    expect(selection.includesFunction("b.js", "g")).toBe(true);
+  });
+});
+
+test.each([
+  [{ candidate: "x" }, 'no option "candidate"'],
+  [{ clock: "fast" }, `"clock" takes "auto", "tick" or "exact", not 'fast'`],
+  [{ include: [/src/] }, '"include" takes a glob'],
+  [{ count: "yes" }, '"count" takes true or false'],
+  [{ thresholdUs: -1 }, '"thresholdUs" takes a number'],
+  [{ maxDepth: 1.5 }, '"maxDepth" takes a whole number'],
+  [{ count: true, allocations: "A" }, "Leave one of them out"],
+])("%o is refused", (options, message) => {
+  expect(() => resolve(options)).toThrow(message);
+});
