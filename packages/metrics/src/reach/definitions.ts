@@ -1,0 +1,63 @@
+// The syntax by which a value gets a name without being used.
+import { ts } from "ts-morph";
+import { hasModifier, isAccess, isAssignment, isExportsObject, isFunction, isRequireCall, specifierOf, writtenKey } from "../syntax.ts";
+import { isDecorated } from "./classes.ts";
+
+/** What a module's top level assigns to its CommonJS exports. `name` is undefined for `module.exports` itself. */
+export interface CommonJsExport {
+  name: string | undefined;
+  value: ts.Node;
+}
+
+export function commonJsExport(statement: ts.Node): CommonJsExport | undefined {
+  if (ts.isExportAssignment(statement) && statement.isExportEquals) return { name: undefined, value: statement.expression };
+  if (!ts.isExpressionStatement(statement) || !ts.isSourceFile(statement.parent)) return undefined;
+  if (!isAssignment(statement.expression)) return undefined;
+  const { left, right: value } = statement.expression;
+  if (!isAccess(left)) return undefined;
+  if (isExportsObject(left)) return { name: undefined, value };
+  const name = writtenKey(left);
+  return name !== undefined && isExportsObject(left.expression) ? { name, value } : undefined;
+}
+
+/** `Owner.prototype.name = function () {}`. */
+export function prototypeMethod(statement: ts.Node): { owner: ts.Identifier; name: string; node: ts.Node } | undefined {
+  if (!ts.isExpressionStatement(statement) || !isAssignment(statement.expression)) return undefined;
+  const { left, right } = statement.expression;
+  if (!isFunction(right) || !ts.isPropertyAccessExpression(left) || !isAccess(left.expression)) return undefined;
+  const owner = left.expression.expression;
+  const isMethod = writtenKey(left.expression) === "prototype" && ts.isIdentifier(owner);
+  return isMethod ? { owner, name: left.name.text, node: right } : undefined;
+}
+
+function memberRunsWhenDefined(member: ts.ClassElement): boolean {
+  if (ts.isClassStaticBlockDeclaration(member) || isDecorated(member)) return true;
+  if (member.name && ts.isComputedPropertyName(member.name) && !isAccess(member.name.expression)) return true;
+  const value = ts.isPropertyDeclaration(member) && hasModifier(member, ts.SyntaxKind.StaticKeyword) && member.initializer;
+  return value ? !ts.isLiteralExpression(value) && !isFunction(value) : false;
+}
+
+/** Whether evaluating the class's definition runs any of its code. */
+export function runsWhenDefined(node: ts.ClassLikeDeclaration): boolean {
+  const bases = node.heritageClauses?.flatMap(({ types }) => types) ?? [];
+  const hasComputedBase = bases.some(({ expression }) => !ts.isIdentifier(expression) && !isAccess(expression));
+  return hasComputedBase || isDecorated(node) || node.members.some(memberRunsWhenDefined);
+}
+
+/** A name, or `{ a, b: c }`. */
+export function isSimplePattern(pattern: ts.BindingName): boolean {
+  const isSimple = ({ name, propertyName, initializer, dotDotDotToken }: ts.BindingElement): boolean =>
+    ts.isIdentifier(name) && !initializer && !dotDotDotToken && writtenKey(propertyName ?? name) !== undefined;
+  return ts.isIdentifier(pattern) || (ts.isObjectBindingPattern(pattern) && pattern.elements.every(isSimple));
+}
+
+/** The module of `require("x")` or `await import("x")`. */
+export function loadedSpecifier(node: ts.Node): ts.StringLiteralLike | undefined {
+  if (ts.isAwaitExpression(node)) return ts.isCallExpression(node.expression) ? specifierOf(node.expression) : undefined;
+  return isRequireCall(node) ? specifierOf(node) : undefined;
+}
+
+export function valueOf(property: ts.ObjectLiteralElementLike): ts.Node {
+  if (ts.isPropertyAssignment(property)) return property.initializer;
+  return ts.isShorthandPropertyAssignment(property) ? property.name : property;
+}

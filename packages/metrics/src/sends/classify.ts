@@ -1,0 +1,181 @@
+// Puts each send in its leaf. docs/metrics.md gives the rules in words.
+import { ts } from "ts-morph";
+import { isPolymorphic, type SendMetric } from "../model.ts";
+import type { Project } from "../project/load.ts";
+import { alternativesOf, declarationOf, followImports, isBuiltIn, isUntyped, objectFlagsOf, symbolAt } from "../symbols.ts";
+import { isAccess, isAssignment, isExportsObject, isInJavaScript, isRequireCall, specifierOf, unwrap, withWrappers, writtenKey } from "../syntax.ts";
+import type { Send } from "./find.ts";
+import type { Lookup, MemberKey, Members } from "./members.ts";
+import { PICKED, type Target, type Values } from "./values.ts";
+
+export interface Verdict {
+  metric: SendMetric;
+  /** For a send that is `dynamic` for want of a type: the expression that has none. */
+  untyped?: ts.Node;
+}
+
+type Member = NonNullable<Send["member"]>;
+
+function byTargets(targets: ReadonlySet<Target | unknown>, single: SendMetric): SendMetric {
+  if (targets.has(PICKED)) return "dynamic";
+  return targets.size > 1 ? "virtual" : single;
+}
+
+function combine(lookups: Lookup[]): SendMetric {
+  if (lookups.length === 0) return "missing";
+  const [{ kind }] = lookups;
+  if (lookups.some((lookup) => lookup.kind !== kind)) return "dynamic";
+  const targets = new Set(lookups.flatMap((lookup): unknown[] => lookup.targets));
+  if (kind === "builtin" || kind === "index signature") return targets.size > 1 ? `${kind} multi` : kind;
+  return byTargets(targets, kind);
+}
+
+function isTopLevel(declaration: ts.Node): boolean {
+  const scope = ts.findAncestor(declaration.parent, (node) => ts.isFunctionLike(node) || ts.isBlock(node) || ts.isIterationStatement(node, false));
+  return scope === undefined && !ts.isFunctionExpression(declaration);
+}
+
+/** `T`, but not `this`, which the compiler also models as a type parameter. */
+function isTypeParameter(type: ts.Type): boolean {
+  if (type.isUnionOrIntersection()) return type.types.some(isTypeParameter);
+  return type.isTypeParameter() && (type.symbol?.flags & ts.SymbolFlags.TypeParameter) !== 0;
+}
+
+export class Classifier {
+  readonly #project: Project;
+  readonly #checker: ts.TypeChecker;
+  readonly #members: Members;
+  readonly #values: Values;
+
+  constructor(project: Project, members: Members, values: Values) {
+    this.#project = project;
+    this.#checker = project.checker;
+    this.#members = members;
+    this.#values = values;
+  }
+
+  classify(send: Send): Verdict {
+    const { callee, member } = send;
+    if ((member?.receiver ?? callee)?.kind === ts.SyntaxKind.SuperKeyword) return { metric: "super" };
+    if (send.kind === "new") return this.#construction(send, callee!);
+    if (!member) return this.#plainCall(send, callee!);
+    const verdict = this.#memberSend(send, member);
+    const found = !isPolymorphic(verdict.metric) && verdict.metric !== "missing";
+    // The member is known, but what it holds may not be.
+    return callee && found && isUntyped(this.#typeOf(callee)) ? { metric: "dynamic", untyped: callee } : verdict;
+  }
+
+  #typeOf(node: ts.Node): ts.Type {
+    return this.#checker.getTypeAtLocation(node);
+  }
+
+  #plainCall({ node }: Send, written: ts.Expression): Verdict {
+    const callee = unwrap(written);
+    if (callee.kind === ts.SyntaxKind.ImportKeyword || isRequireCall(node)) return { metric: "static" };
+    if (isUntyped(this.#typeOf(written))) return { metric: "dynamic", untyped: written };
+    const targets = this.#values.ofExpression(callee);
+    if (ts.isIdentifier(callee)) {
+      const declaration = declarationOf(symbolAt(this.#checker, callee));
+      const isStatic = !declaration || isTopLevel(declaration) || this.#isImported(declaration);
+      return { metric: byTargets(targets, isStatic ? "static" : "local") };
+    }
+    if (isRequireCall(callee)) return { metric: "static" };
+    // What a call returns could be any function.
+    const isKnown = [...targets].every((target) => target !== PICKED && "kind" in target && ts.isFunctionLike(target));
+    return { metric: isKnown ? byTargets(targets, "local") : "dynamic" };
+  }
+
+  #isImported(declaration: ts.Node): boolean {
+    const variable = ts.isBindingElement(declaration) ? ts.walkUpBindingElementsAndPatterns(declaration) : declaration;
+    return ts.isVariableDeclaration(variable) && variable.initializer !== undefined && this.#isModule(variable.initializer);
+  }
+
+  #construction({ member }: Send, written: ts.Expression): Verdict {
+    if (member && !this.#keyOf(member)) return { metric: "dynamic" };
+    const types = alternativesOf(this.#checker, this.#typeOf(written));
+    if (types.some(isUntyped)) return { metric: "dynamic", untyped: written };
+    const callee = unwrap(written);
+    const isSubclassed = callee.kind === ts.SyntaxKind.ThisKeyword && types.some((type) => this.#members.subclassesOf(type).length > 0);
+    const metric = byTargets(this.#values.ofExpression(callee), "constructor");
+    return { metric: metric === "constructor" && (types.length > 1 || isSubclassed) ? "virtual" : metric };
+  }
+
+  /** Undefined for a computed key, unless it is a constant or a number. */
+  #keyOf({ key, computed }: Member): MemberKey | undefined {
+    if (ts.isPrivateIdentifier(key)) {
+      return { name: String(this.#checker.getSymbolAtLocation(key)?.escapedName ?? key.text), escaped: true };
+    }
+    if (!computed) return { name: writtenKey(key) };
+    const type = this.#typeOf(key);
+    if (type.isStringLiteral() || type.isNumberLiteral()) return { name: String(type.value) };
+    if (type.flags & ts.TypeFlags.UniqueESSymbol) {
+      return { name: String((type as ts.UniqueESSymbolType).escapedName), escaped: true };
+    }
+    const types = alternativesOf(this.#checker, type);
+    return types.length > 0 && types.every(({ flags }) => flags & ts.TypeFlags.NumberLike) ? { name: undefined } : undefined;
+  }
+
+  #memberSend(send: Send, member: Member): Verdict {
+    const key = this.#keyOf(member);
+    const called = send.kind === "call";
+    if (!key || (called && key.name === undefined)) return { metric: "dynamic" };
+    const { receiver } = member;
+    if (isExportsObject(send.node) || (isExportsObject(receiver) && !called)) {
+      if (isInJavaScript(receiver)) return { metric: "static" };
+    }
+    const isPattern = ts.isObjectLiteralExpression(receiver) && !isAccess(unwrap(send.callee ?? send.node));
+    const type = isPattern ? this.#checker.getTypeOfAssignmentPattern(receiver) : this.#typeOf(receiver);
+    const types = alternativesOf(this.#checker, type);
+    if (types.some(isUntyped)) return { metric: "dynamic", untyped: receiver };
+
+    const symbol = this.#symbolOf(receiver);
+    const exact = symbol !== undefined && (followImports(this.#checker, symbol).flags & ts.SymbolFlags.Class) !== 0;
+    const metric = combine(types.map((each) => this.#members.lookUp(each, key, { called, exact: exact && ts.isIdentifier(receiver) })));
+    if (metric === "dynamic") {
+      return { metric, untyped: types.length === 1 ? this.#members.hasUnknownBase(types[0]) : undefined };
+    }
+    if (metric === "missing") return { metric: this.#mayBeAdded(send, key, types) ? "dynamic" : "missing" };
+    if (metric !== "instance" && metric !== "builtin") return { metric };
+    if (this.#isModule(receiver)) return { metric: "static" };
+    // Where a member is looked up, the compiler may already have put a union constraint in the parameter's place.
+    const declared = symbol && symbol.flags & ts.SymbolFlags.Value ? this.#checker.getTypeOfSymbol(symbol) : type;
+    return { metric: isTypeParameter(type) || isTypeParameter(declared) ? "type parameter" : metric };
+  }
+
+  #symbolOf(node: ts.Node): ts.Symbol | undefined {
+    return ts.isIdentifier(node) ? symbolAt(this.#checker, node) : undefined;
+  }
+
+  /** A module as a whole, whatever type its author gave it: `require("x")`, or a name for that or for `import * as`. */
+  #isModule(wrapped: ts.Node): boolean {
+    const node = unwrap(wrapped);
+    if (ts.isObjectBindingPattern(node)) return this.#isImported(node.parent) && !ts.isBindingElement(node.parent);
+    if (ts.isAwaitExpression(node)) return specifierOf(unwrap(node.expression)) !== undefined;
+    const declaration = ts.isIdentifier(node) ? this.#symbolOf(node)?.declarations?.[0] : undefined;
+    if (declaration && ts.isNamespaceImport(declaration)) return true;
+    const value = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : (declaration ?? node);
+    if (!value || ts.isImportSpecifier(value) || (ts.isCallExpression(value) && !isRequireCall(value))) return false;
+    const specifier = specifierOf(value);
+    if (!specifier) return false;
+    // A module may export an instance, and a default import of the project's own is an ordinary value.
+    const type = this.#typeOf(node);
+    if (type.symbol?.flags & ts.SymbolFlags.Class && !(objectFlagsOf(type) & ts.ObjectFlags.Anonymous)) return false;
+    return !ts.isImportClause(value) || this.#project.importedFile(specifier) === undefined;
+  }
+
+  /** JavaScript has no declarations to go by, so a member is missing only from an object that nothing adds it to. */
+  #mayBeAdded({ node, member }: Send, { name }: MemberKey, types: ts.Type[]): boolean {
+    if (!isInJavaScript(node)) return false;
+    const outer = withWrappers(node);
+    if (types.length === 0 || (isAssignment(outer.parent) && outer.parent.left === outer)) return true;
+    const holder = declarationOf(this.#symbolOf(member!.receiver)) ?? member!.receiver.parent;
+    if (this.#values.isAssigned(name!) || (ts.isParameter(holder) && holder.initializer)) return true;
+    return types.some((type) => {
+      if (!(type.flags & ts.TypeFlags.Object)) return false;
+      const declaration = declarationOf(type.symbol);
+      if (!declaration || !this.#project.code.has(declaration.getSourceFile()) || isBuiltIn(declaration)) return true;
+      // Modules and constructor functions get their members in too many ways for the compiler to see them all.
+      return type.getProperties().length === 0 || ts.isSourceFile(declaration) || ts.isFunctionLike(declaration);
+    });
+  }
+}
