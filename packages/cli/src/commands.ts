@@ -14,4 +14,5 @@ export const COMMANDS: Record<string, () => Promise<{ define: DefineCommand }>> 
   leaks: () => import("./commands/leaks.ts"),
 
   // Static analysis
+  metrics: () => import("./commands/metrics.ts"),
 };

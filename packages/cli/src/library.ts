@@ -2,3 +2,5 @@
 export { TickflameError } from "@tickflame/profile";
 export type { FunctionProfile, Profile, ThreadProfile, Timeline } from "@tickflame/profile";
 export { transform, type TransformOptions, type TransformResult } from "@tickflame/transform/hosts/library";
+export { collectMetrics } from "@tickflame/metrics";
+export type { Metrics, MetricsOptions } from "@tickflame/metrics";

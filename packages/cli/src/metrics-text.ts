@@ -1,4 +1,16 @@
-import { type Counters, type FunctionReference, type HotSite, type ImportLoss, type Metric, METRICS, type Metrics, parentOf, POLYMORPHIC, type ProfileComparison, type SendSite } from "@tickflame/metrics";
+import {
+  type Counters,
+  type FunctionReference,
+  type HotSite,
+  type ImportLoss,
+  type Metric,
+  METRICS,
+  type Metrics,
+  parentOf,
+  POLYMORPHIC,
+  type ProfileComparison,
+  type SendSite,
+} from "@tickflame/metrics";
 import { printable } from "@tickflame/profile/printable";
 import { countOf, formatCount, formatMs, formatPercent } from "@tickflame/profile/quantities";
 import { type Column, formatTable } from "./table.ts";
@@ -103,18 +115,23 @@ export function formatBreakdown(metrics: Metrics, level: Level, top: number = In
     cell: ({ counters }) => formatCount(counters[metric]),
     dropOrder,
   });
-  const reachable = ({ counters }: BreakdownRow): string => (counters.functions === 0 ? "" : counters["reachable functions"] ? "yes" : "no");
+  const reachable = ({ counters }: BreakdownRow): string =>
+    counters.functions === 0 ? "" : counters["reachable functions"] ? "yes" : "no";
   const columns: Column<BreakdownRow>[] = [
     count("send"),
     count("monomorphic", 4),
     count("polymorphic"),
     { title: "share", cell: ({ counters }) => formatPercent(counters.polymorphic, counters.send), dropOrder: 1 },
     ...POLYMORPHIC.filter((metric) => metrics.counters[metric] > 0).map((metric) => count(metric, 5)),
-    ...(level === "function" ? [{ title: "reachable", cell: reachable, dropOrder: 3 }] : [count("functions", 3), count("reachable functions", 3, "reachable")]),
+    ...(level === "function"
+      ? [{ title: "reachable", cell: reachable, dropOrder: 3 }]
+      : [count("functions", 3), count("reachable functions", 3, "reachable")]),
     { title: level, kind: level === "file" ? "path" : "text", cell: ({ name }) => name },
   ];
   if (level === "function") columns.push({ title: "file", kind: "path", cell: ({ place }) => place!, style: "dim" });
-  const rows = rowsBy(metrics, level).toSorted((a, b) => b.counters.polymorphic - a.counters.polymorphic || b.counters.send - a.counters.send);
+  const rows = rowsBy(metrics, level).toSorted(
+    (a, b) => b.counters.polymorphic - a.counters.polymorphic || b.counters.send - a.counters.send,
+  );
   return formatTop(columns, rows, top);
 }
 
@@ -135,5 +152,9 @@ export function formatSites({ files, profile }: Metrics, metric: Metric, top: nu
         rank: ranks.get(`${site.begin} ${site.end} ${file}`) ?? ranks.size,
       }));
   });
-  return lines.sort((a, b) => a.rank - b.rank).slice(0, top).map(({ text }) => printable(text)).join("\n");
+  return lines
+    .sort((a, b) => a.rank - b.rank)
+    .slice(0, top)
+    .map(({ text }) => printable(text))
+    .join("\n");
 }

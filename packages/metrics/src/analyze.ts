@@ -5,7 +5,15 @@ import type { ts } from "ts-morph";
 import { compareProfile } from "./compare-profile.ts";
 import { checkCounters, countSites, sumCounters } from "./counters.ts";
 import { namesOf } from "./function-names.ts";
-import { type FileMetrics, type FunctionMetrics, type ImportLoss, type Metrics, type MetricsOptions, type SendSite, TOP_LEVEL } from "./model.ts";
+import {
+  type FileMetrics,
+  type FunctionMetrics,
+  type ImportLoss,
+  type Metrics,
+  type MetricsOptions,
+  type SendSite,
+  TOP_LEVEL,
+} from "./model.ts";
 import { type ImportProblem, loadProject, type Project } from "./project/load.ts";
 import { isInside, toSlashes } from "./project/paths.ts";
 import { findReachable, unimportedFiles } from "./reach/reachable.ts";
@@ -36,7 +44,12 @@ function surveyProgram({ checker, code }: Project): { hierarchy: Hierarchy; valu
   return { hierarchy, values };
 }
 
-function measureFunctions(file: ts.SourceFile, classify: (send: Send) => SendSite["metric"], reached: ReadonlySet<ts.Node>, warn: Warn): FunctionMetrics[] {
+function measureFunctions(
+  file: ts.SourceFile,
+  classify: (send: Send) => SendSite["metric"],
+  reached: ReadonlySet<ts.Node>,
+  warn: Warn,
+): FunctionMetrics[] {
   const sitesOf = new Map<ts.Node, SendSite[]>([[file, []]]);
   walk(file, (node) => {
     if (isFunction(node)) sitesOf.set(node, []);
@@ -69,7 +82,9 @@ function importLoss(blames: Blame[], problem: ImportProblem): ImportLoss {
 
 function entriesOf(project: Project, warn: Warn): ts.SourceFile[] {
   if (project.entries.length > 0) return project.entries;
-  warn("package.json names no entry point in the source, so each file that nothing imports counts as one. --entry names them.");
+  warn(
+    "package.json names no entry point in the source, so each file that nothing imports counts as one. --entry names them.",
+  );
   return unimportedFiles(project);
 }
 
@@ -79,7 +94,8 @@ export function analyze(projectPath: string, options: MetricsOptions): Metrics {
   // First, so that a wrong path fails before the slow part.
   const profile = options.profile === undefined ? undefined : readProfile(options.profile);
   const project = loadProject(projectPath, [options.entry ?? []].flat(), warn);
-  const recordedRoot = profile?.root && isInside(project.counted[0].fileName, toSlashes(profile.root)) ? profile.root : undefined;
+  const recordedRoot =
+    profile?.root && isInside(project.counted[0].fileName, toSlashes(profile.root)) ? profile.root : undefined;
   const root = findRoot(options.root ? path.resolve(options.root) : recordedRoot, project.folder);
   const nameOf = ({ fileName }: ts.SourceFile): string => toSlashes(path.relative(root, fileName));
 
@@ -103,7 +119,9 @@ export function analyze(projectPath: string, options: MetricsOptions): Metrics {
     return { file: nameOf(file), package: name, counters: sumCounters(functions), functions };
   });
   files.sort((a, b) => (a.file < b.file ? -1 : 1));
-  const packages = [...new Set(files.map((file) => file.package))].sort().map((name) => ({ name, counters: sumCounters(files.filter((file) => file.package === name)) }));
+  const packages = [...new Set(files.map((file) => file.package))]
+    .sort()
+    .map((name) => ({ name, counters: sumCounters(files.filter((file) => file.package === name)) }));
   const comparison = profile && compareProfile(files, profile, warn);
   const metrics: Metrics = {
     format: 1,

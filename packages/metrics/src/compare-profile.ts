@@ -4,7 +4,11 @@ import { type FileMetrics, type FunctionReference, isPolymorphic, type ProfileCo
 const keyOf = ({ file, name }: { file: string; name: string }): string => `${file}\0${name}`;
 
 /** Sets the analysis beside a recording. Functions are matched by file and name. */
-export function compareProfile(files: FileMetrics[], profile: Profile, warn: (text: string) => void): ProfileComparison {
+export function compareProfile(
+  files: FileMetrics[],
+  profile: Profile,
+  warn: (text: string) => void,
+): ProfileComparison {
   const ran = new Map(profile.functions.map((fn) => [keyOf(fn), fn]));
   const idle = new Set(profile.idleFunctions.map(keyOf));
   const comparison: ProfileComparison = { id: profile.id, hotSites: [], neverRan: [], misses: [] };
@@ -16,7 +20,8 @@ export function compareProfile(files: FileMetrics[], profile: Profile, warn: (te
       const recorded = ran.get(keyOf(reference));
       if (!recorded) {
         // A narrowed run says nothing about the functions that it didn't instrument.
-        if (reachable && (profile.mode !== "narrowed" || idle.has(keyOf(reference)))) comparison.neverRan.push(reference);
+        if (reachable && (profile.mode !== "narrowed" || idle.has(keyOf(reference))))
+          comparison.neverRan.push(reference);
         continue;
       }
       const { calls, selfMs } = recorded;
@@ -33,11 +38,14 @@ export function compareProfile(files: FileMetrics[], profile: Profile, warn: (te
   const gone = profile.functions.filter((fn) => analysed.has(fn.file) && !matched.has(keyOf(fn)));
   if (gone.length > 0) {
     const example = `${gone[0].file}|${gone[0].name}`;
-    warn(`The source has changed since the recording: it no longer has ${gone.length} of the functions that ran, such as ${example}.`);
+    warn(
+      `The source has changed since the recording: it no longer has ${gone.length} of the functions that ran, such as ${example}.`,
+    );
   } else if (matched.size === 0) {
     const example = profile.functions.length > 0 ? ` Its files are named like ${profile.functions[0].file}.` : "";
     warn(`No function of this project ran in the recording ${profile.path}.${example} Check --profile and --root.`);
   }
-  if (profile.mode === "narrowed") warn("The recording is a narrowed run, so it covers only its candidates. A survey covers all.");
+  if (profile.mode === "narrowed")
+    warn("The recording is a narrowed run, so it covers only its candidates. A survey covers all.");
   return comparison;
 }

@@ -81,7 +81,7 @@ export function isCallee(node: ts.Node): boolean {
 }
 
 /** `a = b`, and not `a += b`. */
-export function isAssignment(node: ts.Node): node is ts.BinaryExpression {
+export function isAssignment(node: ts.Node): node is ts.AssignmentExpression<ts.EqualsToken> {
   return ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.EqualsToken;
 }
 

@@ -30,10 +30,20 @@ export function define(command: Command): void {
   command
     .description("classify every call and property access by how many targets it has")
     .argument("[project]", "a folder or a tsconfig.json", ".")
-    .option("--entry <file>", "a file or glob that the program starts from; repeatable (default: from package.json)", (value, earlier: string[] = []) => [...earlier, value])
+    .option(
+      "--entry <file>",
+      "a file or glob that the program starts from; repeatable (default: from package.json)",
+      (value, earlier: string[] = []) => [...earlier, value],
+    )
     .option("--profile <run>", "rank the polymorphic sites by a recording, and check reachability against it")
-    .addOption(new Option("--by <level>", "a row for each package, file or function").choices(["package", "file", "function"]))
-    .addOption(new Option("--sites <metric>", "list a metric's sites as file:line:column").argParser(parseMetric).conflicts("by"))
+    .addOption(
+      new Option("--by <level>", "a row for each package, file or function").choices(["package", "file", "function"]),
+    )
+    .addOption(
+      new Option("--sites <metric>", "list a metric's sites as file:line:column")
+        .argParser(parseMetric)
+        .conflicts("by"),
+    )
     .option("--top <n>", "the most rows in a list (default: all, and 20 under the tree)", parseTop)
     .option("--root <dir>", "the folder that file names are relative to")
     .option("--json", "print everything as JSON")

@@ -67,7 +67,7 @@ function nestedConfigFiles(folder: string): string[] {
 
 /** The config of a larger project, if the folder is a part of one, as `src` is. */
 function outerConfigs(folder: string, warn: (text: string) => void): Config[] | undefined {
-  for (let inner = folder; !ts.sys.fileExists(`${inner}/package.json`); ) {
+  for (let inner = folder; !ts.sys.fileExists(`${inner}/package.json`);) {
     const outer = path.posix.dirname(inner);
     if (outer === inner) break;
     const file = configIn((inner = outer));
@@ -105,7 +105,8 @@ export function findLayout(project: string, warn: (text: string) => void): Layou
   const listed = configs.flatMap(({ fileNames }) => fileNames);
   const workspaces = nested.filter((file) => {
     const folder = path.posix.dirname(file);
-    if (configs.some((config) => config.folder === folder) || !ts.sys.fileExists(`${folder}/package.json`)) return false;
+    if (configs.some((config) => config.folder === folder) || !ts.sys.fileExists(`${folder}/package.json`))
+      return false;
     return listed.length === 0 || listed.some((name) => isInside(name, folder));
   });
   return { folder: given, configs: [...configs, ...readConfigs(workspaces, warn)], partial: false };

@@ -56,7 +56,11 @@ function programOptions(configs: Config[], hasNodeTypes: boolean): ts.CompilerOp
   return { ...options, ...MODULE_OPTIONS, ...fixed, lib: [...lib], types: [] };
 }
 
-function createHost(options: ts.CompilerOptions, resolve: Resolve, isInPackage: (file: string) => boolean): ts.CompilerHost {
+function createHost(
+  options: ts.CompilerOptions,
+  resolve: Resolve,
+  isInPackage: (file: string) => boolean,
+): ts.CompilerHost {
   const libs = new MorphProject({ useInMemoryFileSystem: true }).getModuleResolutionHost();
   return {
     ...ts.createCompilerHost(options),
@@ -98,8 +102,12 @@ export function loadProject(given: string, entry: string[], warn: (text: string)
 
   for (const file of sources.files) if (!program.getSourceFile(file)) warn(`${file} could not be read.`);
   const isDependency = (file: string): boolean => path.posix.relative(folder, file).includes("node_modules/");
-  const code = new Set(program.getSourceFiles().filter(({ fileName }) => isCodeFile(fileName) && !isDependency(fileName)));
-  const counted = [...code].filter(({ fileName }) => isInside(fileName, folder) || (!partial && sources.files.has(fileName)));
+  const code = new Set(
+    program.getSourceFiles().filter(({ fileName }) => isCodeFile(fileName) && !isDependency(fileName)),
+  );
+  const counted = [...code].filter(
+    ({ fileName }) => isInside(fileName, folder) || (!partial && sources.files.has(fileName)),
+  );
   if (counted.length === 0) {
     throw new TickflameError(
       `There is no JavaScript or TypeScript source in ${folder}. Name a project's folder or its tsconfig.json, ` +

@@ -59,7 +59,10 @@ export function createResolver(
     if (found?.endsWith(".json")) return resolvedModule;
     const isOurs = (file: string): boolean => packages.includes(packageOf(path.posix.dirname(file)));
     const targets = found ? [found] : unbuiltTargets(specifier, path.posix.dirname(fromFile));
-    const source = targets.filter(isOurs).map((target) => sources.sourceOf(target)).find(Boolean);
+    const source = targets
+      .filter(isOurs)
+      .map((target) => sources.sourceOf(target))
+      .find(Boolean);
     if (!source) return resolvedModule;
     return { resolvedFileName: source, extension: path.extname(source), isExternalLibraryImport: false };
   };

@@ -5,7 +5,15 @@ import type { Project } from "../project/load.ts";
 import { declarationOf, symbolAt } from "../symbols.ts";
 import { isExportsObject, isFunction, isInJavaScript, specifierOf, unwrap, walk, writtenKey } from "../syntax.ts";
 import { type Classes, ownerNodeOf } from "./classes.ts";
-import { type CommonJsExport, commonJsExport, isSimplePattern, loadedSpecifier, prototypeMethod, runsWhenDefined, valueOf } from "./definitions.ts";
+import {
+  type CommonJsExport,
+  commonJsExport,
+  isSimplePattern,
+  loadedSpecifier,
+  prototypeMethod,
+  runsWhenDefined,
+  valueOf,
+} from "./definitions.ts";
 import { DIRECT, ESCAPE, rest, through, type Usage, usageOf } from "./usage.ts";
 
 /** Keeps a cycle of destructurings from growing a path without end. */
@@ -175,7 +183,11 @@ export class Bindings {
   useModule(file: ts.SourceFile, usage: Usage): void {
     if (!this.#isNew(file, usage)) return;
     this.#reach(file);
-    if (!this.#exports.has(file)) this.#exports.set(file, file.statements.flatMap((each) => commonJsExport(each) ?? []));
+    if (!this.#exports.has(file))
+      this.#exports.set(
+        file,
+        file.statements.flatMap((each) => commonJsExport(each) ?? []),
+      );
     const exports = this.#exports.get(file)!;
     const [name] = usage.path;
     // To an ES module, the whole of `module.exports` is the default export.

@@ -30,7 +30,9 @@ export function isDecorated(node: ts.Node): boolean {
 
 /** The class or function that a declaration gives a name to. */
 export function ownerNodeOf(declaration: ts.Node): ts.Node {
-  return ts.isVariableDeclaration(declaration) && declaration.initializer ? unwrap(declaration.initializer) : declaration;
+  return ts.isVariableDeclaration(declaration) && declaration.initializer
+    ? unwrap(declaration.initializer)
+    : declaration;
 }
 
 export class Classes {
@@ -108,7 +110,8 @@ export class Classes {
 
   /** A framework's base class calls hooks that its types may not list. The language's own classes have none. */
   #hasForeignBase(node: ts.ClassLikeDeclaration): boolean {
-    const base = node.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0]?.expression;
+    const base = node.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0]
+      ?.expression;
     if (!base || writtenKey(base) === "EventEmitter") return false;
     const type = this.#project.checker.getTypeAtLocation(base);
     const declaration = declarationOf(type.symbol);
@@ -176,7 +179,8 @@ export class Classes {
     const callbacks = signature.parameters
       .flatMap((parameter) => objectPartsOf(checker, checker.getTypeOfSymbol(parameter)))
       .flatMap((type) => type.getCallSignatures());
-    for (const given of callbacks.flatMap(({ parameters }) => parameters)) this.expose(checker.getTypeOfSymbol(given), depth);
+    for (const given of callbacks.flatMap(({ parameters }) => parameters))
+      this.expose(checker.getTypeOfSymbol(given), depth);
   }
 
   #exposeMembers(type: ts.Type, depth: number): void {
@@ -184,7 +188,8 @@ export class Classes {
     if (isClass) this.#openWithBases(type);
     for (const member of type.getProperties()) {
       const declaration = declarationOf(member);
-      if (!declaration || hasModifier(declaration, ts.SyntaxKind.PrivateKeyword) || member.name.startsWith("#")) continue;
+      if (!declaration || hasModifier(declaration, ts.SyntaxKind.PrivateKeyword) || member.name.startsWith("#"))
+        continue;
       // A generic's members have endless instantiations. The type arguments were exposed, so the first will do.
       if (this.#exposed.has(declaration) || !this.#isOurs(declaration)) continue;
       this.#exposed.add(declaration);

@@ -1,6 +1,15 @@
 // The syntax by which a value gets a name without being used.
 import { ts } from "ts-morph";
-import { hasModifier, isAccess, isAssignment, isExportsObject, isFunction, isRequireCall, specifierOf, writtenKey } from "../syntax.ts";
+import {
+  hasModifier,
+  isAccess,
+  isAssignment,
+  isExportsObject,
+  isFunction,
+  isRequireCall,
+  specifierOf,
+  writtenKey,
+} from "../syntax.ts";
 import { isDecorated } from "./classes.ts";
 
 /** What a module's top level assigns to its CommonJS exports. `name` is undefined for `module.exports` itself. */
@@ -10,7 +19,8 @@ export interface CommonJsExport {
 }
 
 export function commonJsExport(statement: ts.Node): CommonJsExport | undefined {
-  if (ts.isExportAssignment(statement) && statement.isExportEquals) return { name: undefined, value: statement.expression };
+  if (ts.isExportAssignment(statement) && statement.isExportEquals)
+    return { name: undefined, value: statement.expression };
   if (!ts.isExpressionStatement(statement) || !ts.isSourceFile(statement.parent)) return undefined;
   if (!isAssignment(statement.expression)) return undefined;
   const { left, right: value } = statement.expression;
@@ -33,7 +43,8 @@ export function prototypeMethod(statement: ts.Node): { owner: ts.Identifier; nam
 function memberRunsWhenDefined(member: ts.ClassElement): boolean {
   if (ts.isClassStaticBlockDeclaration(member) || isDecorated(member)) return true;
   if (member.name && ts.isComputedPropertyName(member.name) && !isAccess(member.name.expression)) return true;
-  const value = ts.isPropertyDeclaration(member) && hasModifier(member, ts.SyntaxKind.StaticKeyword) && member.initializer;
+  const value =
+    ts.isPropertyDeclaration(member) && hasModifier(member, ts.SyntaxKind.StaticKeyword) && member.initializer;
   return value ? !ts.isLiteralExpression(value) && !isFunction(value) : false;
 }
 
@@ -53,7 +64,8 @@ export function isSimplePattern(pattern: ts.BindingName): boolean {
 
 /** The module of `require("x")` or `await import("x")`. */
 export function loadedSpecifier(node: ts.Node): ts.StringLiteralLike | undefined {
-  if (ts.isAwaitExpression(node)) return ts.isCallExpression(node.expression) ? specifierOf(node.expression) : undefined;
+  if (ts.isAwaitExpression(node))
+    return ts.isCallExpression(node.expression) ? specifierOf(node.expression) : undefined;
   return isRequireCall(node) ? specifierOf(node) : undefined;
 }
 

@@ -41,7 +41,8 @@ function isInvoked(node: ts.Node): boolean {
 
 /** Whether a value is called, at once or through the variable that it is put in. */
 export function isEverInvoked(node: ts.Node): boolean {
-  const isChoice = (each: ts.Node): boolean => ts.isConditionalExpression(each) || (ts.isBinaryExpression(each) && !isAssignment(each));
+  const isChoice = (each: ts.Node): boolean =>
+    ts.isConditionalExpression(each) || (ts.isBinaryExpression(each) && !isAssignment(each));
   let value = withWrappers(node);
   while (isChoice(value.parent)) value = withWrappers(value.parent);
   const { parent } = value;

@@ -3,7 +3,21 @@ import { ts } from "ts-morph";
 import type { Project } from "../project/load.ts";
 import type { Hierarchy } from "../sends/hierarchy.ts";
 import { alternativesOf, isUntyped } from "../symbols.ts";
-import { isAccess, isAssignment, isAssignmentPattern, isErased, isExportsObject, isFunction, isImportCall, isRequireCall, specifierOf, unwrap, walk, withWrappers, writtenKey } from "../syntax.ts";
+import {
+  isAccess,
+  isAssignment,
+  isAssignmentPattern,
+  isErased,
+  isExportsObject,
+  isFunction,
+  isImportCall,
+  isRequireCall,
+  specifierOf,
+  unwrap,
+  walk,
+  withWrappers,
+  writtenKey,
+} from "../syntax.ts";
 import { Bindings } from "./bindings.ts";
 import { Classes } from "./classes.ts";
 import { filesLoadedBy, filesNamedBy } from "./named-files.ts";
@@ -37,7 +51,8 @@ export function findReachable(project: Project, hierarchy: Hierarchy, entries: t
     const module = (file as { symbol?: ts.Symbol }).symbol;
     if (!module) return;
     const whole = module.exports?.get(ts.InternalSymbolName.ExportEquals);
-    for (const each of whole ? [whole] : checker.getExportsOfModule(module)) classes.expose(checker.getTypeOfSymbol(each));
+    for (const each of whole ? [whole] : checker.getExportsOfModule(module))
+      classes.expose(checker.getTypeOfSymbol(each));
   }
 
   /** `this` in `object.method = function () {}`, or in a method of an object literal, is a use of that object. */
@@ -54,11 +69,17 @@ export function findReachable(project: Project, hierarchy: Hierarchy, entries: t
   function visitComputedKey(node: ts.ElementAccessExpression): void {
     const keys = alternativesOf(checker, checker.getTypeAtLocation(node.argumentExpression));
     for (const key of keys) if (key.isStringLiteral()) classes.useName(key.value);
-    if (keys.every(({ flags }) => flags & (ts.TypeFlags.StringLiteral | ts.TypeFlags.NumberLike | ts.TypeFlags.ESSymbolLike))) return;
+    if (
+      keys.every(
+        ({ flags }) => flags & (ts.TypeFlags.StringLiteral | ts.TypeFlags.NumberLike | ts.TypeFlags.ESSymbolLike),
+      )
+    )
+      return;
     // A cast to `any` is how TypeScript code gets to index a class, so the type under it counts.
     const receiver = checker.getTypeAtLocation(unwrap(node.expression));
     const types = alternativesOf(checker, receiver);
-    const isVague = types.length === 0 || types.some((type) => isUntyped(type) || type.flags & ts.TypeFlags.NonPrimitive);
+    const isVague =
+      types.length === 0 || types.some((type) => isUntyped(type) || type.flags & ts.TypeFlags.NonPrimitive);
     if (!isVague) classes.openType(receiver);
     else if (isEverInvoked(node)) classes.openAll();
   }
@@ -78,7 +99,10 @@ export function findReachable(project: Project, hierarchy: Hierarchy, entries: t
     const { jsxFactory = "React", jsxFragmentFactory = "React" } = project.program.getCompilerOptions();
     const pragma = /@jsx\s+(\S+)/.exec(node.getSourceFile().text.slice(0, 1000))?.[1];
     for (const name of [pragma ?? jsxFactory, jsxFragmentFactory]) {
-      bindings.useSymbol(checker.resolveName(name.split(".")[0], node, ts.SymbolFlags.Value | ts.SymbolFlags.Alias, true), ESCAPE);
+      bindings.useSymbol(
+        checker.resolveName(name.split(".")[0], node, ts.SymbolFlags.Value | ts.SymbolFlags.Alias, true),
+        ESCAPE,
+      );
     }
   }
 

@@ -23,7 +23,9 @@ function isConsumed(node: ts.Node): boolean {
   const { parent } = node;
   if (ts.isBinaryExpression(parent) && parent.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword) return true;
   if (isAssignment(parent)) return parent.left === node;
-  return isCallee(node) || ts.isTypeOfExpression(parent) || ts.isHeritageClause(parent) || ts.isExpressionStatement(parent);
+  return (
+    isCallee(node) || ts.isTypeOfExpression(parent) || ts.isHeritageClause(parent) || ts.isExpressionStatement(parent)
+  );
 }
 
 export function usageOf(value: ts.Node): Usage {

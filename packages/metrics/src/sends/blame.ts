@@ -33,7 +33,7 @@ export function importBlamer(project: Project, members: Members): (node: ts.Node
 
   function blameSymbol(symbol: ts.Symbol | undefined): Blame | undefined {
     const seen = new Set<ts.Symbol>();
-    for (; symbol && !seen.has(symbol); ) {
+    for (; symbol && !seen.has(symbol);) {
       seen.add(symbol);
       const found = blame(declarationOf(symbol));
       if (found || !(symbol.flags & ts.SymbolFlags.Alias)) return found;
@@ -52,7 +52,8 @@ export function importBlamer(project: Project, members: Members): (node: ts.Node
     const specifier = specifierOf(node);
     if (specifier) {
       const symbol = ts.isImportSpecifier(node) ? checker.getSymbolAtLocation(node.name) : undefined;
-      const isAbsent = ts.isExportDeclaration(node) || (symbol && checker.isUnknownSymbol(checker.getAliasedSymbol(symbol)));
+      const isAbsent =
+        ts.isExportDeclaration(node) || (symbol && checker.isUnknownSymbol(checker.getAliasedSymbol(symbol)));
       return blameImport(specifier) ?? (isAbsent ? blameStars(specifier) : undefined);
     }
     if (ts.isIdentifier(node)) return blameSymbol(symbolAt(checker, node));
@@ -73,7 +74,12 @@ export function importBlamer(project: Project, members: Members): (node: ts.Node
       return blame(declaration) ?? (isLibrary ? blame(callee.expression) : undefined);
     }
     if (ts.isAssertionExpression(node)) return blame(node.type);
-    if (ts.isParenthesizedExpression(node) || ts.isNonNullExpression(node) || ts.isAwaitExpression(node) || ts.isExportAssignment(node)) {
+    if (
+      ts.isParenthesizedExpression(node) ||
+      ts.isNonNullExpression(node) ||
+      ts.isAwaitExpression(node) ||
+      ts.isExportAssignment(node)
+    ) {
       return blame(node.expression);
     }
     if (ts.isConditionalExpression(node)) return blameAny([node.whenTrue, node.whenFalse]);
@@ -104,7 +110,8 @@ export function importBlamer(project: Project, members: Members): (node: ts.Node
       if (!callee || isUntyped(checker.getTypeAtLocation(callee))) return blame(callee);
       return isAccess(callee) ? blame(callee.expression) : undefined;
     }
-    if (ts.isVariableDeclaration(node) && ts.isForOfStatement(node.parent.parent)) return blame(node.parent.parent.expression);
+    if (ts.isVariableDeclaration(node) && ts.isForOfStatement(node.parent.parent))
+      return blame(node.parent.parent.expression);
     if (!isFunction(node)) return blame(initializer);
     const results: (ts.Node | undefined)[] = ts.isBlock(node.body) ? [] : [node.body];
     walk(node.body, (inner) => {

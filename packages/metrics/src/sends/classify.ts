@@ -2,8 +2,26 @@
 import { ts } from "ts-morph";
 import { isPolymorphic, type SendMetric } from "../model.ts";
 import type { Project } from "../project/load.ts";
-import { alternativesOf, declarationOf, followImports, isBuiltIn, isUntyped, objectFlagsOf, symbolAt } from "../symbols.ts";
-import { isAccess, isAssignment, isExportsObject, isInJavaScript, isRequireCall, specifierOf, unwrap, withWrappers, writtenKey } from "../syntax.ts";
+import {
+  alternativesOf,
+  declarationOf,
+  followImports,
+  isBuiltIn,
+  isUntyped,
+  objectFlagsOf,
+  symbolAt,
+} from "../symbols.ts";
+import {
+  isAccess,
+  isAssignment,
+  isExportsObject,
+  isInJavaScript,
+  isRequireCall,
+  specifierOf,
+  unwrap,
+  withWrappers,
+  writtenKey,
+} from "../syntax.ts";
 import type { Send } from "./find.ts";
 import type { Lookup, MemberKey, Members } from "./members.ts";
 import { PICKED, type Target, type Values } from "./values.ts";
@@ -31,7 +49,10 @@ function combine(lookups: Lookup[]): SendMetric {
 }
 
 function isTopLevel(declaration: ts.Node): boolean {
-  const scope = ts.findAncestor(declaration.parent, (node) => ts.isFunctionLike(node) || ts.isBlock(node) || ts.isIterationStatement(node, false));
+  const scope = ts.findAncestor(
+    declaration.parent,
+    (node) => ts.isFunctionLike(node) || ts.isBlock(node) || ts.isIterationStatement(node, false),
+  );
   return scope === undefined && !ts.isFunctionExpression(declaration);
 }
 
@@ -87,7 +108,9 @@ export class Classifier {
 
   #isImported(declaration: ts.Node): boolean {
     const variable = ts.isBindingElement(declaration) ? ts.walkUpBindingElementsAndPatterns(declaration) : declaration;
-    return ts.isVariableDeclaration(variable) && variable.initializer !== undefined && this.#isModule(variable.initializer);
+    return (
+      ts.isVariableDeclaration(variable) && variable.initializer !== undefined && this.#isModule(variable.initializer)
+    );
   }
 
   #construction({ member }: Send, written: ts.Expression): Verdict {
@@ -95,7 +118,8 @@ export class Classifier {
     const types = alternativesOf(this.#checker, this.#typeOf(written));
     if (types.some(isUntyped)) return { metric: "dynamic", untyped: written };
     const callee = unwrap(written);
-    const isSubclassed = callee.kind === ts.SyntaxKind.ThisKeyword && types.some((type) => this.#members.subclassesOf(type).length > 0);
+    const isSubclassed =
+      callee.kind === ts.SyntaxKind.ThisKeyword && types.some((type) => this.#members.subclassesOf(type).length > 0);
     const metric = byTargets(this.#values.ofExpression(callee), "constructor");
     return { metric: metric === "constructor" && (types.length > 1 || isSubclassed) ? "virtual" : metric };
   }
@@ -112,7 +136,9 @@ export class Classifier {
       return { name: String((type as ts.UniqueESSymbolType).escapedName), escaped: true };
     }
     const types = alternativesOf(this.#checker, type);
-    return types.length > 0 && types.every(({ flags }) => flags & ts.TypeFlags.NumberLike) ? { name: undefined } : undefined;
+    return types.length > 0 && types.every(({ flags }) => flags & ts.TypeFlags.NumberLike)
+      ? { name: undefined }
+      : undefined;
   }
 
   #memberSend(send: Send, member: Member): Verdict {
@@ -130,7 +156,9 @@ export class Classifier {
 
     const symbol = this.#symbolOf(receiver);
     const exact = symbol !== undefined && (followImports(this.#checker, symbol).flags & ts.SymbolFlags.Class) !== 0;
-    const metric = combine(types.map((each) => this.#members.lookUp(each, key, { called, exact: exact && ts.isIdentifier(receiver) })));
+    const metric = combine(
+      types.map((each) => this.#members.lookUp(each, key, { called, exact: exact && ts.isIdentifier(receiver) })),
+    );
     if (metric === "dynamic") {
       return { metric, untyped: types.length === 1 ? this.#members.hasUnknownBase(types[0]) : undefined };
     }
@@ -153,7 +181,8 @@ export class Classifier {
     if (ts.isAwaitExpression(node)) return specifierOf(unwrap(node.expression)) !== undefined;
     const declaration = ts.isIdentifier(node) ? this.#symbolOf(node)?.declarations?.[0] : undefined;
     if (declaration && ts.isNamespaceImport(declaration)) return true;
-    const value = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : (declaration ?? node);
+    const value =
+      declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : (declaration ?? node);
     if (!value || ts.isImportSpecifier(value) || (ts.isCallExpression(value) && !isRequireCall(value))) return false;
     const specifier = specifierOf(value);
     if (!specifier) return false;

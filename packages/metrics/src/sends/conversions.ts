@@ -67,7 +67,8 @@ export function conversionScanner(checker: ts.TypeChecker, hierarchy: Hierarchy)
     seen.set(from, (seen.get(from) ?? new Set<ts.Type>()).add(to));
     for (const source of objectPartsOf(checker, from)) {
       const same = targets.filter((target) => keyOf(target) === keyOf(source));
-      const mustFit = same.length === 0 && (unchecked || from.isIntersection() || (targets.length > 1 && !to.isIntersection()));
+      const mustFit =
+        same.length === 0 && (unchecked || from.isIntersection() || (targets.length > 1 && !to.isIntersection()));
       for (const target of same.length > 0 ? same : targets) {
         if (!mustFit || checker.isTypeAssignableTo(source, target)) convertObject(source, target, depth + 1);
       }
@@ -123,7 +124,8 @@ export function conversionScanner(checker: ts.TypeChecker, hierarchy: Hierarchy)
     if (ts.isCallOrNewExpression(node)) convertToConstraints(node);
     if (!isHandedOn(node)) return;
     const hasFunctions = ts.isObjectLiteralExpression(node) && node.properties.some(holdsFunction);
-    const expected = checker.getContextualType(node as ts.Expression) ?? (hasFunctions ? mergedTypeOf(node) : undefined);
+    const expected =
+      checker.getContextualType(node as ts.Expression) ?? (hasFunctions ? mergedTypeOf(node) : undefined);
     if (!expected || objectPartsOf(checker, expected).length === 0) return;
     const isDowncast = ts.isAssertionExpression(node.parent) && !ts.isObjectLiteralExpression(node);
     convert(checker.getTypeAtLocation(node), expected, 0, isDowncast);

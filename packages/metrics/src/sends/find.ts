@@ -20,7 +20,11 @@ function accessedMember(node: ts.Node): Send["member"] {
 
 function destructuring(node: ts.Node, name: ts.Node): Send {
   const computed = ts.isComputedPropertyName(name);
-  return { node, kind: "property", member: { receiver: node.parent, key: computed ? name.expression : name, computed } };
+  return {
+    node,
+    kind: "property",
+    member: { receiver: node.parent, key: computed ? name.expression : name, computed },
+  };
 }
 
 /** The send that a node makes, if any. A method call is one send, not a read and a call. */
@@ -52,7 +56,10 @@ function outline(wrapped: ts.Node, steps: number): string {
   }
   const text = node.getWidth() <= 40 ? node.getText() : "\n";
   if (text.includes("\n")) return "(…)";
-  return ts.isBinaryExpression(node) || ts.isConditionalExpression(node) || ts.isAwaitExpression(node) || ts.isFunctionLike(node)
+  return ts.isBinaryExpression(node) ||
+    ts.isConditionalExpression(node) ||
+    ts.isAwaitExpression(node) ||
+    ts.isFunctionLike(node)
     ? `(${text})`
     : text;
 }

@@ -80,7 +80,8 @@ export class Hierarchy {
     else if (isAssignment(node) && prototypeOwner(node.left)) {
       const right = unwrap(node.right);
       if (ts.isNewExpression(right)) this.#addByHand(prototypeOwner(node.left), right.expression);
-      else if (ts.isCallExpression(right)) this.#addByHand(prototypeOwner(node.left), prototypeOwner(right.arguments[0]));
+      else if (ts.isCallExpression(right))
+        this.#addByHand(prototypeOwner(node.left), prototypeOwner(right.arguments[0]));
     } else if (ts.isCallExpression(node) && node.arguments.length === 2) {
       const [sub, base] = node.arguments;
       const name = writtenKey(node.expression);

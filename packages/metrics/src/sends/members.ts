@@ -32,7 +32,8 @@ function isCode(member: ts.Symbol): boolean {
 /** A member of an interface, or an abstract one. */
 function isOnlyDeclared(member: ts.Symbol): boolean {
   const declaration = declarationOf(member);
-  if (!declaration || ts.isInterfaceDeclaration(declaration.parent) || ts.isTypeLiteralNode(declaration.parent)) return true;
+  if (!declaration || ts.isInterfaceDeclaration(declaration.parent) || ts.isTypeLiteralNode(declaration.parent))
+    return true;
   return (ts.getCombinedModifierFlags(declaration) & ts.ModifierFlags.Abstract) !== 0;
 }
 
@@ -73,7 +74,9 @@ export class Members {
     const isModule = owner.symbol?.flags & ts.SymbolFlags.ValueModule && isStaticSide(owner);
     if (this.#checker.isTupleType(owner) || (declaration && isBuiltIn(declaration) && !isModule)) {
       const builtin = this.#builtin(owner, declaration);
-      const overrides = this.#overrides([owner], key).filter((each) => (called || isCode(each)) && !isOnlyDeclared(each));
+      const overrides = this.#overrides([owner], key).filter(
+        (each) => (called || isCode(each)) && !isOnlyDeclared(each),
+      );
       const ours = overrides.map((each) => declarationOf(each)!).filter((each) => !isBuiltIn(each));
       return ours.length === 0 ? builtin : { kind: "instance", targets: [declaration ?? member, ...ours] };
     }
@@ -86,7 +89,8 @@ export class Members {
 
   /** All arrays and tuples are one built-in type, and a subclass is the built-in that it extends. */
   #builtin(type: ts.Type, member?: ts.Declaration): Lookup {
-    if (this.#checker.isArrayType(type) || this.#checker.isTupleType(type)) return { kind: "builtin", targets: ["Array"] };
+    if (this.#checker.isArrayType(type) || this.#checker.isTupleType(type))
+      return { kind: "builtin", targets: ["Array"] };
     const own = declarationOf(type.symbol);
     const named = own && isBuiltIn(own) ? own : member?.parent;
     const name = named && ts.getNameOfDeclaration(named as ts.Declaration)?.getText();
@@ -97,7 +101,9 @@ export class Members {
     const signatures = this.#indexSignatures(type, key);
     if (signatures.length > 0) {
       const [{ declaration }] = signatures;
-      const isBuiltInList = this.#checker.isArrayLikeType(type) || (declaration && isBuiltIn(declaration) && signatures[0].keyType.flags & ts.TypeFlags.Number);
+      const isBuiltInList =
+        this.#checker.isArrayLikeType(type) ||
+        (declaration && isBuiltIn(declaration) && signatures[0].keyType.flags & ts.TypeFlags.Number);
       return isBuiltInList ? this.#builtin(type, declaration) : { kind: "index signature", targets: signatures };
     }
     const isOpen = !type.symbol && !type.isIntersection() && type.getProperties().length === 0;
@@ -173,7 +179,9 @@ export class Members {
   }
 
   #firstField(type: ts.Type, key: MemberKey): Target {
-    const classes = [type, ...this.#hierarchy.supertypesOf(type)].filter((each) => each.symbol?.flags & ts.SymbolFlags.Class);
+    const classes = [type, ...this.#hierarchy.supertypesOf(type)].filter(
+      (each) => each.symbol?.flags & ts.SymbolFlags.Class,
+    );
     const fields = classes.flatMap((each) => this.#memberOf(each, key) ?? []).filter((each) => !isOnlyDeclared(each));
     return declarationOf(fields.at(-1))!;
   }
@@ -184,7 +192,8 @@ export class Members {
       const required = type.getProperties().filter(({ flags }) => !(flags & ts.SymbolFlags.Optional));
       const isJavaScript = type.symbol?.declarations?.some(isInJavaScript);
       const fits = (each: ts.Type): boolean =>
-        required.every(({ name }) => each.getProperty(name)) && (isJavaScript || this.#checker.isTypeAssignableTo(each, type));
+        required.every(({ name }) => each.getProperty(name)) &&
+        (isJavaScript || this.#checker.isTypeAssignableTo(each, type));
       this.#lookalikes.set(type, required.some(isCode) ? this.#hierarchy.classes.filter(fits) : []);
     }
     return this.#lookalikes.get(type)!;

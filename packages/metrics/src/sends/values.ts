@@ -126,7 +126,9 @@ function branchesOf(node: ts.Node): ts.Node[] | undefined {
   }
   if (!ts.isBinaryExpression(node)) return undefined;
   const { kind } = node.operatorToken;
-  return kind === SyntaxKind.BarBarToken || kind === SyntaxKind.QuestionQuestionToken ? [node.left, node.right] : [node.right];
+  return kind === SyntaxKind.BarBarToken || kind === SyntaxKind.QuestionQuestionToken
+    ? [node.left, node.right]
+    : [node.right];
 }
 
 function isLoopVariable(node: ts.Node): boolean {
@@ -135,5 +137,9 @@ function isLoopVariable(node: ts.Node): boolean {
 
 function isImplementation(node: ts.Declaration): boolean {
   if (ts.isClassLike(node)) return true;
-  return ts.isFunctionLike(node) && !ts.isMethodSignature(node) && !(ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Abstract);
+  return (
+    ts.isFunctionLike(node) &&
+    !ts.isMethodSignature(node) &&
+    !(ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Abstract)
+  );
 }
