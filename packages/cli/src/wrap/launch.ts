@@ -5,6 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile/error";
 import { NEEDS_COMPILING, withPreload } from "@tickflame/transform/hosts/node/environment";
+import { withNodeShim } from "@tickflame/transform/hosts/node/node-shim";
 import { dieBy, relaySignals } from "./signals.ts";
 
 const SCRIPT = /\.(?:[cm]?[jt]s|[jt]sx)$/;
@@ -59,10 +60,11 @@ export async function launch(command: string[], options: LaunchOptions = {}): Pr
   if (!command[0]) throw new TickflameError("There is no command to run. Give one after --, as in: -- node app.js");
   const isScript = SCRIPT.test(command[0]) && isFile(command[0]);
   const [program, ...args] = isScript ? [process.execPath, ...command] : command;
-  const env: NodeJS.ProcessEnv = { ...process.env, TICKFLAME_LOADER: "1", TICKFLAME_INSTRUMENT: "0", ...options.env };
+  const loader = path.join(__dirname, "register.cjs");
+  const given = { ...process.env, TICKFLAME_LOADER: "1", TICKFLAME_INSTRUMENT: "0", ...options.env };
+  const env = withNodeShim(given, command, loader);
   if (isScript && NEEDS_COMPILING.test(command[0])) env.TICKFLAME_TYPESCRIPT = "1";
-  const preloads = [path.join(__dirname, "register.cjs"), ...(options.preloads ?? [])];
-  env.NODE_OPTIONS = preloads.reduceRight(withPreload, env.NODE_OPTIONS);
+  env.NODE_OPTIONS = [loader, ...(options.preloads ?? [])].reduceRight(withPreload, env.NODE_OPTIONS);
 
   // Only Windows needs help to find and start a command, npm's `.cmd` above all.
   const start = process.platform === "win32" ? (await import("cross-spawn")).default : spawn;

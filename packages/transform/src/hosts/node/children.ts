@@ -4,6 +4,7 @@ import { syncBuiltinESMExports } from "node:module";
 import path from "node:path";
 import workerThreads from "node:worker_threads";
 import { withPreload } from "./environment.ts";
+import { withNodeShim } from "./node-shim.ts";
 
 type Env = NodeJS.ProcessEnv;
 
@@ -16,7 +17,7 @@ function hasOwnEnv(options: unknown): options is { env: Env } {
   return typeof env === "object" && env !== null;
 }
 
-/** Adds the run's variables to the `env` of a worker, or of a process that is plainly Node. No other is touched. */
+/** Adds the run's variables to the `env` of a worker, or of a process that is plainly Node. */
 export function followChildren(preload: string, runtimeFolder: string): void {
   const ours = Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith("TICKFLAME_")));
   function joined(given: Env): Env {
@@ -39,18 +40,20 @@ export function followChildren(preload: string, runtimeFolder: string): void {
     }),
   });
   for (const name of ["spawnSync", "execFileSync"] as const) {
-    const apply = (original: () => unknown, self: unknown, args: unknown[]): unknown =>
+    const apply = (original: (file: string) => unknown, self: unknown, args: unknown[]): unknown =>
       Reflect.apply(original, self, isNode(args[0]) ? args.map(withRun) : args);
     Object.assign(childProcess, { [name]: new Proxy(childProcess[name], { apply }) });
   }
   // Every asynchronous way to start a process ends here.
   const prototype = childProcess.ChildProcess.prototype as unknown as { spawn(options: unknown): unknown };
   prototype.spawn = new Proxy(prototype.spawn, {
-    apply(spawn, self, args: [{ file?: string; envPairs?: string[] } | undefined]) {
+    apply(spawn, self, args: [{ file?: string; args?: string[]; envPairs?: string[] } | undefined]) {
       const [options] = args;
-      if (options?.envPairs && isNode(options.file)) {
-        const given = Object.fromEntries(options.envPairs.map((pair) => pair.split(/(?<!^)=(.*)/s, 2)));
-        options.envPairs = Object.entries(joined(given)).map(([name, value]) => `${name}=${value}`);
+      const given = Object.fromEntries(options?.envPairs?.map((pair) => pair.split(/(?<!^)=(.*)/s, 2)) ?? []);
+      // A tool such as cross-env keeps the run's variables, but may replace NODE_OPTIONS.
+      if (options && (isNode(options.file) || "TICKFLAME_LOADER" in given)) {
+        const env = withNodeShim(joined(given), options.args ?? [], preload);
+        options.envPairs = Object.entries(env).map(([name, value]) => `${name}=${value}`);
       }
       return Reflect.apply(spawn, self, args);
     },

@@ -51,7 +51,7 @@ function install(isFirst: boolean): void {
   const { env } = process;
   const entry = isMainThread ? (process.argv[1] ?? "") : "";
   if (isFirst) shareWithChildren(env);
-  if (isLauncher(entry)) return;
+  if (isLauncher(entry)) return followChildren(__filename, RUNTIME_FOLDER);
   if (needsOwnCompiler(entry)) env.TICKFLAME_TYPESCRIPT = "1";
 
   const loader = createLoader({ wantsSourceMaps: sourceMapsAreOn, isFirst });

@@ -14,7 +14,6 @@ const { readFileSync } = fs;
 
 const IN_DEPENDENCY = /[\\/]node_modules[\\/]/;
 const SCRIPT = /\.[cm]?[jt]sx?$/;
-const MODULE_SYNTAX = /^\s*(?:import|export)\b(?!\s*\()/m;
 
 export interface TypeScriptLoader {
   /** The file that only TypeScript's rules find for a specifier, if any. */
@@ -62,12 +61,12 @@ export function createTypeScriptLoader(rewriter: Rewriter): TypeScriptLoader {
   const compile = (filename: string, format: ModuleFormat): ReturnType<Rewriter["compile"]> =>
     rewriter.compile(filename, format, findConfig(filename)?.cacheKey ?? "");
 
-  function formatOf(filename: string, importer?: string): ModuleFormat {
+  function formatOf(filename: string, importer: string = ""): ModuleFormat {
     const declared = declaredFormat(filename);
     if (declared) return declared === "module" ? "module" : "commonjs";
-    const followsImporter =
-      importer !== undefined && undeclaredModules.has(importer) && MODULE_SYNTAX.test(readFileSync(filename, "utf8"));
-    if (followsImporter || compile(filename, "commonjs").needsModule) undeclaredModules.add(filename);
+    const { code, needsModule } = compile(filename, "commonjs");
+    const hasModuleSyntax = code.includes('(exports, "__esModule"') && !code.includes("module.exports");
+    if (needsModule || (hasModuleSyntax && undeclaredModules.has(importer))) undeclaredModules.add(filename);
     return undeclaredModules.has(filename) ? "module" : "commonjs";
   }
 
