@@ -3,6 +3,7 @@ export class TickflameError extends Error {
   override name = "TickflameError";
 }
 
+/** It doesn't use `instanceof`, because errors also come from other realms. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return typeof error === "object" && error !== null && "message" in error ? String(error.message) : String(error);
 }

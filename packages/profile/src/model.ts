@@ -20,6 +20,10 @@ export interface Profile {
   resolutionUs: number | null;
   /** False if a thread ended without its last checkpoint, or is still running. */
   complete: boolean;
+  /** True if a process of the run is still alive. */
+  running: boolean;
+  /** The calibrated cost of one call's probes on the exact clock. */
+  exactCallUs: number;
   /** The estimated cost of all probes, over all threads. */
   overheadMs: number;
   /** The functions that ran. A function's `id` is its index here. */

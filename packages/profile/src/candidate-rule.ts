@@ -1,0 +1,70 @@
+// Decides which functions the next pass instruments.
+import type { FunctionProfile, Profile } from "./model.ts";
+import type { RuleSettings } from "./names-table.ts";
+
+export interface Candidate {
+  fn: FunctionProfile;
+  reason: "mean" | "self time" | "long call";
+  /** The evidence is under ten ticks. */
+  uncertain: boolean;
+  /** The mean that the rule went by: per outermost call, less the probes inside. */
+  meanUs: number;
+}
+
+/** Journalling one slice, reading it back and writing it to the trace cost about as much as this many probes. */
+const TRACE_COST_IN_PROBES = 4;
+/** A budget under this would exclude functions for a cost that nobody could measure. */
+const LEAST_BUDGET_US = 2000;
+/** A self time or a single call is large when it is this many thresholds, and this share of all running time. */
+const LARGE_IN_THRESHOLDS = 10;
+const LARGE_SHARE = 0.02;
+
+export function resolveRule({ mode, settings }: Profile, overrides: RuleSettings = {}): Required<RuleSettings> {
+  return {
+    rule: overrides.rule ?? settings.rule ?? "budget",
+    thresholdUs: overrides.thresholdUs ?? settings.thresholdUs ?? (mode === "narrowed" ? 50 : 500),
+    budgetPercent: overrides.budgetPercent ?? settings.budgetPercent ?? 2,
+  };
+}
+
+const netUs = (fn: FunctionProfile): number => ((fn.totalMs ?? 0) - (fn.overheadMs ?? 0)) * 1000;
+
+function candidate(fn: FunctionProfile, reason: Candidate["reason"]): Candidate {
+  return { fn, reason, uncertain: fn.belowResolution, meanUs: netUs(fn) / Math.max(fn.outermostCalls, 1) };
+}
+
+/** The functions that a mean misses, the most telling first. */
+function largeOnes(profile: Profile, others: FunctionProfile[], thresholdUs: number): Candidate[] {
+  const runningUs = profile.functions.reduce((sum, fn) => sum + (fn.selfMs ?? 0) * 1000, 0);
+  const largeUs = Math.max(LARGE_IN_THRESHOLDS * thresholdUs, LARGE_SHARE * runningUs);
+  const found = others.flatMap((fn) => {
+    // Probes inflate a self time or a call in the same proportion as the total.
+    const scale = fn.totalMs ? netUs(fn) / fn.totalMs : 0;
+    const [selfUs, maxUs] = [(fn.selfMs ?? 0) * scale, (fn.maxMs ?? 0) * scale];
+    const weightUs = Math.max(selfUs, maxUs);
+    return weightUs >= largeUs ? [{ weightUs, ...candidate(fn, maxUs >= largeUs ? "long call" : "self time") }] : [];
+  });
+  return found.sort((a, b) => b.weightUs - a.weightUs).map(({ fn, reason }) => candidate(fn, reason));
+}
+
+/** The slowest in total come first. `overrides` replace the settings that the build was made with. */
+export function chooseCandidates(profile: Profile, overrides?: RuleSettings): Candidate[] {
+  const { rule, thresholdUs, budgetPercent } = resolveRule(profile, overrides);
+  const timed = profile.functions.filter((fn) => fn.totalMs !== null);
+  const byMean = timed.map((fn) => candidate(fn, "mean"));
+  let chosen = byMean.filter(({ meanUs }) => meanUs >= thresholdUs);
+  if (rule === "budget") {
+    const threadsUs = profile.threads.reduce((sum, { startUs, endUs }) => sum + endUs - startUs, 0);
+    let leftUs = Math.max(((threadsUs - profile.overheadMs * 1000) * budgetPercent) / 100, LEAST_BUDGET_US);
+    const costUs = ({ fn }: Candidate): number => (fn.calls + fn.resumes) * profile.exactCallUs * (1 + TRACE_COST_IN_PROBES);
+    const fits = (next: Candidate): boolean => {
+      if (costUs(next) > leftUs) return false;
+      leftUs -= costUs(next);
+      return true;
+    };
+    const others = byMean.filter(({ meanUs }) => meanUs < thresholdUs).map(({ fn }) => fn);
+    // Taking the cheapest first is the same as letting the costliest leave.
+    chosen = [...chosen.sort((a, b) => costUs(a) - costUs(b)), ...largeOnes(profile, others, thresholdUs)].filter(fits);
+  }
+  return chosen.sort((a, b) => (b.fn.totalMs ?? 0) - (a.fn.totalMs ?? 0) || a.fn.id - b.fn.id);
+}

@@ -1,0 +1,195 @@
+// Journals to the model.
+import path from "node:path";
+import { messageOf, TickflameError } from "../error.ts";
+import * as format from "../journal/format.ts";
+import { type Journal, readJournal, rowsOf } from "../journal/read-journal.ts";
+import type { CallPaths, Profile, ThreadProfile } from "../model.ts";
+import type { RecordingSettings } from "../names-table.ts";
+import { isAlive, listJournals, readManifest } from "../run/folder.ts";
+import { sumAllocations } from "./allocations.ts";
+import { sumFunctions, tickIntervalUs } from "./functions.ts";
+import { sumCopies, sumWaits } from "./sites.ts";
+import { ThreadNames } from "./thread-names.ts";
+import { readTimeline } from "./timeline.ts";
+import { planThinning, type ThinningPlan } from "./thinning.ts";
+
+export type ThreadIdentity = Pick<ThreadProfile, "pid" | "threadId" | "processName" | "threadName">;
+
+export interface ReadOptions {
+  /** Keeps only the threads for which this is true. */
+  thread?: (thread: ThreadIdentity) => boolean;
+}
+
+interface Placed {
+  journal: Journal;
+  processKey: number;
+  identity: ThreadIdentity;
+  /** What to add to the thread's times to get the run's. */
+  shiftUs: number;
+}
+
+const LIMIT_WARNINGS: [number, string][] = [
+  [format.FUNCTION_LIMIT, "a thread loaded over 524,288 functions or sites; the files after that were not recorded"],
+  [format.MARK_LIMIT, "a thread made over 50,000 marks; the later ones were not recorded"],
+  [format.ALLOCATION_LIMIT, "a thread had too many distinct allocation sites; some allocations were not counted"],
+];
+
+/** Puts the threads of one machine on one time base, which starts with the earliest. */
+function place(journals: Journal[], processKeys: Map<string, number>, part: number): Placed[] {
+  const first = journals[0].thread;
+  const origins = journals.map(({ thread }) => {
+    const monotonicUs = thread.originUs - first.originUs;
+    const wallUs = (thread.wallOriginMs - first.wallOriginMs) * 1000;
+    // The monotonic clock is the finer, but machines don't share it, and a program can fake it.
+    return thread.host === first.host && Math.abs(monotonicUs - wallUs) < 1e6 ? monotonicUs : wallUs;
+  });
+  const zeroUs = journals.reduce((least, { thread }, index) => Math.min(least, origins[index] + thread.startUs), Infinity);
+  const processOf = ({ host, pid, wallOriginMs }: format.ThreadRecord): string => `${part} ${host} ${pid} ${wallOriginMs}`;
+  const mains = journals.filter(({ thread }) => thread.threadId === 0);
+  const processNames = new Map(mains.map(({ thread }) => [processOf(thread), thread.processName]));
+  return journals
+    .map((journal, index) => ({ journal, shiftUs: origins[index] - zeroUs, process: processOf(journal.thread) }))
+    .sort((a, b) => a.journal.thread.wallOriginMs - b.journal.thread.wallOriginMs || a.journal.thread.threadId - b.journal.thread.threadId)
+    .map(({ journal, shiftUs, process }): Placed => {
+      const { pid, threadId, threadName } = journal.thread;
+      const processKey = processKeys.get(process) ?? processKeys.size;
+      processKeys.set(process, processKey);
+      const processName = processNames.get(process) ?? journal.thread.processName;
+      return { journal, shiftUs, processKey, identity: { pid, threadId, threadName, processName } };
+    });
+}
+
+function openJournals(runPath: string, warnings: string[]): Placed[] {
+  const processKeys = new Map<string, number>();
+  const placed = listJournals(runPath).flatMap((files, part) => {
+    const journals = files.flatMap((file) => {
+      try {
+        return [readJournal(file, (text) => warnings.push(text))];
+      } catch (error) {
+        warnings.push(messageOf(error));
+        return [];
+      }
+    });
+    return journals.length > 0 ? place(journals, processKeys, part) : [];
+  });
+  if (placed.length > 0) return placed;
+  throw new TickflameError(
+    warnings.join("\n") || `${runPath} holds no recording: no instrumented code ran, or it isn't a tickflame folder`,
+  );
+}
+
+function readPaths(names: ThreadNames): CallPaths {
+  const rows = rowsOf(names.journal, format.PATH_ROWS);
+  const count = Math.max(Math.floor(rows.length / format.PATH_ROW), 1);
+  const [parent, functionId] = [new Int32Array(count).fill(-1), new Int32Array(count).fill(-1)];
+  const [selfUs, cutUs] = [new Float64Array(count), new Float64Array(count)];
+  const nodeOf = new Int32Array(count);
+  let length = 1;
+  for (let row = 1; row < count; row++) {
+    const at = row * format.PATH_ROW;
+    const id = names.functionId(rows[at + 1]);
+    const above = nodeOf[rows[at]] ?? 0;
+    // A function whose name was lost with the end of the journal counts as a part of its caller.
+    const node = (nodeOf[row] = id < 0 ? above : length++);
+    if (id >= 0) [parent[node], functionId[node]] = [above, id];
+    if (node > 0) selfUs[node] += rows[at + 2];
+    cutUs[node] += rows[at + 3];
+  }
+  if (rows.length > 0) cutUs[0] += rows[3];
+  return {
+    length,
+    parent: parent.subarray(0, length),
+    functionId: functionId.subarray(0, length),
+    selfUs: selfUs.subarray(0, length),
+    cutUs: cutUs.subarray(0, length),
+  };
+}
+
+function describeThread(placed: Placed, names: ThreadNames, plan: () => ThinningPlan): ThreadProfile {
+  const { journal, shiftUs } = placed;
+  const stack = rowsOf(journal, format.STACK_ROWS).filter((_, index) => index % format.STACK_ROW === 0);
+  let paths: CallPaths | undefined;
+  return {
+    ...placed.identity,
+    processKey: placed.processKey,
+    startUs: journal.thread.startUs + shiftUs,
+    endUs: (journal.snapshot?.summary.endUs ?? journal.thread.startUs) + shiftUs,
+    complete: journal.snapshot?.summary.complete === true && !journal.torn && !names.hasGaps,
+    openStack: Array.from(stack, (id) => names.functionId(id)).filter((id) => id >= 0),
+    // Reports don't need the tree, which can be large.
+    get paths() {
+      return (paths ??= readPaths(names));
+    },
+    readTimeline: () => readTimeline(names, shiftUs, plan()),
+  };
+}
+
+function chooseSettings(journals: Journal[], warnings: string[]): RecordingSettings {
+  const all = journals.flatMap((journal) => journal.names.map((record) => record.settings));
+  const modes = new Set(all.map((settings) => settings.mode));
+  if (modes.size > 1) warnings.push(`this run mixes code from different builds: ${[...modes].join(" and ")}`);
+  return all.find(({ mode }) => mode === "narrowed") ?? all.find(({ mode }) => mode === "survey") ?? all[0] ?? { mode: "survey" };
+}
+
+function warnOfLosses(threads: ThreadNames[], alive: (journal: Journal) => boolean, warnings: string[]): void {
+  for (const { journal, hasGaps } of threads) {
+    if (alive(journal)) continue;
+    if (journal.torn || hasGaps) warnings.push(`${journal.file} is truncated; what is whole is reported`);
+    if (!journal.snapshot) warnings.push(`${journal.file} has no checkpoint, so its thread's totals are missing`);
+  }
+  const summaries = threads.flatMap(({ journal }) => journal.snapshot?.summary ?? []);
+  const repairs = summaries.reduce((sum, summary) => sum + summary.repairs, 0);
+  if (repairs > 0) warnings.push(`exits that came out of order and were repaired: ${repairs}`);
+  for (const [bit, text] of LIMIT_WARNINGS) if (summaries.some(({ limits }) => limits & bit)) warnings.push(text);
+  if (summaries.some(({ thinned }) => thinned)) {
+    warnings.push("past a million events the timeline was thinned to the longer ones; counts and totals cover every call");
+  }
+}
+
+export function buildProfile(runPath: string, options: ReadOptions = {}): Profile {
+  const warnings: string[] = [];
+  const everyThread = openJournals(runPath, warnings);
+  const lostThreads = warnings.length > 0;
+  const placed = everyThread.filter(({ identity }) => options.thread?.(identity) ?? true);
+  const journals = placed.map(({ journal }) => journal);
+  const names = journals.map((journal) => new ThreadNames(journal));
+  const settings = chooseSettings(everyThread.map(({ journal }) => journal), warnings);
+  const { functions, idle } = sumFunctions(names);
+  let idleFunctions: Profile["idleFunctions"] | undefined;
+  let plan: ThinningPlan | undefined;
+  const threads = placed.map((one, index) => describeThread(one, names[index], () => (plan ??= planThinning(journals))));
+  const alive = (journal: Journal): boolean => !journal.snapshot?.summary.ended && isAlive(journal.thread);
+  warnOfLosses(names, alive, warnings);
+
+  const summaries = journals.flatMap((journal) => journal.snapshot?.summary ?? []);
+  const largest = (values: number[]): number => values.reduce((most, value) => Math.max(most, value), 0);
+  const tickUs = largest(journals.map(tickIntervalUs));
+  const exactUs = largest(journals.map(({ thread }) => thread.exactResolutionUs));
+  const manifest = readManifest(runPath);
+  const first = everyThread[0];
+  return {
+    id: path.basename(runPath),
+    path: runPath,
+    root: manifest.root ?? null,
+    command: manifest.command ?? [],
+    startedAtMs: first.journal.thread.wallOriginMs - first.shiftUs / 1000,
+    durationMs: largest(threads.map(({ endUs }) => endUs)) / 1000,
+    mode: settings.mode,
+    settings,
+    clock: settings.mode === "count" ? null : tickUs > 0 ? "tick" : "exact",
+    resolutionUs: settings.mode === "count" ? null : Math.round(tickUs) || exactUs,
+    complete: !lostThreads && threads.every(({ complete }) => complete),
+    running: everyThread.some(({ journal }) => alive(journal)),
+    exactCallUs: largest(summaries.map(({ exactCallUs }) => exactCallUs)),
+    overheadMs: summaries.reduce((sum, { overheadUs }) => sum + overheadUs, 0) / 1000,
+    functions,
+    get idleFunctions() {
+      return (idleFunctions ??= idle());
+    },
+    waits: sumWaits(names),
+    copies: sumCopies(names),
+    allocations: sumAllocations(names, settings.maxDepth),
+    threads,
+    warnings,
+  };
+}

@@ -1,0 +1,12 @@
+import type { Register1 } from "./probes.ts";
+
+/** What a thread's one runtime offers to every copy of `tickflame/runtime`, of this release or another. */
+export interface Runtime {
+  register1: Register1;
+  untimed1<T>(work: () => T): T;
+  pause(): void;
+  resume(): void;
+  mark(name: string): void;
+  flush(): void;
+  traceAllocations(constructor: unknown, on: boolean): void;
+}

@@ -1,0 +1,78 @@
+// `tickflame/runtime` on Node. It only finds the thread's one runtime, or makes it.
+//
+// The runtime's parts are embedded as text. So this file loads no other, and works when it is copied into a build,
+// bundled, or evaluated again and again in a test runner's sandbox: the runtime always lives in the real global scope.
+// Everything here is hoisted, because an import cycle can call it before this module's body has run.
+import type { RecordingSettings } from "@tickflame/profile/names-table";
+import type { Runtime } from "./api.ts";
+import type { Probes } from "./probes.ts";
+
+declare const RECORDER_SOURCE: string;
+declare const SESSION_SOURCE: string;
+declare const HELPER_SOURCE: string;
+
+// oxlint-disable-next-line no-var -- `let` would be in its dead zone during an import cycle.
+var found: Runtime | undefined;
+
+function runtime(): Runtime {
+  if (found) return found;
+  const vm = process.getBuiltinModule("node:vm");
+  // In Jest, `process` is a copy.
+  const realProcess: Record<symbol, Runtime | undefined> = vm.runInThisContext("process");
+  const key = Symbol.for("tickflame.runtime");
+  found = realProcess[key];
+  if (found) return found;
+  const module = { exports: {} as { createRuntime(session: string, helper: string): Runtime } };
+  const filename = "tickflame/dist/runtime/recorder.cjs";
+  vm.compileFunction(RECORDER_SOURCE, ["module"], { filename })(module);
+  found = module.exports.createRuntime(SESSION_SOURCE, HELPER_SOURCE);
+  Reflect.defineProperty(realProcess, key, { value: found });
+  return found;
+}
+
+try {
+  runtime();
+} catch (error) {
+  process.stderr.write(`tickflame: nothing will be recorded, because the runtime could not load: ${error}\n`);
+}
+
+/** Private: instrumented code calls this. */
+export function register1(
+  key: string,
+  functionCount: number,
+  siteCount: number,
+  table: string,
+  settings: RecordingSettings,
+): Probes {
+  return runtime().register1(key, functionCount, siteCount, table, settings);
+}
+
+/** Private: a loader does its work inside this, so that the function that said `require` isn't charged for it. */
+export function untimed1<T>(work: () => T): T {
+  return found ? found.untimed1(work) : work();
+}
+
+/** Stops recording on this thread. Calls made in a pause aren't counted, and its time is in no total. */
+export function pause(): void {
+  found?.pause();
+}
+
+/** Ends a pause. */
+export function resume(): void {
+  found?.resume();
+}
+
+/** Puts a named instant on this thread's timeline. */
+export function mark(name: string): void {
+  found?.mark(name);
+}
+
+/** Writes everything that this thread has recorded so far, before it returns. */
+export function flush(): void {
+  found?.flush();
+}
+
+/** Switches the tracing of a class and its subclasses on or off, in a build made with `--allocations`. */
+export function traceAllocations(constructor: abstract new (...args: never[]) => unknown, on: boolean = true): void {
+  found?.traceAllocations(constructor, on);
+}

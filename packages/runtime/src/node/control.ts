@@ -1,0 +1,39 @@
+// What the threads of a process and their helper say to each other.
+
+// Indexes into the process's shared Int32Array.
+/** 0 while the helper starts, then `SERVING`, or `REFUSED` if it can't run. */
+export const HELPER = 0;
+export const SERVING = 1;
+export const REFUSED = 2;
+/** The helper sleeps on this. Adding to it wakes the helper. */
+export const WAKE = 1;
+/** How many messages have been sent to the helper. */
+export const SENT = 2;
+/** The helper's owner sets this to 1 as it ends. The helper saves every other thread, and sets it to 2. */
+export const CLOSING = 3;
+/** 1 once a failure to write has been reported. */
+export const REPORTED = 4;
+export const CONTROL_LENGTH = 8;
+
+export const CHECKPOINT_US = 200_000;
+
+export interface ServedThread {
+  buffer: ArrayBufferLike;
+  /** The path of its files, without the extension. */
+  stem: string;
+  /** Its own `threadId`, and those of the threads that it would die with. */
+  lineage: number[];
+}
+
+export type HelperMessage = { join: ServedThread } | { endedThreadId: number; atUs: number };
+
+export interface HelperData {
+  control: Int32Array;
+  channel: string;
+  owner: ServedThread;
+}
+
+export function wake(control: Int32Array): void {
+  Atomics.add(control, WAKE, 1);
+  Atomics.notify(control, WAKE);
+}

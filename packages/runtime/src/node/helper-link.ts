@@ -1,0 +1,88 @@
+// A thread's side of the helper: starting it, or joining the one that an ancestor started.
+import { subscribe } from "node:diagnostics_channel";
+import { BroadcastChannel, getEnvironmentData, setEnvironmentData, threadId, Worker } from "node:worker_threads";
+import * as signals from "./control.ts";
+
+/** What a thread hands down to the workers that it starts, even to those with their own `env`. */
+interface Inheritance {
+  control: Int32Array;
+  channel: string;
+  lineage: number[];
+  runPath: string;
+}
+
+/** It ends in the version of the memory layout, because a worker may have the runtime of another release. */
+const INHERITANCE_KEY = "tickflame.helper.1";
+const START_PATIENCE_MS = 2000;
+const CLOSE_PATIENCE_MS = 5000;
+
+/** Taken before `--copies` can wrap it. */
+const postUnwatched = BroadcastChannel.prototype.postMessage;
+
+export class HelperLink {
+  readonly #inherited = getEnvironmentData(INHERITANCE_KEY) as Inheritance | undefined;
+  readonly #channel = this.#inherited?.channel ?? `tickflame ${threadId} ${Math.random()}`;
+  readonly control = this.#inherited?.control ?? new Int32Array(new SharedArrayBuffer(4 * signals.CONTROL_LENGTH));
+  /** The helper, in the thread that started it. */
+  worker: Worker | undefined;
+  #unserved = false;
+
+  get inheritedRunPath(): string | undefined {
+    return this.#inherited?.runPath;
+  }
+
+  get serving(): boolean {
+    return this.control[signals.HELPER] === signals.SERVING && !this.#unserved;
+  }
+
+  connect(buffer: ArrayBufferLike, stem: string, runPath: string, source: string, nowUs: () => number): void {
+    const lineage = [threadId, ...(this.#inherited?.lineage ?? [])];
+    if (this.#inherited) {
+      // A message sent before the helper listens would be lost. It started before this worker did, so it isn't far.
+      Atomics.wait(this.control, signals.HELPER, 0, START_PATIENCE_MS);
+      if (!this.#send({ join: { buffer, stem, lineage } })) this.#unserved = true;
+    } else {
+      this.#start({ buffer, stem, lineage }, source);
+    }
+    const inheritance: Inheritance = { control: this.control, channel: this.#channel, lineage, runPath };
+    setEnvironmentData(INHERITANCE_KEY, inheritance);
+    // A terminated worker runs no more code, so only its parent can say that its open calls have stopped.
+    subscribe("worker_threads", (message) => {
+      const { worker } = message as { worker: Worker };
+      const endedThreadId = worker.threadId;
+      worker.prependOnceListener("exit", () => this.#send({ endedThreadId, atUs: nowUs() }));
+    });
+  }
+
+  /** Has the helper take the last checkpoint of the workers that are about to die with this thread. */
+  close(): void {
+    if (!this.worker || !this.serving || this.control[signals.SENT] === 0) return;
+    Atomics.compareExchange(this.control, signals.CLOSING, 0, 1);
+    signals.wake(this.control);
+    Atomics.wait(this.control, signals.CLOSING, 1, CLOSE_PATIENCE_MS);
+  }
+
+  #start(owner: signals.ServedThread, source: string): void {
+    const workerData: signals.HelperData = { control: this.control, channel: this.#channel, owner };
+    try {
+      // With no arguments and no environment it loads none of the program's preloads. With streams of its own,
+      // starting it doesn't create `process.stdout`.
+      const options = { eval: true, execArgv: [], env: {}, stdout: true, stderr: true, name: "tickflame", workerData };
+      this.worker = new Worker(source, options);
+      this.worker.on("error", () => Atomics.store(this.control, signals.HELPER, signals.REFUSED)).unref();
+    } catch {
+      // The permission model refuses workers.
+      this.control[signals.HELPER] = signals.REFUSED;
+    }
+  }
+
+  #send(message: signals.HelperMessage): boolean {
+    if (!this.serving) return false;
+    const channel = new BroadcastChannel(this.#channel);
+    postUnwatched.call(channel, message);
+    channel.close();
+    Atomics.add(this.control, signals.SENT, 1);
+    signals.wake(this.control);
+    return true;
+  }
+}

@@ -1,0 +1,160 @@
+// The helper thread: one for each process. It ticks the clock of every thread that asks, and saves every thread's
+// memory a few times a second. It never returns to its event loop, and ends with the thread that started it.
+import { performance } from "node:perf_hooks";
+import { BroadcastChannel, type MessagePort, receiveMessageOnPort, workerData } from "node:worker_threads";
+import * as at from "../memory.ts";
+import { activityOf, type Ending } from "../save/snapshot.ts";
+import { calibrate, type ProbeCosts } from "./calibrate.ts";
+import * as signals from "./control.ts";
+import { reportFailure, ThreadFiles } from "./thread-files.ts";
+
+/** The system adds about 0.1 ms. Ticking every 0.1 ms slowed programs by 5 to 15%. */
+const TICK_WAIT_MS = 0.45;
+/** A thread with an empty stack that has ignored its ticks for this long gets no more. */
+const IDLE_US = 20_000;
+const LARGE_SNAPSHOT_BYTES = 2 ** 20;
+/** A program that ends sooner isn't worth the processor time. */
+const CALIBRATE_AFTER_US = 150_000;
+
+interface Served {
+  memory: at.Memory;
+  files: ThreadFiles;
+  lineage: number[];
+  activity: number;
+  dueUs: number;
+}
+
+const { control, channel: channelName, owner }: signals.HelperData = workerData;
+const channel = new BroadcastChannel(channelName);
+const threads = new Set<Served>();
+const nowUs = (): number => performance.now() * 1000;
+let received = 0;
+let tickedUs = 0;
+
+function serve({ buffer, stem, lineage }: signals.ServedThread): void {
+  const memory = at.viewMemory(buffer);
+  threads.add({ memory, files: new ThreadFiles(stem, memory, control), lineage, activity: Number.NaN, dueUs: 0 });
+}
+
+function park({ words }: at.Memory): void {
+  Atomics.store(words, at.TICKING, 0);
+  Atomics.store(words, at.GATE, at.RAISED);
+}
+
+/** Returns whether any thread wants ticks. */
+function tick(): boolean {
+  let wanted = false;
+  tickedUs = nowUs();
+  for (const { memory } of threads) {
+    const { words, floats } = memory;
+    if (Atomics.load(words, at.TICKING) === 0) continue;
+    wanted = true;
+    if (tickedUs <= floats[at.LAST_TICK]) continue;
+    const seen = Atomics.load(words, at.GATE) !== at.RAISED;
+    floats[at.TICKS]++;
+    floats[at.TICKED] += tickedUs - floats[at.LAST_TICK];
+    if (seen) floats[at.FIRST_TICK] = tickedUs;
+    floats[at.LAST_TICK] = tickedUs;
+    Atomics.store(words, at.GATE, at.RAISED);
+    if (!seen && words[at.DEPTH] === 0 && tickedUs - floats[at.FIRST_TICK] > IDLE_US) park(memory);
+  }
+  return wanted;
+}
+
+function tickIfDue(): void {
+  if (nowUs() - tickedUs >= TICK_WAIT_MS * 1000) tick();
+}
+
+function checkpoint(thread: Served): void {
+  thread.files.locked(undefined, () => {
+    const activity = activityOf(thread.memory);
+    let bytes = 0;
+    const startUs = nowUs();
+    if (activity !== thread.activity && thread.memory.words[at.ENDED] === 0) {
+      bytes = thread.files.checkpoint(nowUs, { complete: false, ended: false }, tickIfDue);
+    }
+    thread.activity = activity;
+    thread.dueUs = startUs + signals.CHECKPOINT_US * (bytes > LARGE_SNAPSHOT_BYTES ? 2 : 1);
+  });
+}
+
+function release(thread: Served): void {
+  threads.delete(thread);
+  thread.files.close();
+}
+
+/** The last checkpoint of a thread that can't take its own. It may have died holding the lock. */
+function retire(thread: Served, endUs: () => number, ending: Ending): void {
+  thread.files.locked(100, () => {
+    if (thread.memory.words[at.ENDED] === 0) thread.files.checkpoint(endUs, ending);
+  });
+  release(thread);
+}
+
+function receive(): void {
+  while (received < Atomics.load(control, signals.SENT)) {
+    const message: signals.HelperMessage | undefined = receiveMessageOnPort(channel as unknown as MessagePort)?.message;
+    if (!message) return;
+    received++;
+    if ("join" in message) {
+      serve(message.join);
+      continue;
+    }
+    for (const thread of threads) {
+      if (!thread.lineage.includes(message.endedThreadId)) continue;
+      // A worker that was terminated between calls has lost nothing.
+      retire(thread, () => message.atUs, { complete: thread.memory.words[at.DEPTH] === 0, ended: true });
+    }
+  }
+}
+
+function closeAll(): void {
+  receive();
+  for (const thread of threads) retire(thread, nowUs, { complete: true, ended: true });
+  Atomics.store(control, signals.CLOSING, 2);
+  Atomics.notify(control, signals.CLOSING);
+}
+
+function applyCosts({ floats }: at.Memory, costs: ProbeCosts): void {
+  floats[at.EXACT_COST] = costs.exactUs;
+  floats[at.TICK_COST] = costs.tickUs;
+  floats[at.COUNT_COST] = costs.countUs;
+}
+
+function run(): void {
+  const startedUs = nowUs();
+  let costs: ProbeCosts | undefined;
+  for (;;) {
+    const wakes = Atomics.load(control, signals.WAKE);
+    receive();
+    if (Atomics.load(control, signals.CLOSING) === 1) return closeAll();
+    const ticking = tick();
+    let dueUs = tickedUs + signals.CHECKPOINT_US;
+    for (const thread of threads) {
+      if (thread.memory.words[at.ENDED] === 1) release(thread);
+      else if (tickedUs >= thread.dueUs) {
+        if (costs) applyCosts(thread.memory, costs);
+        checkpoint(thread);
+      }
+      dueUs = Math.min(dueUs, thread.dueUs);
+    }
+    if (!costs && tickedUs - startedUs > CALIBRATE_AFTER_US) {
+      costs = calibrate(tickIfDue);
+      for (const thread of threads) applyCosts(thread.memory, costs);
+    }
+    Atomics.wait(control, signals.WAKE, wakes, ticking ? TICK_WAIT_MS : Math.max((dueUs - nowUs()) / 1000, 1));
+  }
+}
+
+serve(owner);
+Atomics.store(control, signals.HELPER, signals.SERVING);
+Atomics.notify(control, signals.HELPER);
+try {
+  run();
+} catch (error) {
+  reportFailure(control, error);
+} finally {
+  // The threads go back to the exact clock, and to saving themselves.
+  Atomics.store(control, signals.HELPER, signals.REFUSED);
+  for (const { memory } of threads) park(memory);
+}

@@ -1,0 +1,72 @@
+// Programs fake, patch and freeze the built-ins, and change directory. So what the runtime needs is captured as it
+// loads, and all of its code that isn't a probe runs in a realm of its own, with built-ins that nobody else can reach.
+
+export interface Realm {
+  /** The program's global object. */
+  programGlobal: typeof globalThis;
+  startFolder: string;
+  /** When the process started, on the machine's monotonic clock. */
+  originUs: number;
+  wallOriginMs: number;
+  /** Runs a CommonJS module in a new realm. */
+  evaluate<Exports>(source: string): Exports;
+}
+
+/** Only functions that call the system directly: `writeFileSync`, say, goes through the patchable `fs.openSync`. */
+const FILE_FUNCTIONS = [
+  "closeSync",
+  "existsSync",
+  "fstatSync",
+  "mkdirSync",
+  "openSync",
+  "readSync",
+  "readdirSync",
+  "renameSync",
+  "statSync",
+  "unlinkSync",
+  "writeSync",
+] as const;
+
+function currentFolder(): string {
+  try {
+    return process.cwd();
+  } catch {
+    // The folder has been deleted. Writing there fails later, with a message.
+    return process.env.PWD ?? "/";
+  }
+}
+
+export function captureRealm(): Realm {
+  const load = process.getBuiltinModule;
+  const { createContext, compileFunction, constants } = load("node:vm");
+  const { performance } = load("node:perf_hooks");
+  const { TextDecoder, TextEncoder } = load("node:util");
+  const fs = load("node:fs");
+  const captured: Record<string, unknown> = {
+    "node:fs": Object.fromEntries(FILE_FUNCTIONS.map((name) => [name, fs[name]])),
+    "node:path": { ...load("node:path") },
+  };
+  const realProcess = process;
+  const [seconds, nanoseconds] = process.hrtime();
+  return {
+    programGlobal: globalThis,
+    startFolder: currentFolder(),
+    originUs: seconds * 1e6 + nanoseconds / 1e3 - performance.now() * 1e3,
+    wallOriginMs: performance.timeOrigin,
+    evaluate<Exports>(source: string): Exports {
+      const parsingContext = createContext(constants.DONT_CONTEXTIFY);
+      const parameters = ["module", "require", "process", "TextEncoder", "TextDecoder"];
+      const filename = "tickflame/dist/runtime/session.cjs";
+      const module = { exports: {} as Exports };
+      const require = (name: string): unknown => captured[name] ?? load(name);
+      compileFunction(source, parameters, { parsingContext, filename })(
+        module,
+        require,
+        realProcess,
+        TextEncoder,
+        TextDecoder,
+      );
+      return module.exports;
+    },
+  };
+}

@@ -1,0 +1,41 @@
+// The part of the Node runtime that shares the program's realm: the recorder, which V8 can only inline from here.
+import type { Runtime } from "../api.ts";
+import { tracing } from "../record/allocations.ts";
+import { clock, observeExactly, readUs, untimed } from "../record/clock.ts";
+import { recordCopy } from "../record/copies.ts";
+import { recordCollection } from "../record/events.ts";
+import { makeRuntime } from "../record/runtime.ts";
+import { buffer, platform } from "../record/state.ts";
+import { captureRealm } from "./realm.ts";
+import type { Recorder, Session } from "./session.ts";
+
+export function createRuntime(sessionSource: string, helperSource: string): Runtime {
+  // Fake timers replace the global `performance`, but not this one.
+  const { performance } = process.getBuiltinModule("node:perf_hooks");
+  const realm = captureRealm();
+  const recorder: Recorder = { buffer, clock, readUs, observeExactly, untimed, recordCopy, recordCollection };
+  let opened: Session | undefined;
+  function session(): Session {
+    opened ??= realm.evaluate<typeof import("./session.ts")>(sessionSource).openSession(recorder, realm, helperSource);
+    return opened;
+  }
+
+  platform.nowMs = Object.getPrototypeOf(performance).now.bind(performance);
+  platform.drain = () => untimed(session().drain);
+  platform.canTick = () => session().canTick();
+  platform.wakeHelper = () => session().wakeHelper();
+  platform.pulse = () => session().pulse();
+  tracing.platform = {
+    isProxy: process.getBuiltinModule("node:util").types.isProxy,
+    declareClass: (id, name, source) => untimed(() => session().saveClass(id, name, source)),
+  };
+  const runtime = makeRuntime({
+    start: () => session().start(),
+    saveNames: (first, firstSite, key, settings, table) => session().saveNames(first, firstSite, key, settings, table),
+    saveMark: (name, timeUs) => session().saveMark(name, timeUs),
+    flush: () => session().flush(),
+    warn: (text) => session().warn(text),
+  });
+  if (process.env.TICKFLAME_COPIES === "1") session().watchCopies();
+  return runtime;
+}

@@ -1,0 +1,154 @@
+// One thread's part in a run: its files, its helper, and the end of the run. This runs in a realm of its own.
+import path from "node:path";
+import { threadId } from "node:worker_threads";
+import { encodeFileHeader, encodeText } from "@tickflame/profile/journal/encode";
+import * as format from "@tickflame/profile/journal/format";
+import { findRoot } from "@tickflame/profile/root";
+import { describeFinished, finishRun } from "@tickflame/profile/run/finish";
+import { isLeftToOwner, joinRun, makeRunId } from "@tickflame/profile/run/folder";
+import * as at from "../memory.ts";
+import type { CopySize } from "../record/copies.ts";
+import type { Sink } from "../record/runtime.ts";
+import { watchCollections } from "./collections.ts";
+import { CHECKPOINT_US, wake } from "./control.ts";
+import { afterExitListeners } from "./exit-hook.ts";
+import { HelperLink } from "./helper-link.ts";
+import { describeThread } from "./identity.ts";
+import type { Realm } from "./realm.ts";
+import { reportFailure, say, ThreadFiles } from "./thread-files.ts";
+import { watchCopies } from "./watch-copies.ts";
+
+/** What the session gets from the program's realm. */
+export interface Recorder {
+  buffer: ArrayBufferLike;
+  clock: { readonly paused: boolean };
+  readUs(): number;
+  observeExactly(): number;
+  untimed<T>(work: () => T): T;
+  recordCopy(kind: number, startUs: number, endUs: number, cpuUs: number, size: CopySize): void;
+  recordCollection(kind: number, startUs: number, endUs: number): void;
+}
+
+export interface Session extends Sink {
+  drain(): void;
+  canTick(): boolean;
+  wakeHelper(): void;
+  pulse(): void;
+  saveClass(id: number, name: string, source: string): void;
+  watchCopies(): void;
+}
+
+const LOCK_PATIENCE_MS = 5000;
+
+export function openSession(recorder: Recorder, realm: Realm, helperSource: string): Session {
+  const memory = at.viewMemory(recorder.buffer);
+  const helper = new HelperLink();
+  const keys: string[] = [];
+  let files: ThreadFiles | undefined;
+  let runPath = "";
+  let started = false;
+  let takeCollections: (() => void) | undefined;
+  let checkpointUs = 0;
+  let finishedAtUs: number | undefined;
+
+  function write(work: (files: ThreadFiles) => void): void {
+    const open = files;
+    open?.locked(LOCK_PATIENCE_MS, () => work(open));
+  }
+
+  function append(type: number, json: string): void {
+    write((open) => open.append(encodeText(type, json)));
+  }
+
+  function checkpoint(ending: { complete: boolean; ended: boolean }): void {
+    takeCollections?.();
+    checkpointUs = recorder.readUs();
+    write((open) => {
+      if (ending.ended) memory.words[at.ENDED] = 1;
+      open.checkpoint(() => memory.floats[at.NOW], ending);
+    });
+  }
+
+  /** Joins the run that the environment names, or starts one and names it there for this process's children. */
+  function enterRun(): string {
+    if (helper.inheritedRunPath) return helper.inheritedRunPath;
+    const { env } = process;
+    const outDir = path.resolve(realm.startFolder, env.TICKFLAME_OUT || ".tickflame");
+    // Sibling workers that find no run work out the same id, from their process.
+    const id = env.TICKFLAME_RUN || makeRunId(realm.wallOriginMs, String(process.pid));
+    const command = ["node", ...Array.from(process.execArgv), ...Array.from(process.argv).slice(1)];
+    const run = joinRun(outDir, id, { command, root: findRoot(undefined, realm.startFolder) });
+    Reflect.set(env, "TICKFLAME_OUT", outDir);
+    Reflect.set(env, "TICKFLAME_RUN", run.id);
+    return run.path;
+  }
+
+  function finish(): void {
+    // Only a probe moves the clock on, so this is a second call with nothing new.
+    if (finishedAtUs === memory.floats[at.NOW]) return;
+    const quiet = finishedAtUs !== undefined || process.env.TICKFLAME_QUIET === "1";
+    try {
+      recorder.untimed(() => {
+        checkpoint({ complete: true, ended: true });
+        helper.close();
+        if (files?.failed || helper.inheritedRunPath || isLeftToOwner(runPath)) return;
+        const finished = finishRun(runPath);
+        if (finished && !quiet) describeFinished(finished, realm.startFolder).forEach(say);
+      });
+    } catch (error) {
+      reportFailure(helper.control, error);
+    }
+    finishedAtUs = memory.floats[at.NOW];
+  }
+
+  function start(): void {
+    if (started) return;
+    started = true;
+    try {
+      runPath = enterRun();
+      const stem = path.join(runPath, `${process.pid}-${threadId}-${Math.random().toString(36).slice(2, 8)}`);
+      files = new ThreadFiles(stem, memory, helper.control);
+      write((open) => open.append(encodeFileHeader()));
+      append(format.THREAD, JSON.stringify(describeThread(realm, memory.floats[at.STARTED], recorder.readUs)));
+      if (files.failed) return;
+      helper.connect(recorder.buffer, stem, runPath, helperSource, recorder.readUs);
+      afterExitListeners(finish, (worker) => worker === helper.worker);
+      takeCollections = watchCollections(recorder);
+    } catch (error) {
+      reportFailure(helper.control, error);
+    }
+  }
+
+  return {
+    start,
+    saveNames(firstFunction, firstSite, key, settings, table) {
+      if (settings.allocations) keys.push(key);
+      // The copy has this realm's prototypes, so no `toJSON` of the program's applies to it.
+      const allocations = settings.allocations && Array.from(settings.allocations);
+      const head = JSON.stringify({ firstFunction, firstSite, key, settings: { ...settings, allocations } });
+      append(format.NAMES, `${head.slice(0, -1)},"table":${table}}`);
+    },
+    saveMark: (name, timeUs) => append(format.MARK, JSON.stringify({ name, timeUs } satisfies format.MarkRecord)),
+    saveClass(id, name, source) {
+      // The probes in a class's text are named after the key of the file that it is in.
+      const hash = /\bcov\W?_?([0-9a-z]{5})/.exec(source)?.[1];
+      const key = hash && keys.find((known) => known.startsWith(hash));
+      const record: format.ClassRecord = { id, name, builtin: /\{\s*\[native code\]\s*\}$/.test(source), key };
+      append(format.CLASS, JSON.stringify(record));
+    },
+    flush: () => checkpoint({ complete: false, ended: false }),
+    warn: say,
+    drain() {
+      write((open) => open.drain());
+      // If nothing can be written, the events are dropped.
+      if (!files || files.failed) memory.words[at.RING_READ] = memory.words[at.RING_WRITE];
+    },
+    canTick: () => helper.serving,
+    wakeHelper: () => wake(helper.control),
+    pulse() {
+      if (helper.serving || memory.floats[at.NOW] - Math.max(checkpointUs, memory.floats[at.STARTED]) < CHECKPOINT_US) return;
+      recorder.untimed(() => checkpoint({ complete: false, ended: false }));
+    },
+    watchCopies: () => watchCopies(recorder, realm.programGlobal, start),
+  };
+}

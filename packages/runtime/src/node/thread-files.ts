@@ -1,0 +1,91 @@
+// Writes one thread's journal and snapshot. The thread and the helper each have one of these, and share a lock.
+import { closeSync, openSync, writeSync } from "node:fs";
+import { messageOf } from "@tickflame/profile/error";
+import { encodeFileHeader } from "@tickflame/profile/journal/encode";
+import { printable } from "@tickflame/profile/printable";
+import { replaceFile, writeAll } from "@tickflame/profile/run/files";
+import { FAILED, LOCK, type Memory } from "../memory.ts";
+import { drainEvents, type Ending, takeSnapshot } from "../save/snapshot.ts";
+import { REPORTED } from "./control.ts";
+
+/** Writes a line to stderr without touching `process.stderr`, which the program may be watching. */
+export function say(text: string): void {
+  try {
+    writeSync(2, `tickflame: ${printable(text)}\n`);
+  } catch {
+    // There is nowhere left to complain.
+  }
+}
+
+/** Says once for each process that the recording can't be written. */
+export function reportFailure(control: Int32Array, error: unknown): void {
+  if (Atomics.exchange(control, REPORTED, 1) === 0) {
+    say(`cannot write the recording, so the program runs on without it (${messageOf(error)})`);
+  }
+}
+
+export class ThreadFiles {
+  readonly #stem: string;
+  readonly #memory: Memory;
+  readonly #control: Int32Array;
+  #journal: number | undefined;
+
+  constructor(stem: string, memory: Memory, control: Int32Array) {
+    this.#stem = stem;
+    this.#memory = memory;
+    this.#control = control;
+  }
+
+  get failed(): boolean {
+    return this.#memory.words[FAILED] === 1;
+  }
+
+  /** Runs `work` with the lock, which it takes by force after `patienceMs`. With no patience it may not run at all. */
+  locked(patienceMs: number | undefined, work: () => void): void {
+    const { words } = this.#memory;
+    for (let waitedMs = 0; Atomics.compareExchange(words, LOCK, 0, 1) !== 0; waitedMs++) {
+      if (patienceMs === undefined) return;
+      if (waitedMs >= patienceMs) break;
+      Atomics.wait(words, LOCK, 1, 1);
+    }
+    try {
+      if (!this.failed) work();
+    } catch (error) {
+      // A stack overflow is the program's, and passes. The write is tried again later.
+      if ((error as NodeJS.ErrnoException).syscall === undefined) throw error;
+      words[FAILED] = 1;
+      reportFailure(this.#control, error);
+    } finally {
+      words[LOCK] = 0;
+    }
+  }
+
+  append(record: Uint8Array): void {
+    this.#journal ??= openSync(`${this.#stem}.journal`, "a");
+    writeAll(this.#journal, record);
+  }
+
+  drain(): void {
+    drainEvents(this.#memory, (record) => this.append(record));
+  }
+
+  /** Returns the size of the snapshot. `between` is called between the slow steps. */
+  checkpoint(nowUs: () => number, ending: Ending, between?: () => void): number {
+    const records = [encodeFileHeader(), ...takeSnapshot(this.#memory, nowUs, ending)];
+    between?.();
+    // The events go first, so that no snapshot on disk is newer than its journal.
+    this.drain();
+    replaceFile(`${this.#stem}.snapshot`, (write) => {
+      for (const record of records) {
+        write(record);
+        between?.();
+      }
+    });
+    return records.reduce((bytes, record) => bytes + record.length, 0);
+  }
+
+  close(): void {
+    if (this.#journal !== undefined) closeSync(this.#journal);
+    this.#journal = undefined;
+  }
+}

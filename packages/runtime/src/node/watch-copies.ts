@@ -1,0 +1,66 @@
+// `--copies`: wraps everything that makes a structured clone.
+import { BroadcastChannel, MessagePort, Worker } from "node:worker_threads";
+import type { CopySize } from "../record/copies.ts";
+import { measureCopy } from "./copy-size.ts";
+import { wrapMethod } from "./exit-hook.ts";
+import type { Recorder } from "./session.ts";
+
+/** Indexes into `COPY_KINDS`. */
+const POST_MESSAGE = 0;
+const STRUCTURED_CLONE = 1;
+
+/** Node uses ports for workers' streams and for loader hooks, and the other two senders use one inside. */
+function calledByNode(wrapper: (...args: never[]) => unknown): boolean {
+  const holder: { stack?: NodeJS.CallSite[] } = {};
+  Error.captureStackTrace(holder, wrapper);
+  return holder.stack?.[0]?.getFileName()?.startsWith("node:internal/") === true && isSender(holder.stack[0]);
+}
+
+/** A port's bound `postMessage` can also be a timer's or an event's callback, and then the copy is the program's. */
+function isSender(site: NodeJS.CallSite): boolean {
+  return !/\/(?:timers|event_target|process\/task_queues)$/.test(site.getFileName() ?? "");
+}
+
+function threadCpuUs(): number | undefined {
+  const usage = (process as { threadCpuUsage?(): NodeJS.CpuUsage }).threadCpuUsage?.();
+  return usage && usage.user + usage.system;
+}
+
+function measureSafely(message: unknown, transfer: unknown): CopySize {
+  try {
+    return measureCopy(message, transfer);
+  } catch {
+    // More objects than a Set holds, or a module namespace that isn't ready.
+    return { objects: 0, bytes: 0, transferredBytes: 0, partial: true };
+  }
+}
+
+export function watchCopies(recorder: Recorder, programGlobal: typeof globalThis, start: () => void): void {
+  // This is the `Error` of the runtime's own realm.
+  Error.stackTraceLimit = 1;
+  Error.prepareStackTrace = (_, sites) => sites;
+
+  function watch(owner: object, key: string, kind: number): void {
+    wrapMethod(owner, key, (original) => {
+      const wrapper = function (this: unknown, ...args: unknown[]): unknown {
+        const size = recorder.untimed(() => {
+          if (recorder.clock.paused || calledByNode(wrapper)) return undefined;
+          start();
+          return measureSafely(args[0], owner === BroadcastChannel.prototype ? undefined : args[1]);
+        });
+        if (!size) return Reflect.apply(original, this, args);
+        const cpuBeforeUs = threadCpuUs();
+        const startUs = recorder.observeExactly();
+        const result = Reflect.apply(original, this, args);
+        const endUs = recorder.observeExactly();
+        const cpuUs = cpuBeforeUs === undefined ? -1 : (threadCpuUs() ?? 0) - cpuBeforeUs;
+        recorder.recordCopy(kind, startUs, endUs, cpuUs, size);
+        return result;
+      };
+      return wrapper;
+    });
+  }
+
+  for (const sender of [Worker, MessagePort, BroadcastChannel]) watch(sender.prototype, "postMessage", POST_MESSAGE);
+  watch(programGlobal, "structuredClone", STRUCTURED_CLONE);
+}

@@ -1,0 +1,81 @@
+// The probes of synchronous functions. `enter`, `exit` and `count` run on every call, and V8 inlines them into the
+// program, so each bytecode here counts: they touch only typed arrays, and leave everything else to the slow path.
+import { DEPTHS, SLICE } from "@tickflame/profile/journal/format";
+import { SLICE_RESUMED, SLICE_UNFINISHED } from "@tickflame/profile/model";
+import * as at from "../memory.ts";
+import { clock, followOpened, observe } from "./clock.ts";
+import { recordDuration } from "./durations.ts";
+import { beginEvent, endEvent, thresholdsUs } from "./events.ts";
+import { counts, floats, frames, stack, stats, words } from "./state.ts";
+
+/** How many frames each function has on the stack. */
+export const active = new Int32Array(at.MAX_FUNCTIONS);
+
+/** Returns the new depth, or 0 in a pause. */
+export function enter(id: number): number {
+  const depth = words[at.DEPTH] + 1;
+  if (depth <= words[at.GATE] && !observe()) return 0;
+  counts[active[id]++ === 0 ? 2 * id : 2 * id + 1]++;
+  words[at.PROBES]++;
+  stack[depth] = id;
+  return (words[at.DEPTH] = depth);
+}
+
+export function exit(depth: number): void {
+  if (depth > words[at.GATE] && depth === words[at.DEPTH]) {
+    active[stack[depth]]--;
+    words[at.DEPTH] = depth - 1;
+    return;
+  }
+  try {
+    exitSlowly(depth);
+  } catch {
+    // The program's stack is about to overflow. The frame stays, and its caller's exit removes it.
+  }
+}
+
+export function count(id: number): void {
+  counts[2 * id] += floats[at.COUNT_STEP];
+}
+
+function exitSlowly(depth: number): void {
+  if (depth === 0) return;
+  if (words[at.GATE] === at.RAISED) observe();
+  if (depth !== words[at.DEPTH]) {
+    // An exit without its enter, or after frames that never exited: a `vm` timeout skips `finally` blocks.
+    floats[at.REPAIRS]++;
+    if (depth > words[at.DEPTH]) return;
+    while (words[at.DEPTH] > depth) pop(SLICE_UNFINISHED);
+  }
+  pop(0);
+}
+
+function pop(flags: number): void {
+  const depth = words[at.DEPTH];
+  words[at.DEPTH] = depth - 1;
+  if (depth >= DEPTHS) return;
+  const id = stack[depth];
+  const frame = depth * at.FRAME;
+  const stretch = frames[frame + at.STRETCH];
+  frames[frame + at.STRETCH] = 0;
+  active[id]--;
+  if (depth > words[at.OPENED]) return;
+
+  words[at.OPENED] = depth - 1;
+  if (words[at.RESOLVED] === depth) words[at.RESOLVED] = depth - 1;
+  if (frames[frame + at.OUTERMOST] === 1) {
+    stats[id * at.STATS + at.TOTAL] += floats[at.RUN];
+    stats[id * at.STATS + at.INNER_OVERHEAD] += floats[at.OVERHEAD];
+    // Rounding must not leave a closed total negative, which would mean that it is open.
+    if (stats[id * at.STATS + at.TOTAL] < 0) stats[id * at.STATS + at.TOTAL] = 0;
+  }
+  followOpened(depth);
+  if (stretch === 0) recordDuration(id, floats[at.RUN] - frames[frame + at.RUN_START], !clock.ticking);
+
+  const startUs = frames[frame + at.START];
+  const lengthUs = floats[at.NOW] - startUs;
+  if (lengthUs >= thresholdsUs[SLICE] && (lengthUs > 0 || !clock.ticking)) {
+    beginEvent(SLICE, stretch === 2 ? flags | SLICE_RESUMED : flags, depth, id, startUs, floats[at.NOW]);
+    endEvent(SLICE);
+  }
+}

@@ -1,0 +1,179 @@
+// The slow path: reading a clock, and charging the time since the last reading to the stack.
+//
+// Both clocks work alike. A probe that finds the gate raised accounts for the time so far before it changes the stack.
+// The exact clock keeps the gate raised. On ticks, the helper raises it every half millisecond, so the time between
+// two ticks goes to whatever was running at the second, and a call that spans no tick never comes here.
+//
+// Any call can overflow the program's stack, so the state is consistent at every call in this file.
+import { DEPTHS, PATH_ROW } from "@tickflame/profile/journal/format";
+import type { ClockChoice } from "@tickflame/profile/names-table";
+import * as at from "../memory.ts";
+import { setFloor } from "./events.ts";
+import { floats, frames, paths, platform, stack, stats, words } from "./state.ts";
+import { resolveTimedFrames } from "./tree.ts";
+
+/** A thread is hot once it has used up a burst of readings, which is refilled at a steady rate. */
+const BURST_READINGS = 60_000;
+const READINGS_PER_US = 0.02;
+const READINGS_PER_REVIEW = 1000;
+const HOT_FLOOR_US = 1000;
+/** Totals get all of a gap between ticks, which keeps them unbiased. One call gets no more of it than this. */
+const LONGEST_GUESS_US = 1000;
+
+const { load, store, compareExchange } = Atomics;
+
+/** Members are cheaper for V8 than variables, and hold doubles without allocating. */
+export const clock = {
+  choice: "exact" as ClockChoice,
+  /** Whether short calls leave the trace once the thread is hot. */
+  thinsWhenHot: false,
+  ticking: false,
+  paused: false,
+  untilReview: 0,
+  credit: BURST_READINGS + 0.5,
+  reviewedUs: 0.5,
+};
+
+export function readUs(): number {
+  return platform.nowMs() * 1000;
+}
+
+/** Gives a start to the frames that were pushed since the last reading. They began `skippedUs` after it. */
+function openFrames(skippedUs: number): void {
+  const top = words[at.DEPTH] < DEPTHS ? words[at.DEPTH] : DEPTHS - 1;
+  for (let depth = words[at.OPENED] + 1; depth <= top; depth++) {
+    const frame = depth * at.FRAME;
+    const row = stack[depth] * at.STATS;
+    frames[frame + at.START] = floats[at.NOW] + skippedUs;
+    frames[frame + at.RUN_START] = floats[at.RUN] + skippedUs;
+    if (stats[row + at.TOTAL] >= 0) {
+      frames[frame + at.OUTERMOST] = 1;
+      stats[row + at.TOTAL] -= floats[at.RUN];
+      stats[row + at.INNER_OVERHEAD] -= floats[at.OVERHEAD];
+    } else {
+      frames[frame + at.OUTERMOST] = 0;
+    }
+    words[at.OPENED] = depth;
+  }
+}
+
+function advance(nowUs: number, skippedUs: number): void {
+  openFrames(skippedUs);
+  floats[at.OVERHEAD] += words[at.PROBES] * floats[clock.ticking ? at.TICK_COST : at.EXACT_COST];
+  words[at.PROBES] = 0;
+  const elapsedUs = nowUs - floats[at.NOW];
+  if (elapsedUs <= 0) return;
+  if (words[at.UNTIMED] === 0) {
+    const depth = words[at.OPENED];
+    if (depth > 0) {
+      if (words[at.RESOLVED] < depth) resolveTimedFrames(nowUs);
+      const resolved = words[at.RESOLVED];
+      paths[(frames[resolved * at.FRAME + at.NODE] | 0) * PATH_ROW + (resolved === depth ? 2 : 3)] += elapsedUs;
+      stats[stack[depth] * at.STATS + at.SELF] += elapsedUs;
+    }
+    floats[at.RUN] += elapsedUs;
+  }
+  floats[at.NOW] = nowUs;
+}
+
+/** Moves the gate to the opened frames, unless the helper has raised it in the meantime. */
+export function followOpened(previous: number): void {
+  if (clock.ticking) compareExchange(words, at.GATE, previous, words[at.OPENED]);
+}
+
+function stopTicking(): void {
+  clock.ticking = false;
+  clock.untilReview = 0;
+  store(words, at.TICKING, 0);
+  store(words, at.GATE, at.RAISED);
+}
+
+function review(): void {
+  const nowUs = floats[at.NOW];
+  const refilled = clock.credit + (nowUs - clock.reviewedUs) * READINGS_PER_US;
+  const credit = (refilled < BURST_READINGS ? refilled : BURST_READINGS) - READINGS_PER_REVIEW;
+  const hot = credit < 0;
+  if (clock.choice === "tick" || (clock.choice === "auto" && hot)) {
+    if (platform.canTick()) {
+      setFloor(clock.thinsWhenHot ? HOT_FLOOR_US : 0);
+      floats[at.FIRST_TICK] = floats[at.LAST_TICK] = nowUs;
+      store(words, at.GATE, words[at.OPENED]);
+      store(words, at.TICKING, 1);
+      clock.ticking = true;
+      platform.wakeHelper();
+    }
+  }
+  if (!clock.ticking) setFloor(hot && clock.thinsWhenHot ? HOT_FLOOR_US : 0);
+  clock.credit = hot ? 0 : credit;
+  clock.reviewedUs = nowUs;
+  clock.untilReview = READINGS_PER_REVIEW;
+  platform.pulse();
+}
+
+function observeTick(): void {
+  // The gate is lowered first, so that a tick that comes during this is not lost.
+  const firstUs = floats[at.FIRST_TICK];
+  store(words, at.GATE, words[at.DEPTH]);
+  if (load(words, at.TICKING) === 0) {
+    stopTicking();
+    advance(readUs(), 0);
+    return review();
+  }
+  const lastUs = floats[at.LAST_TICK];
+  const skippedUs = (firstUs < lastUs ? firstUs : lastUs) - LONGEST_GUESS_US - floats[at.NOW];
+  advance(lastUs, skippedUs > 0 ? skippedUs : 0);
+}
+
+/** Accounts for the time up to now. Call it when the gate is raised. Returns false in a pause. */
+export function observe(): boolean {
+  if (clock.ticking) {
+    observeTick();
+    return true;
+  }
+  advance(readUs(), 0);
+  if (clock.paused) return false;
+  if (--clock.untilReview <= 0 || (clock.choice === "tick" && platform.canTick())) review();
+  return true;
+}
+
+/** Accounts for the time up to now by a real reading, on either clock, and returns it. */
+export function observeExactly(): number {
+  if (clock.ticking && words[at.GATE] === at.RAISED) observeTick();
+  const opened = words[at.OPENED];
+  advance(readUs(), 0);
+  followOpened(opened);
+  return floats[at.NOW];
+}
+
+/** Opens every frame without reading the clock, so that each exit will keep the cached nodes true. */
+export function openStack(): void {
+  if (words[at.OPENED] === words[at.DEPTH]) return;
+  if (words[at.GATE] === at.RAISED && clock.ticking) return observeTick();
+  const opened = words[at.OPENED];
+  openFrames(0);
+  followOpened(opened);
+}
+
+/** Does our own work without charging its time to the program's functions. */
+export function untimed<T>(work: () => T): T {
+  if (words[at.UNTIMED] === 1) return work();
+  observeExactly();
+  words[at.UNTIMED] = 1;
+  try {
+    return work();
+  } finally {
+    try {
+      observeExactly();
+    } finally {
+      words[at.UNTIMED] = clock.paused ? 1 : 0;
+    }
+  }
+}
+
+export function setPaused(paused: boolean): void {
+  observeExactly();
+  stopTicking();
+  clock.paused = paused;
+  words[at.UNTIMED] = paused ? 1 : 0;
+  floats[at.COUNT_STEP] = paused ? 0 : 1;
+}

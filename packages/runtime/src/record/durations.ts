@@ -1,0 +1,22 @@
+import { BUCKET_BIAS, BUCKETS } from "@tickflame/profile/journal/format";
+import { EXACT_CALLS, HISTOGRAM, HISTOGRAMS, MAX, MAX_HISTOGRAMS, STATS, TIMED_CALLS } from "../memory.ts";
+import { histograms, stats, words } from "./state.ts";
+
+const asFloat = new Float32Array(1);
+const asBits = new Int32Array(asFloat.buffer);
+
+/** Takes note of one whole call's running time. On ticks, only calls that spanned a tick get here. */
+export function recordDuration(id: number, us: number, exact: boolean): void {
+  const row = id * STATS;
+  if (us > stats[row + MAX]) stats[row + MAX] = us;
+  if (exact) stats[row + EXACT_CALLS]++;
+  let histogram = stats[row + HISTOGRAM] | 0;
+  if (histogram === 0) {
+    if (words[HISTOGRAMS] === MAX_HISTOGRAMS) return;
+    histogram = stats[row + HISTOGRAM] = ++words[HISTOGRAMS];
+  }
+  asFloat[0] = us;
+  const bucket = (asBits[0] >> 19) - BUCKET_BIAS;
+  histograms[(histogram - 1) * BUCKETS + (bucket < 0 ? 0 : bucket < BUCKETS ? bucket : BUCKETS - 1)]++;
+  stats[row + TIMED_CALLS]++;
+}

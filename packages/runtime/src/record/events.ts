@@ -1,0 +1,75 @@
+// The ring of events on their way to the journal, and the thresholds that keep the journal bounded.
+import { COLLECTION, DEPTHS, SLICE, SPAN } from "@tickflame/profile/journal/format";
+import { RING, RING_READ, RING_WRITE, THINNED, THRESHOLDS } from "../memory.ts";
+import { floats, platform, ring, words } from "./state.ts";
+
+/** Events are all kept up to here. After that, a kind's threshold quadruples at every `THINNING_STEP` more of it. */
+const UNTHINNED_EVENTS = 1_000_000;
+const THINNING_STEP = 50_000;
+/** The journal's events never take more than this. */
+const MAX_EVENT_BYTES = 128 * 2 ** 20;
+const NEVER_US = 1e15;
+const LONGEST_EVENT = 16;
+
+const { store } = Atomics;
+
+/** By kind: a shorter event isn't recorded. */
+export const thresholdsUs = new Float64Array(4);
+const thinnedToUs = new Float64Array(4);
+const sinceThinning = new Int32Array(4);
+let floorUs = 0;
+let eventCount = 0;
+let eventBytes = 0;
+let cursor = 0;
+
+function applyThresholds(): void {
+  for (let kind = 0; kind < 4; kind++) {
+    const hasFloor = (kind === SLICE || kind === SPAN) && floorUs > thinnedToUs[kind];
+    thresholdsUs[kind] = hasFloor ? floorUs : thinnedToUs[kind];
+    if (thresholdsUs[kind] > floats[THRESHOLDS + kind]) floats[THRESHOLDS + kind] = thresholdsUs[kind];
+  }
+}
+
+/** Leaves out slices and spans shorter than this, from now on. */
+export function setFloor(us: number): void {
+  if (us === floorUs) return;
+  floorUs = us;
+  applyThresholds();
+}
+
+function thin(kind: number): void {
+  sinceThinning[kind] = 0;
+  thinnedToUs[kind] = eventBytes > MAX_EVENT_BYTES - 2 ** 24 ? NEVER_US : thresholdsUs[kind] * 4 || 1;
+  words[THINNED] = 1;
+  applyThresholds();
+}
+
+/** Starts an event. Its own fields follow through `addField`, and `endEvent` makes it visible. */
+export function beginEvent(kind: number, flags: number, depth: number, id: number, start: number, end: number): void {
+  cursor = words[RING_WRITE];
+  ring[cursor++ & (RING - 1)] = kind + 8 * (flags + 4 * (depth + DEPTHS * id));
+  ring[cursor++ & (RING - 1)] = start;
+  ring[cursor++ & (RING - 1)] = end;
+}
+
+export function addField(value: number): void {
+  ring[cursor++ & (RING - 1)] = value;
+}
+
+export function endEvent(kind: number): void {
+  // The ring can only be this full if draining it failed, near a stack overflow. Then the event is dropped.
+  const used = cursor - words[RING_READ];
+  if (used < RING - LONGEST_EVENT) {
+    eventBytes += 8 * (cursor - words[RING_WRITE]);
+    store(words, RING_WRITE, cursor);
+    if (++eventCount > UNTHINNED_EVENTS && ++sinceThinning[kind] >= THINNING_STEP) thin(kind);
+  }
+  if (used > RING / 2) platform.drain();
+}
+
+/** `kind` indexes `COLLECTION_KINDS`. */
+export function recordCollection(kind: number, startUs: number, endUs: number): void {
+  if (endUs - startUs < thresholdsUs[COLLECTION]) return;
+  beginEvent(COLLECTION, kind, 0, 0, startUs, endUs);
+  endEvent(COLLECTION);
+}

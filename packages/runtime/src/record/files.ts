@@ -1,0 +1,84 @@
+// Gives each instrumented file its range of ids and its probes.
+import { FUNCTION_LIMIT } from "@tickflame/profile/journal/format";
+import type { RecordingSettings } from "@tickflame/profile/names-table";
+import * as at from "../memory.ts";
+import type { Probes } from "../probes.ts";
+import { recordAllocation } from "./allocations.ts";
+import { compileAsyncProbes, enterAsync, unrecordedFrame } from "./async-calls.ts";
+import { count, enter, exit } from "./calls.ts";
+import { clock, readUs } from "./clock.ts";
+import { floats, paths, words } from "./state.ts";
+
+/** Until the helper has calibrated them: what a call's probes cost on a machine of about 2.5 GHz. */
+const DEFAULT_EXACT_US = 0.14;
+const DEFAULT_TICK_US = 0.01;
+const DEFAULT_COUNT_US = 0.003;
+
+const registered: Record<string, Probes | undefined> = Object.create(null);
+
+export const unrecordedProbes: Probes = { e: () => 0, x() {}, c() {}, a: () => unrecordedFrame, n: (object) => object };
+
+function makeProbes(firstFunction: number, firstSite: number): Probes {
+  return {
+    e: (id) => enter(firstFunction + id),
+    x: exit,
+    c: (id) => count(firstFunction + id),
+    a: (id) => enterAsync(firstFunction + id, firstSite),
+    n(object, site) {
+      try {
+        recordAllocation(object as object, firstSite + site);
+      } catch {
+        // The program's stack is about to overflow, after its constructor has succeeded.
+      }
+      return object;
+    },
+  };
+}
+
+/** Sets the memory up. Call it once, when the platform is filled in. */
+export function initialize(): void {
+  words[at.GATE] = at.RAISED;
+  words[at.NODES] = 1;
+  paths[0] = paths[1] = -1;
+  floats[at.NOW] = floats[at.STARTED] = readUs();
+  // Both start above any total that they can lead to, so that an open total is negative.
+  floats[at.RUN] = floats[at.OVERHEAD] = 1;
+  floats[at.COUNT_STEP] = 1;
+  floats[at.EXACT_COST] = DEFAULT_EXACT_US;
+  floats[at.TICK_COST] = DEFAULT_TICK_US;
+  floats[at.COUNT_COST] = DEFAULT_COUNT_US;
+  // V8 compiles a function at its first call, which needs far more stack than the call does, and an exit that
+  // overflowed the stack would replace the result of the program's function.
+  exit(0);
+  compileAsyncProbes();
+}
+
+export function chooseClock(settings: RecordingSettings): void {
+  const everyFunction = settings.mode !== "narrowed" || settings.allocations !== undefined;
+  clock.choice = settings.clock ?? (everyFunction ? "auto" : "exact");
+  clock.thinsWhenHot = everyFunction;
+}
+
+export function findProbes(key: string): Probes | undefined {
+  return registered[key];
+}
+
+/** `saveNames` gets the file's first function id and first site id, and must store its table under them. */
+export function addFile(
+  key: string,
+  functionCount: number,
+  siteCount: number,
+  saveNames: (firstFunction: number, firstSite: number) => void,
+): Probes {
+  const firstFunction = words[at.FUNCTIONS];
+  const firstSite = words[at.SITES];
+  if (firstFunction + functionCount > at.MAX_FUNCTIONS || firstSite + siteCount > at.MAX_SITES) {
+    words[at.LIMITS] |= FUNCTION_LIMIT;
+    return unrecordedProbes;
+  }
+  const probes = makeProbes(firstFunction, firstSite);
+  words[at.FUNCTIONS] += functionCount;
+  words[at.SITES] += siteCount;
+  saveNames(firstFunction, firstSite);
+  return (registered[key] = probes);
+}

@@ -1,0 +1,87 @@
+// The runtime's behaviour on any platform. A `Sink` stores what it records.
+import { MARK_LIMIT } from "@tickflame/profile/journal/format";
+import type { RecordingSettings } from "@tickflame/profile/names-table";
+import type { Runtime } from "../api.ts";
+import { LIMITS } from "../memory.ts";
+import { switchClass, traceByName, tracing } from "./allocations.ts";
+import { clock, readUs, setPaused, untimed } from "./clock.ts";
+import { addFile, chooseClock, findProbes, initialize } from "./files.ts";
+import { words } from "./state.ts";
+
+export interface Sink {
+  /** Called before anything is saved, and perhaps again. Until then the runtime leaves no trace. */
+  start(): void;
+  /** `table` is JSON. */
+  saveNames(firstFunction: number, firstSite: number, key: string, settings: RecordingSettings, table: string): void;
+  saveMark(name: string, timeUs: number): void;
+  flush(): void;
+  warn(text: string): void;
+}
+
+const MAX_MARKS = 50_000;
+const MAX_MARK_LENGTH = 200;
+
+/** `platform` and `tracing.platform` must be filled in first. */
+export function makeRuntime(sink: Sink): Runtime {
+  const toText = String;
+  const cut: (text: string, from: number, to: number) => string = Function.prototype.call.bind(String.prototype.slice);
+  /** Marks made before any instrumented file has loaded. Undefined once one has. */
+  let earlyMarks: { name: string; timeUs: number }[] | undefined = [];
+  let markCount = 0;
+  let clockChosen = false;
+  let warned = false;
+
+  function mark(name: unknown): void {
+    if (++markCount > MAX_MARKS) {
+      words[LIMITS] |= MARK_LIMIT;
+      return;
+    }
+    const text = cut(typeof name === "object" && name !== null ? "(an object)" : toText(name), 0, MAX_MARK_LENGTH);
+    const timeUs = readUs();
+    if (earlyMarks) earlyMarks[earlyMarks.length] = { name: text, timeUs };
+    else untimed(() => sink.saveMark(text, timeUs));
+  }
+
+  function start(): void {
+    sink.start();
+    const marks = earlyMarks ?? [];
+    earlyMarks = undefined;
+    for (let index = 0; index < marks.length; index++) sink.saveMark(marks[index].name, marks[index].timeUs);
+  }
+
+  initialize();
+  return {
+    register1: (key, functionCount, siteCount, table, settings) =>
+      findProbes(`${key} ${settings.mode}`) ??
+      untimed(() => {
+        start();
+        if (!clockChosen) chooseClock(settings);
+        clockChosen = true;
+        if (settings.allocations) traceByName(settings.allocations);
+        return addFile(`${key} ${settings.mode}`, functionCount, siteCount, (firstFunction, firstSite) =>
+          sink.saveNames(firstFunction, firstSite, key, settings, table),
+        );
+      }),
+    untimed1: untimed,
+    pause() {
+      if (!clock.paused) setPaused(true);
+    },
+    resume() {
+      if (clock.paused) setPaused(false);
+    },
+    mark,
+    flush() {
+      if (!earlyMarks) untimed(sink.flush);
+    },
+    traceAllocations(constructor, on) {
+      const isClass = switchClass(constructor, !!on);
+      if (warned || (isClass && tracing.built)) return;
+      warned = true;
+      sink.warn(
+        isClass
+          ? "traceAllocations() does nothing here: instrument with --allocations (any class name, or '') to use it"
+          : "traceAllocations() takes a class or a constructor function, and got something else",
+      );
+    },
+  };
+}

@@ -1,0 +1,25 @@
+// This thread's memory. These are constants so that V8 can compile their addresses into the probes.
+import { memoryBytes, viewMemory } from "../memory.ts";
+
+export const buffer: ArrayBufferLike = new (typeof SharedArrayBuffer === "function" ? SharedArrayBuffer : ArrayBuffer)(
+  memoryBytes(),
+);
+export const { words, floats, counts, stats, stack, frames, waits, paths, histograms, tallies, senders, ring } =
+  viewMemory(buffer);
+
+/** What the recorder needs from its platform. Programs patch built-ins, so none of it may be looked up late. */
+export interface Platform {
+  /** Milliseconds since the process or the page started. */
+  nowMs(): number;
+  /** Empties the ring of events. */
+  drain(): void;
+  /** Whether a helper is ready to tick. */
+  canTick(): boolean;
+  /** Tells the helper that this thread has asked for ticks. */
+  wakeHelper(): void;
+  /** Called every few hundred calls on the exact clock: the chance to save, where no helper does. */
+  pulse(): void;
+}
+
+/** Filled in once, by the platform's entry point. */
+export const platform = {} as Platform;

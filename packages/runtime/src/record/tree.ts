@@ -1,0 +1,55 @@
+// The calling-context tree: one node for each call path, up to a fixed number.
+import { PATH_ROW } from "@tickflame/profile/journal/format";
+import { FRAME, MAX_NODES, NODE, NODES, OPENED, RESOLVED, START } from "../memory.ts";
+import { frames, paths, stack, words } from "./state.ts";
+
+const SLOTS = 2 * MAX_NODES;
+const slots = new Int32Array(SLOTS);
+const { imul } = Math;
+
+/** The last quarter of the tree is kept for allocation stacks. */
+const TIMED_NODES = MAX_NODES * 0.75;
+
+/** Finds or makes a node. Returns 0 if the tree already has `limit` nodes. */
+function childOf(parent: number, id: number, limit: number): number {
+  // Neighbouring parents get neighbouring slots, so that a small tree touches few pages and cache lines.
+  for (let slot = (parent * 2 + (imul(id, 0x9e3779b1) >>> 18)) & (SLOTS - 1), step = 1; ; step++) {
+    const node = slots[slot];
+    if (node === 0) {
+      const made = words[NODES];
+      if (made >= limit) return 0;
+      paths[made * PATH_ROW] = parent;
+      paths[made * PATH_ROW + 1] = id;
+      words[NODES] = made + 1;
+      return (slots[slot] = made);
+    }
+    if (paths[node * PATH_ROW] === parent && paths[node * PATH_ROW + 1] === id) return node;
+    slot = (slot + step) & (SLOTS - 1);
+  }
+}
+
+function resolveFrames(startedByUs: number, limit: number): void {
+  for (let depth = words[RESOLVED] + 1; depth <= words[OPENED]; depth++) {
+    if (frames[depth * FRAME + START] > startedByUs) return;
+    const node = childOf(frames[(depth - 1) * FRAME + NODE], stack[depth], limit);
+    if (node === 0) return;
+    frames[depth * FRAME + NODE] = node;
+    words[RESOLVED] = depth;
+  }
+}
+
+/**
+ * Gives the open frames their nodes. The fuller the tree, the longer a call must have lasted to get one, so that a
+ * flood of tiny calls early in a run can't take the room that a slow path needs later.
+ */
+export function resolveTimedFrames(nowUs: number): void {
+  const nodes = words[NODES];
+  const leastUs = nodes < TIMED_NODES / 4 ? 0 : nodes < TIMED_NODES * 0.75 ? 100 : 5000;
+  resolveFrames(nowUs - leastUs, TIMED_NODES);
+}
+
+/** The node of the whole stack of open frames, or -1 if the tree has no room for it. */
+export function resolveWholeStack(): number {
+  resolveFrames(Infinity, MAX_NODES);
+  return words[RESOLVED] === words[OPENED] ? frames[words[RESOLVED] * FRAME + NODE] : -1;
+}
