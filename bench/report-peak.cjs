@@ -6,7 +6,9 @@ if (require("node:worker_threads").isMainThread) {
   // An accessor keeps this outermost, even when the runtime wraps `process.emit` later.
   Object.defineProperty(process, "emit", {
     configurable: true,
-    set: (replacement) => (emit = replacement),
+    set(replacement) {
+      emit = replacement;
+    },
     get() {
       const inner = emit;
       return function (event, ...rest) {

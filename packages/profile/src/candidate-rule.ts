@@ -56,7 +56,8 @@ export function chooseCandidates(profile: Profile, overrides?: RuleSettings): Ca
   if (rule === "budget") {
     const threadsUs = profile.threads.reduce((sum, { startUs, endUs }) => sum + endUs - startUs, 0);
     let leftUs = Math.max(((threadsUs - profile.overheadMs * 1000) * budgetPercent) / 100, LEAST_BUDGET_US);
-    const costUs = ({ fn }: Candidate): number => (fn.calls + fn.resumes) * profile.exactCallUs * (1 + TRACE_COST_IN_PROBES);
+    const costUs = ({ fn }: Candidate): number =>
+      (fn.calls + fn.resumes) * profile.exactCallUs * (1 + TRACE_COST_IN_PROBES);
     const fits = (next: Candidate): boolean => {
       if (costUs(next) > leftUs) return false;
       leftUs -= costUs(next);

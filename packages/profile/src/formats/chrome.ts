@@ -20,7 +20,8 @@ function walk(
   onOpen: (item: number, start: number) => void,
   onClose: (item: number, end: number) => void,
 ): void {
-  const endUsOf = (item: number): number => (item < slices.length ? slices.endUs[item] : copies[item - slices.length].endUs);
+  const endUsOf = (item: number): number =>
+    item < slices.length ? slices.endUs[item] : copies[item - slices.length].endUs;
   const open: number[] = [];
   const starts: number[] = [];
   let [cursor, openSlices] = [0, 0];
@@ -30,7 +31,7 @@ function walk(
     cursor = Math.max(cursor, toEighths(endUsOf(item)), (starts.pop() as number) + 1);
     onClose(item, cursor);
   }
-  for (let slice = 0, copy = 0; slice < slices.length || copy < copies.length; ) {
+  for (let slice = 0, copy = 0; slice < slices.length || copy < copies.length;) {
     const isCopy = copy < copies.length && (slice === slices.length || comesFirst(copies[copy], slices, slice));
     const startUs = isCopy ? copies[copy].startUs : slices.startUs[slice];
     while (open.length > 0) {
@@ -50,7 +51,9 @@ function walk(
 }
 
 function comesFirst(copy: Timeline["copies"][number], slices: Timeline["slices"], slice: number): boolean {
-  return copy.startUs < slices.startUs[slice] || (copy.startUs === slices.startUs[slice] && copy.endUs > slices.endUs[slice]);
+  return (
+    copy.startUs < slices.startUs[slice] || (copy.startUs === slices.startUs[slice] && copy.endUs > slices.endUs[slice])
+  );
 }
 
 interface Track {
@@ -126,7 +129,9 @@ export function writeChromeTrace(profile: Profile, write: (chunk: Uint8Array) =>
   }
   // speedscope takes a trace with a function named Profile for another format, unless its first event has no `cat`.
   const name = (place: string, what: string, value: string): void =>
-    emit(`{"ph":"M",${place},"ts":0,"name":"${what}",${separator && '"cat":"__metadata",'}"args":{"name":${json(value)}}}`);
+    emit(
+      `{"ph":"M",${place},"ts":0,"name":"${what}",${separator && '"cat":"__metadata",'}"args":{"name":${json(value)}}}`,
+    );
   const labels: string[] = [];
   const label = (id: number): string =>
     (labels[id] ??= `"name":${json(profile.functions[id].name)},"cat":${json(profile.functions[id].file)}`);
@@ -144,7 +149,9 @@ export function writeChromeTrace(profile: Profile, write: (chunk: Uint8Array) =>
     writeSlices(timeline, track);
     writeSpans(timeline, profile, 2 * index + 1, track);
     for (const mark of timeline.marks) {
-      emit(`{"ph":"i",${track.place},"ts":${text(toEighths(mark.timeUs))},"s":"t","name":${json(mark.name)},"cat":"mark"}`);
+      emit(
+        `{"ph":"i",${track.place},"ts":${text(toEighths(mark.timeUs))},"s":"t","name":${json(mark.name)},"cat":"mark"}`,
+      );
     }
     if (timeline.collections.length > 0) name(placeOf(2 * index + 2), "thread_name", `GC of ${thread.threadName}`);
     writeCollections(timeline, placeOf(2 * index + 2), emit);

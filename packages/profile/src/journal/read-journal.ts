@@ -65,7 +65,7 @@ export function forEachEvent(journal: Journal, visit: (numbers: Float64Array, at
   const visitRecord = (record: JournalRecord): void => {
     if (record.type !== format.EVENTS) return;
     const numbers = record.numbers(true);
-    for (let at = 0; at < numbers.length; ) {
+    for (let at = 0; at < numbers.length;) {
       const kind = numbers[at] & 7;
       const next = at + format.EVENT_LENGTHS[kind];
       if (!(next <= numbers.length)) return;

@@ -36,7 +36,7 @@ export function readRecords(file: string, visit: (record: JournalRecord) => void
   function read(position: number, length: number, reuse = false): Uint8Array {
     if (reuse && scratch.length < length) scratch = new Uint8Array(length);
     const bytes = reuse ? scratch.subarray(0, length) : new Uint8Array(length);
-    for (let done = 0; done < length; ) {
+    for (let done = 0; done < length;) {
       const count = readSync(descriptor, bytes, done, length - done, position + done);
       if (count === 0) throw new TickflameError(`${file} shrank while it was being read`);
       done += count;

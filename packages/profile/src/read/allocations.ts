@@ -31,7 +31,12 @@ function declarationOf(record: ClassRecord, sameName: Declaration[], site: Site)
   return possible.find(({ file }) => file === site.file);
 }
 
-function stackOf(names: ThreadNames, node: number, site: Site, maxDepth: number): Pick<AllocationStack, "frames" | "cut"> {
+function stackOf(
+  names: ThreadNames,
+  node: number,
+  site: Site,
+  maxDepth: number,
+): Pick<AllocationStack, "frames" | "cut"> {
   const paths = rowsOf(names.journal, PATH_ROWS);
   const frames = node < 0 ? [names.functionId(site.owner)] : [];
   let above = node;

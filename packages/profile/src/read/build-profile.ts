@@ -43,13 +43,21 @@ function place(journals: Journal[], processKeys: Map<string, number>, part: numb
     // The monotonic clock is the finer, but machines don't share it, and a program can fake it.
     return thread.host === first.host && Math.abs(monotonicUs - wallUs) < 1e6 ? monotonicUs : wallUs;
   });
-  const zeroUs = journals.reduce((least, { thread }, index) => Math.min(least, origins[index] + thread.startUs), Infinity);
-  const processOf = ({ host, pid, wallOriginMs }: format.ThreadRecord): string => `${part} ${host} ${pid} ${wallOriginMs}`;
+  const zeroUs = journals.reduce(
+    (least, { thread }, index) => Math.min(least, origins[index] + thread.startUs),
+    Infinity,
+  );
+  const processOf = ({ host, pid, wallOriginMs }: format.ThreadRecord): string =>
+    `${part} ${host} ${pid} ${wallOriginMs}`;
   const mains = journals.filter(({ thread }) => thread.threadId === 0);
   const processNames = new Map(mains.map(({ thread }) => [processOf(thread), thread.processName]));
   return journals
     .map((journal, index) => ({ journal, shiftUs: origins[index] - zeroUs, process: processOf(journal.thread) }))
-    .sort((a, b) => a.journal.thread.wallOriginMs - b.journal.thread.wallOriginMs || a.journal.thread.threadId - b.journal.thread.threadId)
+    .sort(
+      (a, b) =>
+        a.journal.thread.wallOriginMs - b.journal.thread.wallOriginMs ||
+        a.journal.thread.threadId - b.journal.thread.threadId,
+    )
     .map(({ journal, shiftUs, process }): Placed => {
       const { pid, threadId, threadName } = journal.thread;
       const processKey = processKeys.get(process) ?? processKeys.size;
@@ -128,7 +136,11 @@ function chooseSettings(journals: Journal[], warnings: string[]): RecordingSetti
   const all = journals.flatMap((journal) => journal.names.map((record) => record.settings));
   const modes = new Set(all.map((settings) => settings.mode));
   if (modes.size > 1) warnings.push(`this run mixes code from different builds: ${[...modes].join(" and ")}`);
-  return all.find(({ mode }) => mode === "narrowed") ?? all.find(({ mode }) => mode === "survey") ?? all[0] ?? { mode: "survey" };
+  return (
+    all.find(({ mode }) => mode === "narrowed") ??
+    all.find(({ mode }) => mode === "survey") ??
+    all[0] ?? { mode: "survey" }
+  );
 }
 
 function warnOfLosses(threads: ThreadNames[], alive: (journal: Journal) => boolean, warnings: string[]): void {
@@ -142,7 +154,9 @@ function warnOfLosses(threads: ThreadNames[], alive: (journal: Journal) => boole
   if (repairs > 0) warnings.push(`exits that came out of order and were repaired: ${repairs}`);
   for (const [bit, text] of LIMIT_WARNINGS) if (summaries.some(({ limits }) => limits & bit)) warnings.push(text);
   if (summaries.some(({ thinned }) => thinned)) {
-    warnings.push("past a million events the timeline was thinned to the longer ones; counts and totals cover every call");
+    warnings.push(
+      "past a million events the timeline was thinned to the longer ones; counts and totals cover every call",
+    );
   }
 }
 
@@ -153,11 +167,16 @@ export function buildProfile(runPath: string, options: ReadOptions = {}): Profil
   const placed = everyThread.filter(({ identity }) => options.thread?.(identity) ?? true);
   const journals = placed.map(({ journal }) => journal);
   const names = journals.map((journal) => new ThreadNames(journal));
-  const settings = chooseSettings(everyThread.map(({ journal }) => journal), warnings);
+  const settings = chooseSettings(
+    everyThread.map(({ journal }) => journal),
+    warnings,
+  );
   const { functions, idle } = sumFunctions(names);
   let idleFunctions: Profile["idleFunctions"] | undefined;
   let plan: ThinningPlan | undefined;
-  const threads = placed.map((one, index) => describeThread(one, names[index], () => (plan ??= planThinning(journals))));
+  const threads = placed.map((one, index) =>
+    describeThread(one, names[index], () => (plan ??= planThinning(journals))),
+  );
   const alive = (journal: Journal): boolean => !journal.snapshot?.summary.ended && isAlive(journal.thread);
   warnOfLosses(names, alive, warnings);
 

@@ -8,7 +8,10 @@ import { buildProfile, type ReadOptions } from "./build-profile.ts";
  * Reads a recording. `path` is an output folder, meaning its latest run, or one run's folder, or a recording in one
  * file. If the latest run's program was killed, this also writes the trace and the lists that it would have written.
  */
-export function readProfile(path: string = process.env.TICKFLAME_OUT || ".tickflame", options: ReadOptions = {}): Profile {
+export function readProfile(
+  path: string = process.env.TICKFLAME_OUT || ".tickflame",
+  options: ReadOptions = {},
+): Profile {
   const runPath = locateRun(path);
   const profile = buildProfile(runPath, options);
   const outDir = outDirOf(runPath);

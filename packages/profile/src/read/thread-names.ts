@@ -53,5 +53,12 @@ export class ThreadNames {
 export function locationOf({ table }: NamesRecord, index: number): FunctionLocation | undefined {
   const entry = table.functions[index];
   if (!entry) return undefined;
-  return { file: table.files[entry[0]], name: entry[1], line: entry[2], column: entry[3], endLine: entry[4], kind: entry[5] };
+  return {
+    file: table.files[entry[0]],
+    name: entry[1],
+    line: entry[2],
+    column: entry[3],
+    endLine: entry[4],
+    kind: entry[5],
+  };
 }

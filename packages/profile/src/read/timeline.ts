@@ -71,7 +71,14 @@ export function readTimeline(names: ThreadNames, shiftUs: number, plan: Thinning
       const [sender, objects, bytes, transferredBytes, cpuUs, partial] = numbers.subarray(at + 3, at + 9);
       const functionId = names.functionIds.get(sender) ?? null;
       const size = { objects, bytes, transferredBytes, partial: partial === 1 };
-      copies.push({ kind: format.COPY_KINDS[flags], functionId, startUs, endUs, cpuUs: cpuUs < 0 ? null : cpuUs, ...size });
+      copies.push({
+        kind: format.COPY_KINDS[flags],
+        functionId,
+        startUs,
+        endUs,
+        cpuUs: cpuUs < 0 ? null : cpuUs,
+        ...size,
+      });
     } else if (startUs >= 0) {
       collections.push({ kind: format.COLLECTION_KINDS[flags], startUs, endUs });
     }
@@ -82,7 +89,8 @@ export function readTimeline(names: ThreadNames, shiftUs: number, plan: Thinning
   }
   toPreorder(slices, stackDepths);
 
-  const thresholdUs = (kind: number): number => Math.max(summary?.thresholdsUs[kind] ?? 0, leastUsOf(plan.leastGrades[kind]));
+  const thresholdUs = (kind: number): number =>
+    Math.max(summary?.thresholdsUs[kind] ?? 0, leastUsOf(plan.leastGrades[kind]));
   return {
     slices: trimmed(slices),
     spans: trimmed(spans),

@@ -55,7 +55,10 @@ export function finishRun(runPath: string): FinishedRun | undefined {
 }
 
 /** The lines that tell a user what was written, with paths as seen from `folder`. */
-export function describeFinished({ profile, traceFile, candidatesFile, candidates }: FinishedRun, folder: string): string[] {
+export function describeFinished(
+  { profile, traceFile, candidatesFile, candidates }: FinishedRun,
+  folder: string,
+): string[] {
   const show = (file: string): string => (file.startsWith(folder + path.sep) ? path.relative(folder, file) : file);
   const counted = (count: number, noun: string): string =>
     `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;

@@ -41,7 +41,13 @@ export function joinRun(outDir: string, givenId: string, description: RunDescrip
   const ours = !existsSync(outDir) || readdirSync(outDir).length === 0;
   mkdirSync(runPath, { recursive: true });
   createText(path.join(outDir, ours ? "" : "runs", ".gitignore"), "*\n");
-  const manifest: RunManifest = { format: 1, ...description, startedAtMs: Date.now(), host: hostname(), pid: process.pid };
+  const manifest: RunManifest = {
+    format: 1,
+    ...description,
+    startedAtMs: Date.now(),
+    host: hostname(),
+    pid: process.pid,
+  };
   createText(path.join(runPath, MANIFEST_FILE), `${JSON.stringify(manifest)}\n`);
   return { id, path: runPath };
 }

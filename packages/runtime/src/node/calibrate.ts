@@ -1,6 +1,6 @@
 // Measures what the probes cost on this machine, with the helper's own copy of the recorder.
 import { performance } from "node:perf_hooks";
-import { GATE, RING_READ, RING_WRITE } from "../memory.ts";
+import { GATE, RAISED, RING_READ, RING_WRITE } from "../memory.ts";
 import { count, enter, exit } from "../record/calls.ts";
 import { clock } from "../record/clock.ts";
 import { initialize } from "../record/files.ts";
@@ -14,7 +14,7 @@ export interface ProbeCosts {
 }
 
 const BATCH_CALLS = 1000;
-const BATCHES = 40;
+const BATCHES = 20;
 
 /**
  * The least time of one call over all batches, since noise and cold code only add. Alternating between two
@@ -31,18 +31,26 @@ function timeCalls(probes: ((id: number) => unknown)[], between: () => void): nu
   return leastUs;
 }
 
-/** Takes about 20 ms, and calls `between` every fraction of a millisecond. */
+const timed = [(id: number) => exit(enter(id)), (id: number) => exit(enter(id + 8))];
+const counted = [count, (id: number) => count(id + 8)];
+const least: ProbeCosts = { exactUs: Infinity, tickUs: Infinity, countUs: Infinity };
+
+/** The least costs of this round and all before it. It takes a few milliseconds, and calls `between` often. */
 export function calibrate(between: () => void): ProbeCosts {
-  Object.assign(platform, {
-    nowMs: () => performance.now(),
-    drain: () => (words[RING_READ] = words[RING_WRITE]),
-    pulse() {},
-  });
-  initialize();
-  const timed = [(id: number) => exit(enter(id)), (id: number) => exit(enter(id + 8))];
-  const exactUs = timeCalls(timed, between);
+  if (least.exactUs === Infinity) {
+    const drain = (): number => (words[RING_READ] = words[RING_WRITE]);
+    Object.assign(platform, { nowMs: () => performance.now(), drain, pulse() {} });
+    initialize();
+    // A hot survey writes no short slices either, and the journal's memory stays untouched.
+    clock.thinsWhenHot = true;
+    clock.credit = 0;
+  }
+  clock.ticking = false;
+  words[GATE] = RAISED;
+  least.exactUs = Math.min(least.exactUs, timeCalls(timed, between));
   clock.ticking = true;
   words[GATE] = 0;
-  const tickUs = timeCalls(timed, between);
-  return { exactUs, tickUs, countUs: timeCalls([count, (id) => count(id + 8)], between) };
+  least.tickUs = Math.min(least.tickUs, timeCalls(timed, between));
+  least.countUs = Math.min(least.countUs, timeCalls(counted, between));
+  return least;
 }

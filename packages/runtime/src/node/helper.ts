@@ -13,8 +13,8 @@ const TICK_WAIT_MS = 0.45;
 /** A thread with an empty stack that has ignored its ticks for this long gets no more. */
 const IDLE_US = 20_000;
 const LARGE_SNAPSHOT_BYTES = 2 ** 20;
-/** A program that ends sooner isn't worth the processor time. */
-const CALIBRATE_AFTER_US = 150_000;
+/** A program that ends sooner isn't worth the processor time. The first round only gets V8 to optimise the probes. */
+const CALIBRATIONS_US = [150_000, 350_000, 1_500_000, 6_000_000];
 
 interface Served {
   memory: at.Memory;
@@ -124,6 +124,7 @@ function applyCosts({ floats }: at.Memory, costs: ProbeCosts): void {
 function run(): void {
   const startedUs = nowUs();
   let costs: ProbeCosts | undefined;
+  let calibrations = 0;
   for (;;) {
     const wakes = Atomics.load(control, signals.WAKE);
     receive();
@@ -138,9 +139,9 @@ function run(): void {
       }
       dueUs = Math.min(dueUs, thread.dueUs);
     }
-    if (!costs && tickedUs - startedUs > CALIBRATE_AFTER_US) {
-      costs = calibrate(tickIfDue);
-      for (const thread of threads) applyCosts(thread.memory, costs);
+    if (tickedUs - startedUs > CALIBRATIONS_US[calibrations]) {
+      const least = calibrate(tickIfDue);
+      if (calibrations++ > 0) costs = least;
     }
     Atomics.wait(control, signals.WAKE, wakes, ticking ? TICK_WAIT_MS : Math.max((dueUs - nowUs()) / 1000, 1));
   }

@@ -146,7 +146,8 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
     canTick: () => helper.serving,
     wakeHelper: () => wake(helper.control),
     pulse() {
-      if (helper.serving || memory.floats[at.NOW] - Math.max(checkpointUs, memory.floats[at.STARTED]) < CHECKPOINT_US) return;
+      if (helper.serving || memory.floats[at.NOW] - Math.max(checkpointUs, memory.floats[at.STARTED]) < CHECKPOINT_US)
+        return;
       recorder.untimed(() => checkpoint({ complete: false, ended: false }));
     },
     watchCopies: () => watchCopies(recorder, realm.programGlobal, start),

@@ -20,6 +20,9 @@ const HOT_FLOOR_US = 1000;
 /** Totals get all of a gap between ticks, which keeps them unbiased. One call gets no more of it than this. */
 const LONGEST_GUESS_US = 1000;
 
+/** V8 can make the probes in a hot loop cheaper than calibrated, but the program's own work is never free. */
+const MOST_OVERHEAD = 0.75;
+
 const { load, store, compareExchange } = Atomics;
 
 /** Members are cheaper for V8 than variables, and hold doubles without allocating. */
@@ -59,11 +62,13 @@ function openFrames(skippedUs: number): void {
 
 function advance(nowUs: number, skippedUs: number): void {
   openFrames(skippedUs);
-  floats[at.OVERHEAD] += words[at.PROBES] * floats[clock.ticking ? at.TICK_COST : at.EXACT_COST];
-  words[at.PROBES] = 0;
   const elapsedUs = nowUs - floats[at.NOW];
   if (elapsedUs <= 0) return;
   if (words[at.UNTIMED] === 0) {
+    const probesUs = words[at.PROBES] * floats[clock.ticking ? at.TICK_COST : at.EXACT_COST];
+    const mostUs = clock.ticking ? elapsedUs * MOST_OVERHEAD : Infinity;
+    floats[at.OVERHEAD] += probesUs < mostUs ? probesUs : mostUs;
+    words[at.PROBES] = 0;
     const depth = words[at.OPENED];
     if (depth > 0) {
       if (words[at.RESOLVED] < depth) resolveTimedFrames(nowUs);

@@ -1,0 +1,128 @@
+import fs from "node:fs";
+import path from "node:path";
+import { type Profile, readProfile, type ThreadProfile } from "@tickflame/profile";
+
+function check(holds: boolean, describe: () => string) {
+  if (!holds) throw new Error(`Broken invariant: ${describe()}`);
+}
+
+const close = (a: number, b: number, slack: number) => Math.abs(a - b) <= slack + 1e-6 * Math.abs(a);
+
+/** Slices nest on each track in file order, with parents first, and every async span has both ends. */
+export function checkTraceEvents(events: any[]) {
+  check(events.length < 1e6, () => `${events.length} events`);
+  const openEnds = new Map<string, number[]>();
+  const lastStarts = new Map<string, number>();
+  const spans = new Map<string, number>();
+  for (const event of events) {
+    const show = () => JSON.stringify(event);
+    const track = `${event.pid} ${event.tid}`;
+    check(typeof event.name === "string" && event.ts >= 0, show);
+    if (event.ph === "X") {
+      const ends = openEnds.get(track) ?? [];
+      openEnds.set(track, ends);
+      check(event.dur > 0 && event.ts >= (lastStarts.get(track) ?? 0), () => `empty or out of order: ${show()}`);
+      lastStarts.set(track, event.ts);
+      while (ends.length > 0 && ends.at(-1)! <= event.ts) ends.pop();
+      check(event.ts + event.dur <= (ends.at(-1) ?? Infinity), () => `overlaps its parent's end: ${show()}`);
+      ends.push(event.ts + event.dur);
+    } else if (event.ph === "b") {
+      check(!spans.has(event.id), () => `span begun twice: ${show()}`);
+      spans.set(event.id, event.ts);
+    } else if (event.ph === "e") {
+      check(event.ts >= spans.get(event.id)!, () => `span ends before it begins: ${show()}`);
+      spans.delete(event.id);
+    }
+  }
+  check(spans.size === 0, () => `spans without an end: ${[...spans.keys()]}`);
+}
+
+function checkSlices(thread: ThreadProfile, seen: number[]) {
+  const { slices, sliceThresholdUs } = thread.readTimeline();
+  const open: number[] = [];
+  for (let row = 0; row < slices.length; row++) {
+    const show = () => `slice ${row} of ${thread.threadName}`;
+    check(slices.depth[row] <= open.length, () => `${show()} has no parent`);
+    for (const ended of open.splice(slices.depth[row])) {
+      check(slices.endUs[ended] <= slices.startUs[row], () => `${show()} overlaps an earlier one`);
+    }
+    const parent = open.at(-1);
+    const inside =
+      parent === undefined ||
+      (slices.startUs[parent] <= slices.startUs[row] && slices.endUs[row] <= slices.endUs[parent]);
+    check(inside && slices.startUs[row] <= slices.endUs[row], () => `${show()} is outside its parent`);
+    seen[slices.functionId[row]]++;
+    open.push(row);
+  }
+  return sliceThresholdUs === 0;
+}
+
+/** In the tree, self and children add up to each function's total. */
+function checkTree(profile: Profile) {
+  const self = profile.functions.map(() => 0);
+  const total = profile.functions.map(() => 0);
+  let cutUs = 0;
+  for (const { paths } of profile.threads) {
+    const inclusive = paths.selfUs.map((us, node) => us + paths.cutUs[node]);
+    const children: number[][] = Array.from({ length: paths.length }, () => []);
+    for (let node = paths.length - 1; node > 0; node--) {
+      check(paths.parent[node] < node, () => `node ${node} comes before its parent`);
+      inclusive[paths.parent[node]] += inclusive[node];
+      children[paths.parent[node]].push(node);
+      self[paths.functionId[node]] += paths.selfUs[node];
+    }
+    cutUs += paths.cutUs.reduce((sum, us) => sum + us, 0);
+    const onPath = profile.functions.map(() => 0);
+    for (const pending = children[0]; pending.length > 0;) {
+      const node = pending.pop()!;
+      if (node < 0) onPath[paths.functionId[-node]]--;
+      else {
+        if (onPath[paths.functionId[node]]++ === 0) total[paths.functionId[node]] += inclusive[node];
+        pending.push(-node, ...children[node]);
+      }
+    }
+  }
+  // A thread that was saved while it ran may have moved on between the reading of its totals and of its tree.
+  const slackUs = cutUs + (profile.complete && profile.threads.length === 1 ? 1 : 60_000 * profile.threads.length);
+  for (const fn of profile.functions) {
+    if (fn.totalMs === null) continue;
+    check(
+      close(fn.selfMs! * 1000, self[fn.id], slackUs),
+      () => `${fn.name}: self ${fn.selfMs} ms, tree ${self[fn.id]} µs`,
+    );
+    check(
+      close(fn.totalMs * 1000, total[fn.id], slackUs),
+      () => `${fn.name}: total ${fn.totalMs} ms, tree ${total[fn.id]} µs`,
+    );
+  }
+}
+
+export function checkProfile(profile: Profile) {
+  for (const fn of profile.functions) {
+    const show = () => JSON.stringify(fn);
+    check(Number.isInteger(fn.calls) && fn.calls > 0 && fn.outermostCalls <= fn.calls, show);
+    if (fn.totalMs === null) check(fn.selfMs === null && fn.maxMs === null && fn.waitMs === null, show);
+    else check(fn.selfMs! >= 0 && fn.selfMs! <= fn.totalMs && fn.maxMs! <= fn.totalMs && fn.waitMs! >= 0, show);
+  }
+  checkTree(profile);
+  const seen = profile.functions.map(() => 0);
+  const whole = profile.threads.map((thread) => checkSlices(thread, seen)).every(Boolean);
+  if (!profile.complete || profile.threads.length > 1) return;
+  for (const { id, name, calls, resumes, totalMs } of profile.functions) {
+    const exact = whole && profile.clock === "exact" && totalMs !== null;
+    const holds = exact ? seen[id] === calls + resumes : seen[id] <= calls + resumes;
+    check(holds, () => `${name} has ${seen[id]} slices for ${calls} calls and ${resumes} resumes`);
+  }
+}
+
+/** Reads the latest run of an output folder, and checks the model and `trace.json`. */
+export function checkRecording(outDir: string): Profile {
+  const profile = readProfile(outDir);
+  checkProfile(profile);
+  if (!profile.running && fs.existsSync(path.join(outDir, "runs"))) checkTraceEvents(readTraceEvents(outDir));
+  return profile;
+}
+
+export function readTraceEvents(outDir: string): any[] {
+  return JSON.parse(fs.readFileSync(path.join(outDir, "trace.json"), "utf8")).traceEvents;
+}
