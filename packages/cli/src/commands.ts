@@ -6,6 +6,8 @@ export type DefineCommand = (command: Command) => void;
 /** In the order of the help. Each is loaded only when it is needed, because start-up time is added to every run. */
 export const COMMANDS: Record<string, () => Promise<{ define: DefineCommand }>> = {
   // Recording
+  run: () => import("./commands/run.ts"),
+  narrow: () => import("./commands/narrow.ts"),
   instrument: () => import("./commands/instrument.ts"),
 
   // Reading a recording

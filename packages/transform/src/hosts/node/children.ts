@@ -18,7 +18,7 @@ function hasOwnEnv(options: unknown): options is { env: Env } {
 }
 
 /** Adds the run's variables to the `env` of a worker, or of a process that is plainly Node. */
-export function followChildren(preload: string, runtimeFolder: string): void {
+export function followChildren(preload: string): void {
   const ours = Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith("TICKFLAME_")));
   function joined(given: Env): Env {
     // An environment that has tickflame's variables is either ours or that of a run inside this one.
@@ -34,7 +34,7 @@ export function followChildren(preload: string, runtimeFolder: string): void {
   Object.assign(workerThreads, {
     Worker: new Proxy(workerThreads.Worker, {
       construct(Worker, args, newTarget) {
-        const isRuntimeHelper = typeof args[0] === "string" && args[0].startsWith(runtimeFolder);
+        const isRuntimeHelper = args[1]?.name === "tickflame";
         return Reflect.construct(Worker, isRuntimeHelper ? args : args.map(withRun), newTarget);
       },
     }),

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 
 // Programs mock `fs`.
-const { existsSync, mkdirSync, readFileSync, renameSync, unlinkSync, writeFileSync } = fs;
+const { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, unlinkSync, writeFileSync } = fs;
 
 export interface Rewritten {
   /** Undefined if the source stays as it is. */
@@ -22,10 +22,11 @@ export interface LoadCache {
   get(slot: unknown[], inputs: string[], make: () => Rewritten): Rewritten;
 }
 
-export function cacheFolder(root: string, outDir: string, env: NodeJS.ProcessEnv): string {
+function cacheFolder(root: string, outDir: string): string {
+  const { env } = process;
   if (env.TICKFLAME_CACHE) return path.resolve(env.TICKFLAME_CACHE);
   const dependencies = path.join(root, "node_modules");
-  return existsSync(dependencies) ? path.join(dependencies, ".cache/tickflame/load") : path.join(outDir, "cache");
+  return existsSync(dependencies) ? path.join(dependencies, ".cache/tickflame/load") : path.join(outDir, "load-cache");
 }
 
 function digest(parts: string[]): string {
@@ -47,12 +48,21 @@ function read(file: string, key: string): Rewritten | undefined {
   }
 }
 
-export function openLoadCache(folder: string): LoadCache {
+export function openLoadCache(root: string, outDir: string): LoadCache {
+  const folder = cacheFolder(root, outDir);
+
+  function makeFolder(): void {
+    if (!mkdirSync(folder, { recursive: true })) return;
+    // Whatever is first in the output folder hides it from git.
+    const isFirst = path.dirname(folder) === outDir && readdirSync(outDir).length === 1;
+    writeFileSync(path.join(isFirst ? outDir : folder, ".gitignore"), "*\n");
+  }
+
   /** A reader sees the old entry or the new, never a part, because a rename is atomic. */
   function write(file: string, key: string, { code, ...rest }: Rewritten): void {
     const draft = `${file}.${randomUUID()}`;
     try {
-      if (mkdirSync(folder, { recursive: true })) writeFileSync(path.join(folder, ".gitignore"), "*\n");
+      makeFolder();
       writeFileSync(draft, `${JSON.stringify({ key, length: code?.length, ...rest })}\n${code ?? ""}`);
       renameSync(draft, file);
     } catch {

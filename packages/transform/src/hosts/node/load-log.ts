@@ -2,7 +2,9 @@
 import fs from "node:fs";
 import { printable } from "@tickflame/profile/printable";
 
-const { appendFileSync, readFileSync, writeSync } = fs;
+const { readFileSync, writeFileSync, writeSync } = fs;
+/** Only the wrapper creates the file, so a process that outlives it leaves none behind. */
+const APPEND_ONLY = (fs.constants.O_WRONLY | fs.constants.O_APPEND) as unknown as string;
 
 export type LoadEvent =
   | { kind: "started" }
@@ -23,7 +25,7 @@ export function openLoadLog(file: string | undefined): LoadLog {
     if (told.has(key)) return;
     told.add(key);
     try {
-      if (file) appendFileSync(file, `${JSON.stringify(event)}\n`);
+      if (file) writeFileSync(file, `${JSON.stringify(event)}\n`, { flag: APPEND_ONLY });
       else if (event.kind === "warning") writeSync(2, `tickflame: ${printable(event.text)}\n`);
     } catch {
       // The wrapper has ended, or the stream is closed. Neither is the program's concern.

@@ -3,7 +3,7 @@ import { findRoot } from "@tickflame/profile/root";
 import { resolveSelection } from "../../selection.ts";
 import { optionsFromEnvironment } from "./environment.ts";
 import { type LoadLog, openLoadLog } from "./load-log.ts";
-import { createRewriter, type Rewriter } from "./rewriter.ts";
+import { createRewriter, type Rewriter, type Untimed } from "./rewriter.ts";
 import { createTypeScriptLoader, type TypeScriptLoader } from "./typescript-loader.ts";
 
 /** One thread's state. */
@@ -20,10 +20,11 @@ export interface LoaderHost {
   wantsSourceMaps(): boolean;
   /** Only the first process speaks of the options, or every child would repeat it. */
   isFirst: boolean;
+  untimed?: Untimed;
 }
 
 /** Reads the environment. Throws a `TickflameError` for a bad option. */
-export function createLoader({ wantsSourceMaps, isFirst }: LoaderHost): Loader {
+export function createLoader({ wantsSourceMaps, isFirst, untimed = (work) => work() }: LoaderHost): Loader {
   const { env } = process;
   const log = openLoadLog(env.TICKFLAME_LOAD_LOG);
   const instruments = env.TICKFLAME_INSTRUMENT !== "0";
@@ -31,7 +32,7 @@ export function createLoader({ wantsSourceMaps, isFirst }: LoaderHost): Loader {
   const selection = instruments ? resolveSelection(optionsFromEnvironment(env), host) : undefined;
   const root = selection?.root ?? findRoot();
   const outDir = path.resolve(env.TICKFLAME_OUT || ".tickflame");
-  const rewriter = createRewriter({ selection, root, outDir, log, wantsSourceMaps });
+  const rewriter = createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed });
   const typescript = env.TICKFLAME_TYPESCRIPT === "1" ? createTypeScriptLoader(rewriter) : undefined;
   return { instruments, rewriter, typescript, usesTsx: false, log };
 }

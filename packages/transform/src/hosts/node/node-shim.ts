@@ -25,7 +25,7 @@ export function withNodeShim(env: NodeJS.ProcessEnv, words: unknown[], preload: 
   const setsOptions = words.some((word) => String(word).includes("NODE_OPTIONS="));
   if (!setsOptions || !PATH || !TICKFLAME_OUT || TICKFLAME_OUT.includes(":") || process.platform === "win32")
     return env;
-  const folder = path.join(TICKFLAME_OUT, "bin");
+  const folder = path.join(TICKFLAME_OUT, "node-shim");
   const draft = path.join(folder, `node-${process.pid}`);
   try {
     mkdirSync(folder, { recursive: true });

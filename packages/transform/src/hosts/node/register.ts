@@ -12,9 +12,10 @@ import { hookImports } from "./hook-imports.ts";
 import { hookRequire } from "./hook-require.ts";
 import { createLoader } from "./loader.ts";
 import { modules, nodeFlags, sourceMapsAreOn } from "./node-internals.ts";
+import type { Untimed } from "./rewriter.ts";
+import { chooseRunId } from "./run-id.ts";
 
 const INSTALLED = Symbol.for("tickflame.loader");
-const RUNTIME_FOLDER = path.join(__dirname, "runtime");
 /** Programs that only start the real one. */
 const LAUNCHER = /^(?:p?np[mx]|yarn(?:pkg)?|corepack|tsx)(?:-cli|-\d[\w.-]*)?(?:\.[cm]?js)?$/;
 
@@ -43,27 +44,32 @@ function shareWithChildren(env: NodeJS.ProcessEnv): void {
   const absolute = optionsToEnvironment({ root: fs.realpathSync(root), candidates });
   for (const [name, value] of Object.entries(absolute)) if (value !== undefined) env[name] = value;
   env.TICKFLAME_OUT = path.resolve(env.TICKFLAME_OUT || ".tickflame");
+  env.TICKFLAME_RUN ||= chooseRunId();
   env.TICKFLAME_LOADER = "1";
   env.NODE_OPTIONS = withPreload(env.NODE_OPTIONS, __filename);
+}
+
+/** Before the program starts, because the runtime captures the clocks and `fs` as it loads. */
+function defineRuntime(): { untimed1: Untimed } {
+  const runtime = createRequire(__filename)("./runtime/runtime.cjs");
+  Object.defineProperty(globalThis, "__tickflame__", { value: runtime, configurable: true });
+  return runtime;
 }
 
 function install(isFirst: boolean): void {
   const { env } = process;
   const entry = isMainThread ? (process.argv[1] ?? "") : "";
   if (isFirst) shareWithChildren(env);
-  if (isLauncher(entry)) return followChildren(__filename, RUNTIME_FOLDER);
+  if (isLauncher(entry)) return followChildren(__filename);
   if (needsOwnCompiler(entry)) env.TICKFLAME_TYPESCRIPT = "1";
 
-  const loader = createLoader({ wantsSourceMaps: sourceMapsAreOn, isFirst });
+  const runtime = env.TICKFLAME_INSTRUMENT === "0" ? undefined : defineRuntime();
+  const loader = createLoader({ wantsSourceMaps: sourceMapsAreOn, isFirst, untimed: runtime?.untimed1 });
   loader.log.first({ kind: "started" });
-  if (loader.instruments) {
-    const runtime: unknown = createRequire(__filename)(path.join(RUNTIME_FOLDER, "runtime.cjs"));
-    Object.defineProperty(globalThis, "__tickflame__", { value: runtime, configurable: true });
-  }
   // As under tsx, stack traces show the TypeScript.
   if (loader.typescript) process.setSourceMapsEnabled(true);
   hookRequire(loader, hookImports(loader));
-  followChildren(__filename, RUNTIME_FOLDER);
+  followChildren(__filename);
 }
 
 // Node's hooks thread is the one worker without a port to its parent. No code of the program runs there.

@@ -9,7 +9,7 @@ import type { Selection } from "../../options.ts";
 import type { ModuleFormat } from "../../typescript/compiler-options.ts";
 import type * as Compiler from "./compiler.ts";
 import { NEEDS_COMPILING } from "./environment.ts";
-import { cacheFolder, openLoadCache, type Rewritten } from "./load-cache.ts";
+import { openLoadCache, type Rewritten } from "./load-cache.ts";
 import type { LoadLog } from "./load-log.ts";
 
 const { readFileSync, statSync } = fs;
@@ -32,6 +32,9 @@ export interface Rewriter {
   compile(filename: string, format: ModuleFormat, configKey: string): { code: string; needsModule: boolean };
 }
 
+/** Does work without charging its time to the function that said `require`. */
+export type Untimed = <T>(work: () => T) => T;
+
 export interface RewriterSetup {
   /** Undefined if files are only compiled. */
   selection: Selection | undefined;
@@ -39,6 +42,7 @@ export interface RewriterSetup {
   outDir: string;
   log: LoadLog;
   wantsSourceMaps(): boolean;
+  untimed: Untimed;
 }
 
 /** Past `require`, so that neither the program's own hooks nor its `require.cache` meet the parser. */
@@ -65,10 +69,10 @@ function mapFileStamp(source: string, filename: string): string {
   }
 }
 
-export function createRewriter({ selection, root, outDir, log, wantsSourceMaps }: RewriterSetup): Rewriter {
+export function createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed }: RewriterSetup): Rewriter {
   const compilerFile = path.join(__dirname, "register-compiler.cjs");
   const compilerStamp = stampOf(compilerFile);
-  const cache = openLoadCache(cacheFolder(root, outDir, process.env));
+  const cache = openLoadCache(root, outDir);
   let compiler: typeof Compiler | undefined;
   let compiling = false;
 
@@ -95,7 +99,7 @@ export function createRewriter({ selection, root, outDir, log, wantsSourceMaps }
     else log.first({ kind: instrumented ? "instrumented" : "unchanged", file: relativePath(root, filename) });
   }
 
-  return {
+  const rewriter: Rewriter = {
     instrument(source, filename, { stage, format }) {
       const selected = selectionFor(filename);
       if (!selected) return source;
@@ -128,5 +132,9 @@ export function createRewriter({ selection, root, outDir, log, wantsSourceMaps }
       if (selected) tell(filename, result);
       return { code: result.code ?? source, needsModule: result.needsModule ?? false };
     },
+  };
+  return {
+    instrument: (...args) => untimed(() => rewriter.instrument(...args)),
+    compile: (...args) => untimed(() => rewriter.compile(...args)),
   };
 }

@@ -1,0 +1,19 @@
+import type { DefineCommand } from "../commands.ts";
+import { printJson } from "../print.ts";
+import { exitAs } from "../wrap/launch.ts";
+import { record } from "../wrap/record.ts";
+import { addRecordingFlags, type RecordingFlags, requestOf } from "../wrap/recording-flags.ts";
+import { passAsJson, printSummary, printWarnings } from "../wrap/summary.ts";
+
+export const define: DefineCommand = (command) => {
+  addRecordingFlags(command.description("instrument a program as it loads, record it, and print a summary")).action(
+    async (words: string[], flags: RecordingFlags) => {
+      const request = requestOf(words, flags);
+      const pass = await record(request);
+      printWarnings(pass);
+      printSummary(request, pass);
+      if (flags.json) printJson(passAsJson(pass));
+      exitAs(pass.ended);
+    },
+  );
+};

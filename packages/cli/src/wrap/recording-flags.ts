@@ -1,0 +1,40 @@
+// The argument and flags that `run` and `narrow` share.
+import path from "node:path";
+import { TickflameError } from "@tickflame/profile/error";
+import { optionsFromEnvironment } from "@tickflame/transform/hosts/node/environment";
+import type { Command } from "commander";
+import { addSelectionFlags, type SelectionFlags, selectionOptions } from "../selection-flags.ts";
+import type { Request } from "./record.ts";
+
+export interface RecordingFlags extends SelectionFlags {
+  out?: string;
+  copies?: boolean;
+  json?: boolean;
+}
+
+export function addRecordingFlags(command: Command): Command {
+  command
+    .usage("[options] -- COMMAND...")
+    .argument("<command...>", "any command that starts Node, or a lone JS or TS script, with its arguments")
+    .option("--out <dir>", "the output folder (default: TICKFLAME_OUT, or .tickflame)")
+    .option("--copies", "record what postMessage and structuredClone copy")
+    .option("--json", "print the result as JSON, and move the command's stdout to stderr")
+    .passThroughOptions();
+  return addSelectionFlags(command);
+}
+
+/** A flag wins over the environment variable of the same option. */
+export function requestOf(command: string[], flags: RecordingFlags): Request {
+  if (flags.out?.trim() === "") throw new TickflameError("--out is empty. Give a folder, or leave the flag out.");
+  // The program's end must not change because nobody reads the summary.
+  process.stderr.on("error", () => {});
+  const options = { ...optionsFromEnvironment(process.env), ...selectionOptions(flags) };
+  options.candidates &&= [options.candidates].flat().map((file) => path.resolve(file));
+  return {
+    command,
+    options,
+    outDir: path.resolve(flags.out ?? (process.env.TICKFLAME_OUT || ".tickflame")),
+    copies: flags.copies ?? false,
+    stdoutToStderr: flags.json,
+  };
+}

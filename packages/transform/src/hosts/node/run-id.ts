@@ -1,0 +1,27 @@
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { makeRunId } from "@tickflame/profile/run/folder";
+
+/** Pids are reused, so this tells one process from an earlier one with its pid. */
+function startOf(pid: number): string {
+  if (process.platform !== "linux") return execFileSync("ps", ["-o", "lstart=", "-p", String(pid)]).toString();
+  const START_TIME_FIELD = 19;
+  const fields = fs
+    .readFileSync(`/proc/${pid}/stat`, "utf8")
+    .replace(/^.*\) /s, "")
+    .split(" ");
+  return fields[START_TIME_FIELD] + fs.readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 8);
+}
+
+/** The run that this process and its children record into, where no wrapper has named one. */
+export function chooseRunId(): string {
+  // `node --test` gives `--import` only to the test files' processes, so they must all arrive at one id by themselves.
+  if (process.env.NODE_TEST_CONTEXT) {
+    try {
+      return `test-${process.ppid}-${startOf(process.ppid).replace(/\W/g, "")}`;
+    } catch {
+      // Each test file is then a run of its own.
+    }
+  }
+  return makeRunId(Date.now(), String(process.pid));
+}
