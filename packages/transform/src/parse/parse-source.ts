@@ -1,6 +1,6 @@
 import { parse, type ParseError, type ParserPlugin } from "@babel/parser";
 import type { File } from "@babel/types";
-import { checkSize, tooDeep } from "./limits.ts";
+import { checkAssertions, checkSize, tooDeep } from "./limits.ts";
 import { type SourceType, typeByExtension } from "./module-kind.ts";
 import { SourceError } from "./source-error.ts";
 
@@ -70,6 +70,7 @@ function attempt(code: string, goal: "module" | "script", plugins: ParserPlugin[
  */
 export function parseSource(code: string, filename: string, sourceType?: SourceType, label: string = filename): File {
   checkSize(code, label);
+  if (/\.[cm]?ts$/.test(filename)) checkAssertions(code, label);
   const certainType = sourceType ?? typeByExtension(filename);
   const decorators: ParserPlugin[] = code.includes("@") ? ["decorators", "decorators-legacy"] : ["decorators"];
   let furthest: ParseError | undefined;

@@ -65,7 +65,7 @@ class Original {
   /** The innermost function that holds a position. Compilers map a function to the `export` before it. */
   functionAt({ line, column }: Position): { holder: NamedFunction; isHead: boolean } | undefined {
     const functions = this.functions ?? [];
-    const prefix = /(?:export\s+(?:default\s+)?)?/y;
+    const prefix = /\s*(?:export\s+)?(?:default\s+)?/y;
     prefix.lastIndex = this.#lineStarts[line - 1] + column;
     if (!prefix.test(this.#text)) return undefined;
     const offset = prefix.lastIndex;
@@ -80,7 +80,7 @@ class Original {
     return holder && { holder, isHead: offset <= holder.bodyStart };
   }
 
-  /** The first function on a line that nothing has claimed, for a map that has no columns. */
+  /** The first function on a line that nothing has claimed, for a map whose columns don't tell. */
   unclaimedOn(line: number): NamedFunction | undefined {
     return this.functions?.find((candidate) => candidate.line === line && !this.#claimed.has(candidate));
   }
@@ -97,6 +97,7 @@ export function mappedOrigins(map: TraceMap, root: string, file: string, isWante
   const wanted = files.map(isWanted);
   const originals: Original[] = [];
   const unmapped = ownOrigins(file);
+  const hasColumns = decodedMappings(map).some((segments) => segments.length > 1);
 
   function trace(position: { line: number; column: number } | undefined, back: number = 0): Mapped | undefined {
     const segment = position && traceSegment(map, position.line - 1, Math.max(0, position.column - back));
@@ -108,9 +109,13 @@ export function mappedOrigins(map: TraceMap, root: string, file: string, isWante
     const { node } = found.place;
     const head = "key" in node ? node.key : "id" in node && node.id ? node.id : node;
     const probes = [head, node, ...(node.body.type === "BlockStatement" ? [node.body] : [])];
-    const starts = probes.map((probe) => trace(probe.loc?.start)).filter((mapped) => mapped !== undefined);
-    const end = trace(node.loc?.end, 1);
-    const first = starts[0] ?? end;
+    // esbuild maps the code that it adds to the very start of the source.
+    const isReal = (mapped: Mapped | undefined): mapped is Mapped =>
+      mapped !== undefined && (!hasColumns || mapped.line > 1 || mapped.column > 0);
+    const starts = probes.map((probe) => trace(probe.loc?.start)).filter(isReal);
+    const end = [trace(node.loc?.end, 1)].find(isReal);
+    // A bundler's wrapper has no mapping of its own, and ends right after code that has.
+    const first = starts[0] ?? (found.baseName.endsWith("(iife)") ? undefined : end);
     if (!first) return { ...unmapped.ofFunction(found)!, skip: found.skip ?? "compiler helper" };
     if (!wanted[first.source]) return undefined;
 
@@ -132,9 +137,8 @@ export function mappedOrigins(map: TraceMap, root: string, file: string, isWante
       const at = start.source === source ? original.functionAt(start) : undefined;
       if (at?.isHead && original.claim(at.holder)) return inherit(at.holder);
     }
-    const hasColumns = (decodedMappings(map)[(node.loc?.start.line ?? 1) - 1]?.length ?? 0) > 1;
-    const onLine = hasColumns ? undefined : original.unclaimedOn(first.line);
-    if (onLine && original.claim(onLine)) return inherit(onLine);
+    const onLine = original.unclaimedOn(first.line);
+    if (onLine && (!hasColumns || onLine.name === found.baseName) && original.claim(onLine)) return inherit(onLine);
 
     // The compiler made this one. Inside a function it may hold that function's work, as a lowered `async` does.
     const holder = original.functionAt(first)?.holder;

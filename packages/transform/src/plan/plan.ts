@@ -62,12 +62,14 @@ export function isInstrumented(code: string): boolean {
   return KEY_LITERAL.test(code);
 }
 
-function planLink(scan: Scan, { filename, runtime, sourceType }: PlanOptions): Link {
+function planLink(scan: Scan, code: string, { filename, runtime, sourceType }: PlanOptions): Link {
   if (runtime.kind === "global") return { by: "global" };
   const byExtension = typeByExtension(filename);
   const type = sourceType ?? byExtension;
+  const looksLikeModule =
+    scan.hasModuleSyntax || (scan.hasModuleTypes && !/\brequire\(|\bmodule\.exports\b/.test(code));
   const isModule =
-    type === "module" || (scan.hasModuleSyntax ? byExtension !== "commonjs" : !type && isInModulePackage(filename));
+    type === "module" || (looksLikeModule ? byExtension !== "commonjs" : !type && isInModulePackage(filename));
   if (isModule) return { by: "import", specifier: runtime.importSpecifier };
   const taken = boundNames(scan.topLevelBindings);
   const by = !taken.includes("require") ? "require" : taken.includes("module") ? "createRequire" : "module.require";
@@ -166,7 +168,7 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   const hash = createHash("sha256").update(tableJson).update(JSON.stringify(settings)).digest("hex");
   // A file that starts processes or threads registers even with nothing to record, so that they join its run.
   const changed = table.files.length > 0 || (scan.startsChildren && !scan.isIgnored);
-  const link: Link = changed ? planLink(scan, options) : { by: "global" };
+  const link: Link = changed ? planLink(scan, code, options) : { by: "global" };
   const key = KEY_PREFIX + hash.slice(0, 16);
   const prefix = `cov_${parseInt(hash.slice(0, 10), 16).toString(36)}_`;
   return { changed, table, tableJson, key, prefix, settings, link, edits, skipped, isSmall };

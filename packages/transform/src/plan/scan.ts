@@ -37,6 +37,8 @@ export interface Scan {
   /** The names that the file's own declarations bind, as patterns. */
   topLevelBindings: Node[];
   hasModuleSyntax: boolean;
+  /** It imports or exports types, which a CommonJS file may do too. */
+  hasModuleTypes: boolean;
   startsChildren: boolean;
   isIgnored: boolean;
 }
@@ -63,6 +65,7 @@ class Scanner {
     constructors: [],
     topLevelBindings: [],
     hasModuleSyntax: false,
+    hasModuleTypes: false,
     startsChildren: false,
     isIgnored: false,
   };
@@ -171,7 +174,12 @@ class Scanner {
       case "ExportAllDeclaration":
       case "ExportNamedDeclaration":
       case "ExportDefaultDeclaration":
-        if (visit.parent.node.type === "Program") this.found.hasModuleSyntax = true;
+        if (visit.parent.node.type !== "Program") break;
+        if ((node.type === "ImportDeclaration" ? node.importKind : node.exportKind) === "type") {
+          this.found.hasModuleTypes = true;
+          return;
+        }
+        this.found.hasModuleSyntax = true;
         if ("source" in node) this.#noteLoad(node.source);
         break;
       case "ImportExpression":
