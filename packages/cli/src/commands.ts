@@ -11,6 +11,7 @@ export const COMMANDS: Record<string, () => Promise<{ define: DefineCommand }>> 
   instrument: () => import("./commands/instrument.ts"),
 
   // Reading a recording
+  view: () => import("./commands/view.ts"),
 
   // Memory
   leaks: () => import("./commands/leaks.ts"),

@@ -1,0 +1,170 @@
+import { firstReaching, nearestBox } from "./boxes.ts";
+import { type Band, type BoxAt, type ChartContent, choose, type Chosen, type Range, type Track } from "./content.ts";
+import { AXIS_PX, layOutStrips, ROW_PX, type Strip } from "./layout.ts";
+
+export type Direction = "left" | "right" | "up" | "down";
+
+const GUTTER_PX = 64;
+const PICK_REACH_PX = 3;
+const LEAST_STEPS_IN_VIEW = 4;
+/** Rows that a lazy band lays out below the view, so that there is somewhere to scroll to. */
+const SPARE_ROWS = 40;
+
+/** What part of a chart is in view, and what is chosen. It outlives the canvas, so a tab keeps its place. */
+export class ChartState {
+  readonly content: ChartContent;
+  /** The width of the gutter. */
+  readonly left: number;
+  range: Range;
+  scrollTop = 0;
+  /** Of the plot. */
+  width = 1000;
+  height = 400;
+  chosen: Chosen | null = null;
+  strips: Strip[] = [];
+  contentHeight = 0;
+  /** Set by whoever draws the chart. */
+  onChange: (() => void) | undefined;
+  private readonly toggled = new Set<Track | Band>();
+
+  constructor(content: ChartContent) {
+    this.content = content;
+    this.left = content.tracks.some((track) => track.title !== undefined) ? GUTTER_PX : 0;
+    this.range = { from: 0, to: content.extent };
+  }
+
+  get span(): number {
+    return this.range.to - this.range.from;
+  }
+
+  layOut(): void {
+    const rowCount = Math.ceil((this.scrollTop + this.height) / ROW_PX) + SPARE_ROWS;
+    for (const { bands } of this.content.tracks) {
+      for (const band of bands) band.layOut?.(this.range, this.span / this.width / 2, rowCount);
+    }
+    ({ strips: this.strips, height: this.contentHeight } = layOutStrips(this.content.tracks, this.toggled));
+    this.scrollTop = Math.max(0, Math.min(this.scrollTop, this.contentHeight + AXIS_PX - this.height));
+  }
+
+  private allowedSpan(span: number): number {
+    return Math.min(this.content.extent, Math.max(span, this.content.leastStep * LEAST_STEPS_IN_VIEW));
+  }
+
+  show({ from, to }: Range): void {
+    const span = this.allowedSpan(to - from);
+    const start = Math.max(0, Math.min((from + to - span) / 2, this.content.extent - span));
+    this.range = { from: start, to: start + span };
+    this.onChange?.();
+  }
+
+  showAll(): void {
+    this.show({ from: 0, to: this.content.extent });
+  }
+
+  /** Leaves a margin, so that both ends of the box can be seen. */
+  frame({ from, to }: Range): void {
+    const margin = to > from ? (to - from) * 0.04 : this.span / 8;
+    this.show({ from: from - margin, to: to + margin });
+  }
+
+  /** Keeps `anchor` where it is on the screen. By default that is the chosen box, if it is in view. */
+  zoom(factor: number, anchor?: number): void {
+    const { from, to } = this.range;
+    const around = this.chosen && this.chosen.to >= from && this.chosen.from <= to ? this.chosen : this.range;
+    anchor ??= (Math.max(from, around.from) + Math.min(to, around.to)) / 2;
+    const scale = this.allowedSpan(this.span / factor) / this.span;
+    this.show({ from: anchor - (anchor - from) * scale, to: anchor + (to - anchor) * scale });
+  }
+
+  pan(xPx: number, yPx = 0): void {
+    const shift = (xPx / this.width) * this.span;
+    this.scrollTop = Math.max(0, this.scrollTop + yPx);
+    this.show({ from: this.range.from + shift, to: this.range.to + shift });
+  }
+
+  toggle(part: Track | Band): void {
+    if (!this.toggled.delete(part)) this.toggled.add(part);
+    this.onChange?.();
+  }
+
+  positionAt(x: number): number {
+    return this.range.from + ((x - this.left) / this.width) * this.span;
+  }
+
+  stripAt(y: number): Strip | undefined {
+    const inContent = y - AXIS_PX + this.scrollTop;
+    return y < AXIS_PX
+      ? undefined
+      : this.strips.find(({ top, height }) => inContent >= top && inContent < top + height);
+  }
+
+  boxAt(x: number, y: number): BoxAt | undefined {
+    const strip = this.stripAt(y);
+    if (strip?.kind !== "band" || x < this.left) return undefined;
+    const { band } = strip;
+    const row = Math.floor((y - AXIS_PX + this.scrollTop - strip.top) / ROW_PX);
+    const reach = ((band.look === "flag" ? 3 : 1) * PICK_REACH_PX * this.span) / this.width;
+    const box = nearestBox(band.boxes, row, this.positionAt(x), reach);
+    return box < 0 ? undefined : { band, row, box };
+  }
+
+  select(at: BoxAt | undefined): void {
+    this.chosen = at ? choose(at) : null;
+    this.onChange?.();
+  }
+
+  /** Chooses a box, and unfolds, scrolls and pans as far as it takes to see it. */
+  reveal(at: BoxAt): void {
+    const chosen = (this.chosen = choose(at));
+    this.toggled.delete(this.content.tracks.find((track) => track.bands.includes(at.band))!);
+    if (at.row >= (at.band.rowLimit ?? Infinity)) this.toggled.add(at.band);
+    this.layOut();
+    const top = this.strips.find((strip) => strip.kind === "band" && strip.band === at.band)!.top + at.row * ROW_PX;
+    const room = this.height - AXIS_PX;
+    if (top < this.scrollTop || top + ROW_PX > this.scrollTop + room) this.scrollTop = Math.max(0, top - room / 3);
+    const middle = (chosen.from + chosen.to) / 2;
+    const inView = chosen.to >= this.range.from && chosen.from <= this.range.to;
+    this.show(inView ? this.range : { from: middle - this.span / 2, to: middle + this.span / 2 });
+  }
+
+  /** Moves the choice to a neighbour: along the row, or to the row above or below, across bands and tracks. */
+  step(direction: Direction): void {
+    this.layOut();
+    const next = direction === "left" || direction === "right" ? this.beside(direction) : this.across(direction);
+    if (next) this.reveal(next);
+  }
+
+  private beside(direction: "left" | "right"): BoxAt | undefined {
+    if (!this.chosen) return this.across("down");
+    const { band, row, from, to } = this.chosen;
+    if (row >= band.boxes.rowCount) return undefined;
+    const { rowStart, start, end } = band.boxes;
+    const past = rowStart[row + 1];
+    let box = firstReaching(band.boxes, row, direction === "left" ? from : to);
+    const isAfter = (): boolean => start[box] > from || end[box] > to;
+    const isBefore = (): boolean => start[box] < from || end[box] < to;
+    if (direction === "right") while (box < past && !isAfter()) box++;
+    else if (box === past || !isBefore()) box--;
+    return box >= rowStart[row] && box < past ? { band, row, box } : undefined;
+  }
+
+  private across(direction: "up" | "down"): BoxAt | undefined {
+    const bands = this.content.tracks.flatMap((track) => track.bands);
+    const { from, to } = this.chosen ?? this.range;
+    const middle = (Math.max(from, this.range.from) + Math.min(to, this.range.to)) / 2;
+    const sign = direction === "down" || !this.chosen ? 1 : -1;
+    let index = this.chosen ? bands.indexOf(this.chosen.band) : 0;
+    let row = this.chosen ? this.chosen.row + sign : 0;
+    for (let band = bands[index]; band; band = bands[(index += sign)], row = sign > 0 ? 0 : Infinity) {
+      for (
+        row = sign > 0 ? row : Math.min(row, band.boxes.rowCount - 1);
+        row >= 0 && row < band.boxes.rowCount;
+        row += sign
+      ) {
+        const box = nearestBox(band.boxes, row, middle, band === this.chosen?.band ? (to - from) / 2 : Infinity);
+        if (box >= 0) return { band, row, box };
+      }
+    }
+    return undefined;
+  }
+}

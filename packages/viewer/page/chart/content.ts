@@ -1,0 +1,74 @@
+// What a chart shows. The timeline and the flame graphs are both bands of boxes along one axis.
+import type { Place } from "../recording.ts";
+import type { Boxes } from "./boxes.ts";
+
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export interface Description {
+  title: string;
+  place?: Place;
+  facts: [name: string, value: string][];
+  remark?: string;
+}
+
+export interface Band {
+  /** Shown in the gutter. */
+  name: string;
+  boxes: Boxes;
+  /** `pale` is for time that is mostly waiting, and `flag` for instants. */
+  look: "solid" | "pale" | "flag";
+  /** The palette index of the boxes that are no function. */
+  colour: number;
+  /** Rows past this are folded away until the reader asks for them. */
+  rowLimit?: number;
+  label(item: number): string;
+  describe(item: number): Description;
+  /** True for a box whose real end isn't known. */
+  isOpenEnded?(item: number): boolean;
+  /** Makes `boxes` for a band that is too large to lay out whole. Items are valid until the next call. */
+  layOut?(range: Range, leastWidth: number, rowCount: number): void;
+}
+
+export interface Track {
+  /** A track with a title has a heading, which folds it. */
+  title?: string;
+  remark?: string;
+  bands: Band[];
+}
+
+export interface ChartContent {
+  /** The axis runs from 0 to here. */
+  extent: number;
+  /** The finest step that means anything on the axis. It limits the zoom. */
+  leastStep: number;
+  /** Writes a position on the axis, precisely enough to tell it from one `step` away. */
+  formatPosition(position: number, step: number): string;
+  tracks: Track[];
+}
+
+export interface BoxAt {
+  band: Band;
+  row: number;
+  box: number;
+}
+
+/** A box that the reader chose. It is a copy, because a band may be laid out anew. */
+export interface Chosen extends Description, Range {
+  band: Band;
+  row: number;
+}
+
+export function choose({ band, row, box }: BoxAt): Chosen {
+  const { start, end, item } = band.boxes;
+  return { ...band.describe(item[box]), band, row, from: start[box], to: end[box] };
+}
+
+export function formatTimePosition(positionUs: number, stepUs: number): string {
+  if (positionUs === 0) return "0";
+  const [unitUs, unit] = stepUs >= 1e4 ? [1e6, "s"] : positionUs >= 1e3 || stepUs >= 100 ? [1e3, "ms"] : [1, "µs"];
+  const digits = Math.max(0, Math.ceil(-Math.log10(stepUs / unitUs) - 1e-9));
+  return `${(positionUs / unitUs).toFixed(digits)} ${unit}`;
+}

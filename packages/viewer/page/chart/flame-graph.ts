@@ -1,0 +1,114 @@
+import {
+  allocationPaths,
+  bottomUp,
+  type CallNode,
+  type PathTable,
+  timePaths,
+  topDown,
+} from "@tickflame/profile/call-tree";
+import { printable } from "@tickflame/profile/printable";
+import { formatCount, formatMs, formatPercent } from "@tickflame/profile/quantities";
+import type { Recording } from "../recording.ts";
+import { toBoxes } from "./boxes.ts";
+import { type Band, type ChartContent, type Description, formatTimePosition, type Range } from "./content.ts";
+import { NEUTRAL } from "./palette.ts";
+
+export type TreeDirection = "top-down" | "bottom-up";
+
+interface Measure extends Pick<ChartContent, "leastStep" | "formatPosition"> {
+  format(weight: number): string;
+}
+
+const TIME: Measure = { leastStep: 0.01, formatPosition: formatTimePosition, format: (us) => formatMs(us / 1000) };
+const COUNT: Measure = { leastStep: 1, formatPosition: formatCount, format: formatCount };
+
+/** Lays out only what is in view and wide enough to see, because a bottom-up tree can have billions of nodes. */
+function flameBand(root: CallNode, direction: TreeDirection, measure: Measure): Band {
+  const widthOf = (node: CallNode): number => (direction === "top-down" ? node.inclusive : node.exclusive);
+  const share = (weight: number): string => `${measure.format(weight)} (${formatPercent(weight, root.inclusive)})`;
+  const label = (item: number): string => printable(nodes[item].frame.name);
+  let nodes: CallNode[] = [];
+
+  function layOut({ from, to }: Range, leastWidth: number, rowCount: number): void {
+    nodes = [root];
+    const start = [0];
+    for (let item = 0; item < nodes.length && nodes[item].depth < rowCount; item++) {
+      let left = start[item];
+      for (const child of nodes[item].children) {
+        if (left > to || widthOf(child) < leastWidth) break;
+        if (left + widthOf(child) >= from) start[nodes.push(child) - 1] = left;
+        left += widthOf(child);
+      }
+    }
+    band.boxes = toBoxes({
+      length: nodes.length,
+      start,
+      end: nodes.map((node, item) => start[item] + widthOf(node)),
+      row: nodes.map((node) => node.depth),
+      functionId: nodes.map((node) => node.frame.functionId ?? -1),
+    });
+  }
+
+  function describe(item: number): Description {
+    const node = nodes[item];
+    const { file, line, functionId } = node.frame;
+    const named = { title: label(item), place: file === null ? undefined : { file, line: line ?? 1, functionId } };
+    if (node === root) return { ...named, facts: [["Total", measure.format(node.inclusive)]] };
+    const [total, self] = [share(node.inclusive), share(node.exclusive)];
+    if (direction === "top-down" || node.depth === 1)
+      return {
+        ...named,
+        facts: [
+          ["Total", total],
+          ["Self", self],
+        ],
+      };
+    let top = node;
+    while (top.depth > 1) top = top.parent!;
+    const name = printable(top.frame.name);
+    return {
+      ...named,
+      facts: [
+        [`Self of ${name}`, self],
+        [`Total of ${name}`, total],
+      ],
+      remark: "Through these callers.",
+    };
+  }
+
+  const boxes = toBoxes({ length: 0, start: [], end: [], row: [] });
+  const band: Band = { name: "", boxes, look: "solid", colour: NEUTRAL, label, describe, layOut };
+  return band;
+}
+
+function flameContent(table: PathTable, direction: TreeDirection, measure: Measure): ChartContent | undefined {
+  const root = direction === "top-down" ? topDown(table) : bottomUp(table);
+  if (root.inclusive === 0) return undefined;
+  const { leastStep, formatPosition } = measure;
+  return {
+    extent: root.inclusive,
+    leastStep,
+    formatPosition,
+    tracks: [{ bands: [flameBand(root, direction, measure)] }],
+  };
+}
+
+/** `thread` is an index into the recording's threads, or -1 for all of them. */
+export function timeFlame(recording: Recording, direction: TreeDirection, thread: number): ChartContent | undefined {
+  const threads = thread < 0 ? recording.threads : [recording.threads[thread]];
+  return flameContent(timePaths({ functions: recording.functions, threads }), direction, TIME);
+}
+
+/** `thread` and `allocatedClass` are indexes into the recording's lists, or -1 for all. */
+export function allocationFlame(
+  { functions, allocations }: Recording,
+  direction: TreeDirection,
+  thread: number,
+  allocatedClass: number,
+): ChartContent | undefined {
+  const kept = (allocatedClass < 0 ? allocations : [allocations[allocatedClass]]).map((each) => ({
+    ...each,
+    stacks: each.stacks.filter((stack) => thread < 0 || stack.thread === thread),
+  }));
+  return flameContent(allocationPaths({ functions, allocations: kept }, "site"), direction, COUNT);
+}

@@ -1,0 +1,179 @@
+// A row can have hundreds of thousands of boxes in view, which is far too many for a canvas call each. So a row is
+// summed into one line of pixels, which is then stretched. Only boxes wide enough for a label are drawn one by one.
+import { firstReaching } from "./boxes.ts";
+import type { Band, Range } from "./content.ts";
+import { ROW_PX } from "./layout.ts";
+import type { Inks } from "./palette.ts";
+
+/** What is the same for every row of one drawing. Lengths are in CSS pixels. */
+export interface Scene {
+  context: CanvasRenderingContext2D;
+  inks: Inks;
+  range: Range;
+  /** The plot, right of the gutter. */
+  left: number;
+  width: number;
+  pixelRatio: number;
+  /** By function id. */
+  colours: Uint8Array;
+  /** By function id: 1 if it matches the search. Null when there is no search. */
+  matches: Uint8Array | null;
+  /** The function whose boxes are underlined. */
+  selectedId: number | null;
+}
+
+export interface VisibleRow {
+  band: Band;
+  row: number;
+  top: number;
+}
+
+const LEAST_LABEL_PX = 26;
+const LABEL_INSET_PX = 5;
+/** A pixel is as opaque as its boxes fill it, but never less than this, so that the briefest call shows. */
+const LEAST_OPACITY = 0.45;
+const PALE_OPACITY = 0.42;
+const UNMATCHED_OPACITY = 0.16;
+/** Dark brown, as alpha, blue, green and red. Boxes are light in both themes. */
+const UNDERLINE_PIXEL = 0xb0_08_20_60;
+const UNDERLINE_PX = 2;
+
+export function xOf({ range, left, width }: Pick<Scene, "range" | "left" | "width">, position: number): number {
+  return left + ((position - range.from) / (range.to - range.from)) * width;
+}
+
+/** Fills `lines` with the row's pixels and then its underline's, and returns the boxes that have room for a label. */
+function rasterize(scene: Scene, { band, row }: VisibleRow, lines: Uint32Array, sums: Float32Array): number[] {
+  const { start, end, functionId, rowStart } = band.boxes;
+  const { from, to } = scene.range;
+  const { colours, matches, pixelRatio } = scene;
+  const selectedId = scene.selectedId ?? -2;
+  const { pixels } = scene.inks;
+  const width = lines.length / 2;
+  const [line, underline] = [lines.subarray(0, width), lines.subarray(width)];
+  const scale = width / (to - from);
+  const filled = sums.fill(0).subarray(0, width);
+  // A pixel takes the colour of its widest box. A match counts one more, so that it wins and can be told afterwards.
+  const widest = sums.subarray(width);
+  const wide: number[] = [];
+
+  for (let box = firstReaching(band.boxes, row, from), last = rowStart[row + 1]; box < last; box++) {
+    const left = Math.max(0, (start[box] - from) * scale);
+    if (left > width) break;
+    const size = Math.min(width, (end[box] - from) * scale) - left;
+    const id = functionId[box];
+    const bonus = matches === null || id < 0 ? 1 : matches[id];
+    if (size < 2) {
+      const x = Math.min(width - 1, left | 0);
+      filled[x] += size;
+      if (id === selectedId) underline[x] = UNDERLINE_PIXEL;
+      const claim = 1 + Math.min(size, 0.99) + bonus;
+      if (claim > widest[x]) {
+        widest[x] = claim;
+        line[x] = pixels[id < 0 ? band.colour : colours[id]];
+      }
+    } else {
+      // The last pixel is left clear, to part the box from the next.
+      const first = Math.round(left);
+      const past = Math.round(left + size) - (size < 4 ? 0 : 1);
+      const kept = widest[first] >= 2 && bonus === 0 ? 1 : 0;
+      line.fill(pixels[id < 0 ? band.colour : colours[id]], first + kept, past);
+      filled.fill(1, first, past);
+      if (id === selectedId) underline.fill(UNDERLINE_PIXEL, first, past);
+      widest.fill(1.995 + bonus, first + kept, past);
+      if (size >= LEAST_LABEL_PX * pixelRatio) wide.push(box);
+    }
+  }
+
+  const strength = band.look === "pale" && matches === null ? PALE_OPACITY : 1;
+  for (let x = 0; x < width; x++) {
+    if (widest[x] === 0) continue;
+    const density = matches === null ? Math.min(1, LEAST_OPACITY + filled[x]) * strength : 1;
+    line[x] |= ((widest[x] >= 2 ? density : UNMATCHED_OPACITY) * 255) << 24;
+  }
+  return wide;
+}
+
+function fitText(context: CanvasRenderingContext2D, text: string, room: number): string {
+  // No glyph is under two pixels wide, so the rest of a very long name needn't be measured.
+  let kept = text.slice(0, room / 2);
+  let width = context.measureText(kept).width;
+  if (width <= room) return kept;
+  while (width > room && kept.length > 0) {
+    kept = kept.slice(0, Math.min(kept.length - 1, (kept.length * room) / width));
+    width = context.measureText(`${kept}…`).width;
+  }
+  return kept.length < 2 ? "" : `${kept.toWellFormed()}…`;
+}
+
+function paintLabels(scene: Scene, { band, top }: VisibleRow, wide: number[]): void {
+  const { context, inks, matches } = scene;
+  const { start, end, functionId, item } = band.boxes;
+  for (const box of wide) {
+    const left = Math.max(scene.left, xOf(scene, start[box]));
+    const right = Math.min(scene.left + scene.width, xOf(scene, end[box]));
+    const unmatched = matches !== null && matches[functionId[box]] === 0;
+    context.fillStyle = unmatched ? inks.muted : band.look === "pale" && matches === null ? inks.text : inks.label;
+    const text = fitText(context, band.label(item[box]), right - left - LABEL_INSET_PX - 3);
+    context.fillText(text, left + LABEL_INSET_PX, top + ROW_PX / 2);
+    if (band.isOpenEnded?.(item[box])) paintTornEdge(scene, xOf(scene, end[box]), top);
+  }
+}
+
+function paintTornEdge({ context, inks }: Scene, right: number, top: number): void {
+  context.fillStyle = inks.background;
+  context.beginPath();
+  for (let step = 0; step <= 6; step++) context.lineTo(right - (step % 2) * 6, top + (step * ROW_PX) / 6);
+  context.fill();
+}
+
+function paintFlags(scene: Scene, { band, row, top }: VisibleRow): void {
+  const { context, inks, range } = scene;
+  const { start, item, rowStart } = band.boxes;
+  const last = rowStart[row + 1];
+  const pixel = (range.to - range.from) / scene.width;
+  for (let box = firstReaching(band.boxes, row, range.from); box < last && start[box] <= range.to;) {
+    const x = Math.round(xOf(scene, start[box]));
+    const next = Math.max(box + 1, firstReaching(band.boxes, row, start[box] + 2 * pixel));
+    context.fillStyle = inks.accent;
+    context.beginPath();
+    for (const [dx, dy] of [
+      [0, 2],
+      [8, 6.5],
+      [1.5, 10],
+      [1.5, 17],
+      [0, 17],
+    ])
+      context.lineTo(x + dx, top + dy);
+    context.fill();
+    const room = (next < last ? xOf(scene, start[next]) : Infinity) - x - 16;
+    context.fillStyle = inks.text;
+    if (room > LEAST_LABEL_PX)
+      context.fillText(fitText(context, band.label(item[box]), Math.min(room, 400)), x + 12, top + ROW_PX / 2);
+    box = next;
+  }
+}
+
+export function paintRows(scene: Scene, rows: VisibleRow[]): void {
+  const { context, pixelRatio } = scene;
+  const width = Math.round(scene.width * pixelRatio);
+  if (width <= 0 || rows.length === 0) return;
+  const image = new ImageData(2 * width, rows.length);
+  const pixels = new Uint32Array(image.data.buffer);
+  const sums = new Float32Array(2 * width);
+  const wideBoxes = rows.map((row, index) =>
+    row.band.look === "flag"
+      ? []
+      : rasterize(scene, row, pixels.subarray(index * image.width, (index + 1) * image.width), sums),
+  );
+  const lines = new OffscreenCanvas(image.width, image.height);
+  lines.getContext("2d")!.putImageData(image, 0, 0);
+  context.imageSmoothingEnabled = false;
+  rows.forEach((row, index) => {
+    if (row.band.look === "flag") return paintFlags(scene, row);
+    context.drawImage(lines, 0, index, width, 1, scene.left, row.top, scene.width, ROW_PX - 1);
+    const underlineTop = row.top + ROW_PX - 1 - UNDERLINE_PX;
+    context.drawImage(lines, width, index, width, 1, scene.left, underlineTop, scene.width, UNDERLINE_PX);
+    paintLabels(scene, row, wideBoxes[index]);
+  });
+}

@@ -1,0 +1,157 @@
+import { SLICE_RESUMED, SLICE_UNFINISHED } from "@tickflame/profile/model";
+import { printable } from "@tickflame/profile/printable";
+import { formatBytes, formatCount, formatMs } from "@tickflame/profile/quantities";
+import { placeOf, type Recording, type Thread } from "../recording.ts";
+import { type Boxes, rowOfBox, toBoxes } from "./boxes.ts";
+import {
+  type Band,
+  type BoxAt,
+  type ChartContent,
+  type Description,
+  formatTimePosition,
+  type Track,
+} from "./content.ts";
+import { COLLECTION, COPY, MARK, NEUTRAL } from "./palette.ts";
+import { stackOverlaps } from "./stack-overlaps.ts";
+
+/** Rows that a band shows at first, where more would push other bands out of sight. */
+const ROW_LIMIT = 10;
+
+const formatUs = (us: number): string => formatMs(us / 1000);
+const startFact = (startUs: number): Description["facts"][number] => ["Start", formatTimePosition(startUs, 1)];
+
+function callBand({ functions, resolutionUs, clock }: Recording, { slices }: Thread): Band {
+  const { length, startUs, endUs, depth, functionId, flags } = slices;
+  const label = (slice: number): string => printable(functions[functionId[slice]].name);
+  const isOpenEnded = (slice: number): boolean => (flags[slice] & SLICE_UNFINISHED) !== 0;
+  function describe(slice: number): Description {
+    const durationUs = endUs[slice] - startUs[slice];
+    const remarks = [
+      flags[slice] & SLICE_RESUMED ? "Resumed after an await or a yield." : "",
+      isOpenEnded(slice) ? "Its end wasn't recorded." : "",
+      clock === "tick" && durationUs < 10 * resolutionUs! ? `A tick of the clock is ${formatUs(resolutionUs!)}.` : "",
+    ];
+    return {
+      title: label(slice),
+      place: placeOf(functions[functionId[slice]]),
+      facts: [["Ran", `${isOpenEnded(slice) ? "≥ " : ""}${formatUs(durationUs)}`], startFact(startUs[slice])],
+      remark: remarks.filter(Boolean).join(" "),
+    };
+  }
+  const boxes = toBoxes({ length, start: startUs, end: endUs, row: depth, functionId });
+  return { name: "Calls", boxes, look: "solid", colour: NEUTRAL, label, describe, isOpenEnded };
+}
+
+function asyncBand({ functions }: Recording, { spans }: Thread): Band {
+  const { length, startUs, endUs, runningUs, functionId } = spans;
+  const indexOfId = new Map<number, number>();
+  spans.id.forEach((id, span) => indexOfId.set(id, span));
+  const parent = spans.parentId.map((id) => indexOfId.get(id) ?? -1);
+  const label = (span: number): string => printable(functions[functionId[span]].name);
+  function describe(span: number): Description {
+    const tookUs = endUs[span] - startUs[span];
+    const caller = functions[spans.parentFunctionId[span]];
+    return {
+      title: label(span),
+      place: placeOf(functions[functionId[span]]),
+      facts: [
+        ["Took", formatUs(tookUs)],
+        ["Ran", formatUs(runningUs[span])],
+        ["Waited", formatUs(Math.max(0, tookUs - runningUs[span]))],
+        startFact(startUs[span]),
+      ],
+      remark: caller && `Called by ${printable(caller.name)}.`,
+    };
+  }
+  const boxes = stackOverlaps({ length, start: startUs, end: endUs, functionId }, parent);
+  return { name: "Async", boxes, look: "pale", colour: NEUTRAL, label, describe };
+}
+
+function stackEvents(events: { startUs: number; endUs: number }[]): Boxes {
+  const [start, end] = [events.map((event) => event.startUs), events.map((event) => event.endUs)];
+  return stackOverlaps({ length: events.length, start, end });
+}
+
+function copyBand({ functions }: Recording, { copies }: Thread): Band {
+  function describe(index: number): Description {
+    const { kind, functionId, startUs, endUs, objects, bytes, transferredBytes, partial } = copies[index];
+    const atLeast = partial ? "≥ " : "";
+    const facts: Description["facts"] = [
+      ["Took", formatUs(endUs - startUs)],
+      ["Objects", atLeast + formatCount(objects)],
+      ["Copied", atLeast + formatBytes(bytes)],
+    ];
+    if (transferredBytes > 0) facts.push(["Transferred", formatBytes(transferredBytes)]);
+    const place = functionId === null ? undefined : placeOf(functions[functionId]);
+    return { title: kind, place, facts: [...facts, startFact(startUs)] };
+  }
+  const label = (index: number): string => copies[index].kind;
+  return { name: "Copies", boxes: stackEvents(copies), look: "solid", colour: COPY, label, describe };
+}
+
+function collectionBand({ collections }: Thread): Band {
+  function describe(index: number): Description {
+    const { kind, startUs, endUs } = collections[index];
+    return { title: `Garbage collection (${kind})`, facts: [["Took", formatUs(endUs - startUs)], startFact(startUs)] };
+  }
+  const label = (index: number): string => collections[index].kind;
+  return { name: "GC", boxes: stackEvents(collections), look: "solid", colour: COLLECTION, label, describe };
+}
+
+function markBand(thread: Thread): Band {
+  const marks = thread.marks.toSorted((a, b) => a.timeUs - b.timeUs);
+  const times = marks.map((mark) => mark.timeUs);
+  const boxes = toBoxes({ length: marks.length, start: times, end: times, row: new Uint8Array(marks.length) });
+  const label = (index: number): string => printable(marks[index].name);
+  const describe = (index: number): Description => ({
+    title: label(index),
+    facts: [["Mark at", formatTimePosition(times[index], 1)]],
+  });
+  return { name: "Marks", boxes, look: "flag", colour: MARK, label, describe };
+}
+
+function threadTrack(recording: Recording, thread: Thread): Track {
+  const bands = [
+    markBand(thread),
+    collectionBand(thread),
+    copyBand(recording, thread),
+    callBand(recording, thread),
+    asyncBand(recording, thread),
+  ].filter((band) => band.boxes.rowCount > 0);
+  const remarks = [
+    thread.sliceThresholdUs > 0 && `calls under ${formatUs(thread.sliceThresholdUs)} may be missing`,
+    thread.spanThresholdUs > 0 && `async calls under ${formatUs(thread.spanThresholdUs)} may be missing`,
+    !thread.complete && "ended without its last checkpoint",
+    bands.length === 0 && "nothing to draw",
+  ];
+  return { title: thread.title, remark: remarks.filter(Boolean).join(" · "), bands };
+}
+
+/** Undefined if no thread has anything to draw. */
+export function timelineContent(recording: Recording): ChartContent | undefined {
+  const tracks = recording.threads.map((thread) => threadTrack(recording, thread));
+  const bands = tracks.flatMap((track) => track.bands);
+  if (bands.length === 0) return undefined;
+  for (const band of bands.slice(0, -1)) band.rowLimit = ROW_LIMIT;
+  let extent = Math.max(1, recording.durationMs * 1000);
+  for (const { boxes } of bands) for (const past of boxes.rowStart) extent = Math.max(extent, boxes.end[past - 1] ?? 0);
+  return { extent, leastStep: 0.01, formatPosition: formatTimePosition, tracks };
+}
+
+/**
+ * The function's call that took longest from start to end. That is a span for an async call, and its longest stretch
+ * only if the trace has no span that long.
+ */
+export function findSlowestCall({ tracks }: ChartContent, id: number): BoxAt | undefined {
+  let slowest: { band: Band; box: number } | undefined;
+  let longestUs = -1;
+  for (const band of tracks.flatMap((track) => track.bands)) {
+    const { functionId, start, end } = band.boxes;
+    for (let box = functionId.indexOf(id); box >= 0; box = functionId.indexOf(id, box + 1)) {
+      if (end[box] - start[box] <= longestUs) continue;
+      longestUs = end[box] - start[box];
+      slowest = { band, box };
+    }
+  }
+  return slowest && { ...slowest, row: rowOfBox(slowest.band.boxes, slowest.box) };
+}

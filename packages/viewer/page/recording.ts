@@ -1,0 +1,76 @@
+import type { FunctionProfile } from "@tickflame/profile/model";
+import { printable } from "@tickflame/profile/printable";
+import { decodeColumns } from "../src/columns.ts";
+import {
+  COLUMNS_BLOCK,
+  PACKED_TYPE,
+  type PageData,
+  type PageThread,
+  PROFILE_BLOCK,
+  type ThreadColumns,
+} from "../src/page-data.ts";
+import { assignColours } from "./chart/palette.ts";
+import { type AllocationSite, listAllocationSites } from "./tables/allocation-sites.ts";
+
+export interface Thread extends PageThread, ThreadColumns {
+  title: string;
+}
+
+export interface Recording extends PageData {
+  threads: Thread[];
+  /** By function id: an index into the palette. */
+  colours: Uint8Array;
+  candidateOf: Map<number, PageData["candidates"][number]>;
+  allocationSites: AllocationSite[];
+  /** Self time over all functions and threads. */
+  runningMs: number;
+}
+
+/** A position in the source, and the function that it belongs to, if any. */
+export interface Place {
+  file: string;
+  line: number;
+  functionId: number | null;
+}
+
+export function placeOf({ file, line, id }: FunctionProfile): Place {
+  return { file, line, functionId: id };
+}
+
+export function formatPlace({ file, line }: { file: string; line: number | null }): string {
+  return line === null ? printable(file) : `${printable(file)}:${line}`;
+}
+
+function readBlock(id: string): Response {
+  const { type, text } = document.getElementById(id) as HTMLScriptElement;
+  if (type !== PACKED_TYPE) return new Response(text);
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < binary.length; i++) bytes[i] = binary.charCodeAt(i);
+  return new Response(new Response(bytes).body!.pipeThrough(new DecompressionStream("gzip")));
+}
+
+export function readJsonBlock<Value>(id: string): Promise<Value> {
+  return readBlock(id).json();
+}
+
+export async function loadRecording(): Promise<Recording> {
+  const [data, bytes] = await Promise.all([
+    readJsonBlock<PageData>(PROFILE_BLOCK),
+    readBlock(COLUMNS_BLOCK).arrayBuffer(),
+  ]);
+  const columns = decodeColumns(new Uint8Array(bytes));
+  const threads = data.threads.map((thread, index) => ({
+    ...thread,
+    ...columns[index],
+    title: printable(`${thread.threadName} · ${thread.processName} · pid ${thread.pid}`),
+  }));
+  return {
+    ...data,
+    threads,
+    colours: assignColours(data.functions),
+    candidateOf: new Map(data.candidates.map((candidate) => [candidate.functionId, candidate])),
+    allocationSites: listAllocationSites(data.allocations),
+    runningMs: data.functions.reduce((sum, fn) => sum + (fn.selfMs ?? 0), 0),
+  };
+}

@@ -1,0 +1,156 @@
+import type { FunctionProfile } from "@tickflame/profile/model";
+import { printable } from "@tickflame/profile/printable";
+import { countOf, formatCount, formatMs } from "@tickflame/profile/quantities";
+import type { JSX } from "preact";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { type Place, placeOf, type Recording } from "../recording.ts";
+import { useVisibleRows } from "../use-visible-rows.ts";
+import { highlight, markSites, type Piece } from "./highlight.ts";
+import { collectLineFigures, type LineFigures } from "./line-figures.ts";
+
+interface ListingProps {
+  recording: Recording;
+  lines: string[];
+  place: Place;
+  /** False if the file has changed so much that figures would stand beside the wrong lines. */
+  withFigures: boolean;
+  onPlace(place: Place): void;
+}
+
+/** Also in the styles. */
+const LINE_PX = 20;
+/** A minified file can be one line of megabytes. */
+const MAX_LINE_CHARACTERS = 2000;
+/** How far around the view the highlighter reads, to learn whether the view is inside a comment or a template. */
+const CONTEXT_LINES = 200;
+const MAX_NOTES = 4;
+
+function Code({ pieces }: { pieces: Piece[] }): JSX.Element {
+  return (
+    <code>
+      {pieces.map(({ text, style, site }, index) => (
+        <span
+          key={index}
+          class={site ? `${style} site ${site.polymorphic ? "polymorphic" : ""}` : style}
+          title={site?.metric}
+        >
+          {text.split("\t").map(printable).join("\t")}
+        </span>
+      ))}
+    </code>
+  );
+}
+
+/** What the gutter has no column or no room for. */
+function listNotes(figures: LineFigures, inGutter: FunctionProfile | undefined): string[] {
+  const notes = [
+    ...figures.functions
+      .filter((fn) => fn !== inGutter)
+      .map(
+        (fn) => `${fn.name}: ${countOf(fn.calls, "call")}${fn.selfMs === null ? "" : `, self ${formatMs(fn.selfMs)}`}`,
+      ),
+    ...figures.waits.map(({ count, maxMs, pending }) =>
+      [
+        count > 0 && `${countOf(count, "wait")}, max ${formatMs(maxMs)}`,
+        pending > 0 && `${formatCount(pending)} pending`,
+      ]
+        .filter(Boolean)
+        .join(", "),
+    ),
+    ...figures.allocations.map(({ className, count }) => `${formatCount(count)} × new ${className}`),
+    ...new Set(figures.sites.filter((site) => site.polymorphic).map((site) => site.metric)),
+  ].filter(Boolean);
+  return notes.length > MAX_NOTES
+    ? [...notes.slice(0, MAX_NOTES), `${formatCount(notes.length - MAX_NOTES)} more`]
+    : notes;
+}
+
+export function Listing({ recording, lines, place, withFigures, onPlace }: ListingProps): JSX.Element {
+  const scroller = useRef<HTMLDivElement>(null);
+  const { first, past } = useVisibleRows(scroller, lines.length, LINE_PX);
+  const figuresOf = useMemo(
+    () => (withFigures ? collectLineFigures(recording, place.file) : new Map<number, LineFigures>()),
+    [recording, place.file, withFigures],
+  );
+  const selected: FunctionProfile | undefined = withFigures ? recording.functions[place.functionId ?? -1] : undefined;
+  const timed = withFigures && recording.clock !== null;
+  const waits = useMemo(() => [...figuresOf.values()].some((figures) => figures.waits.length > 0), [figuresOf]);
+
+  useLayoutEffect(() => {
+    const { scrollTop, clientHeight } = scroller.current!;
+    const top = (place.line - 1) * LINE_PX;
+    if (top < scrollTop || top > scrollTop + clientHeight / 2) scroller.current!.scrollTop = top - 2 * LINE_PX;
+  }, [place]);
+
+  // A long line is shown from the selected function on.
+  const firstColumn = (line: number): number =>
+    line === selected?.line && lines[line - 1].length > MAX_LINE_CHARACTERS ? selected.column : 0;
+  // A function's first line is known to be code, so highlighting starts at the last one above the view.
+  let anchor = first;
+  while (anchor > Math.max(0, first - CONTEXT_LINES) && !figuresOf.has(anchor + 1)) anchor--;
+  const highlighted = highlight(
+    lines.slice(anchor, past + CONTEXT_LINES).map((text, offset) => {
+      const column = firstColumn(anchor + offset + 1);
+      return text.slice(column, column + MAX_LINE_CHARACTERS);
+    }),
+  );
+
+  function renderLine(line: number): JSX.Element {
+    const figures = figuresOf.get(line);
+    const fn = selected?.line === line ? selected : figures?.functions[0];
+    const ended = figures?.waits.filter((wait) => wait.count > 0) ?? [];
+    const inside = selected && line >= selected.line && line <= selected.endLine;
+    const column = firstColumn(line);
+    const cut = lines[line - 1].length > MAX_LINE_CHARACTERS;
+    const sites = figures?.sites.filter((site) => site.column < column + MAX_LINE_CHARACTERS) ?? [];
+    const notes = [...(figures ? listNotes(figures, fn) : []), ...(cut ? ["a long line, shown in part"] : [])];
+    return (
+      <div key={line} class={`line ${inside ? "inside" : ""}`} aria-current={withFigures && line === place.line}>
+        <div class="gutter" title={fn && printable(fn.name)} onClick={fn && (() => onPlace(placeOf(fn)))}>
+          {withFigures && <span class="calls">{fn ? formatCount(fn.calls) : figures?.idleFunctions[0] && "0"}</span>}
+          {timed && (
+            <span style={{ "--heat": Math.sqrt((fn?.selfMs ?? 0) / recording.runningMs) || 0 }}>
+              {fn && formatMs(fn.selfMs)}
+            </span>
+          )}
+          {timed && <span>{fn && formatMs(fn.totalMs)}</span>}
+          {waits && (
+            <span class="wait">{ended.length > 0 && formatMs(ended.reduce((sum, wait) => sum + wait.totalMs, 0))}</span>
+          )}
+          <span class="line-number">{line}</span>
+        </div>
+        <Code pieces={markSites(highlighted[line - 1 - anchor], sites, column)} />
+        {notes.map((note, index) => (
+          <span key={index} class="note">
+            {printable(note)}
+          </span>
+        ))}
+      </div>
+    );
+  }
+
+  const callsCharacters = useMemo(
+    () =>
+      formatCount(
+        recording.functions.reduce((most, fn) => (fn.file === place.file ? Math.max(most, fn.calls) : most), 0),
+      ).length,
+    [recording, place.file],
+  );
+  const style = { "--line-digits": String(lines.length).length, "--calls-digits": Math.max(5, callsCharacters) };
+  return (
+    <div class="listing" ref={scroller} tabIndex={0} role="region" aria-label="Source lines" style={style}>
+      <div class="line head">
+        <div class="gutter">
+          {withFigures && <span class="calls">Calls</span>}
+          {timed && <span>Self</span>}
+          {timed && <span>Total</span>}
+          {waits && <span>Wait</span>}
+          <span class="line-number" />
+        </div>
+      </div>
+      <div class="lines" style={{ height: `${lines.length * LINE_PX}px`, paddingTop: `${first * LINE_PX}px` }}>
+        {Array.from({ length: past - first }, (_, offset) => renderLine(first + offset + 1))}
+      </div>
+    </div>
+  );
+}

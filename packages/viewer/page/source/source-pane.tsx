@@ -1,0 +1,115 @@
+import type { FunctionProfile } from "@tickflame/profile/model";
+import { printable } from "@tickflame/profile/printable";
+import { formatCount, formatMs } from "@tickflame/profile/quantities";
+import type { JSX } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { type SourceChange, splitLines } from "../../src/page-data.ts";
+import { Icon } from "../controls.tsx";
+import { findDoubts } from "../doubts.ts";
+import { formatPlace, type Place, readJsonBlock, type Recording } from "../recording.ts";
+import { Listing } from "./listing.tsx";
+
+interface SourcePaneProps {
+  recording: Recording;
+  place: Place | undefined;
+  /** A function whose slowest call was asked for, and isn't in the trace. */
+  untraced: FunctionProfile | undefined;
+  onPlace(place: Place): void;
+  onSlowest(fn: FunctionProfile): void;
+}
+
+const CHANGES: Record<SourceChange, string> = {
+  newer: "This file was saved after the run began. If it changed, figures may be beside the wrong lines.",
+  moved:
+    "This file has changed since the run, and its functions aren't where they were, so it is shown without figures.",
+};
+
+/** A file is unpacked when it is first shown, so that its size doesn't delay the charts. */
+function useLines(block: string | undefined): string[] | undefined {
+  const [files, setFiles] = useState(new Map<string, string[]>());
+  useLayoutEffect(() => {
+    if (block === undefined || files.has(block)) return;
+    readJsonBlock<string>(block).then((text) => setFiles((known) => new Map(known).set(block, splitLines(text))));
+  }, [block]);
+  return block === undefined ? undefined : files.get(block);
+}
+
+function Figures({ fn, recording }: { fn: FunctionProfile; recording: Recording }): JSX.Element {
+  const times = {
+    Self: fn.selfMs,
+    Total: fn.totalMs,
+    Mean: fn.meanMs,
+    p50: fn.p50Ms,
+    p99: fn.p99Ms,
+    Max: fn.maxMs,
+    Wait: fn.waitMs || null,
+  };
+  const figures = Object.entries(times).flatMap(([name, ms]) => (ms === null ? [] : [[name, formatMs(ms)]]));
+  const candidate = recording.candidateOf.get(fn.id);
+  const remarks = findDoubts(fn).map(({ meaning }) => meaning);
+  if (candidate)
+    remarks.unshift(`${candidate.uncertain ? "An uncertain" : "A"} candidate, for its ${candidate.reason}.`);
+  return (
+    <div class="figures">
+      <dl>
+        {[["Calls", formatCount(fn.calls)], ...figures].map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt> <dd>{value}</dd>{" "}
+          </div>
+        ))}
+      </dl>
+      {remarks.length > 0 && <p title={remarks.join(" ")}>{remarks.join(" ")}</p>}
+    </div>
+  );
+}
+
+export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: SourcePaneProps): JSX.Element {
+  const fn: FunctionProfile | undefined = recording.functions[place?.functionId ?? -1];
+  const source = recording.sources?.find(({ file }) => file === place?.file);
+  const embedded = source && "block" in source ? source : undefined;
+  const lines = useLines(embedded?.block);
+  if (!place) {
+    return (
+      <section class="pane" aria-label="Source">
+        <p class="empty">The source of the function that you choose shows here.</p>
+      </section>
+    );
+  }
+  return (
+    <section class="pane" aria-label="Source">
+      <div class="toolbar">
+        <h2>{fn ? printable(fn.name) : "(top level)"}</h2>
+        <span class="place">
+          <bdi>{formatPlace(place)}</bdi>
+        </span>
+        {fn && recording.clock !== null && (
+          <button class="button" title="Jump to this function's slowest call (J)" onClick={() => onSlowest(fn)}>
+            <Icon name="target" /> Slowest call
+          </button>
+        )}
+      </div>
+      {fn && <Figures fn={fn} recording={recording} />}
+      {fn && fn === untraced && (
+        <p class="notice" role="alert">
+          The timeline has no call of this function: it leaves out short calls. A narrowed run records more of them.
+        </p>
+      )}
+      {embedded?.change && <p class="notice">{CHANGES[embedded.change]}</p>}
+      {lines && (
+        <Listing
+          key={place.file}
+          recording={recording}
+          lines={lines}
+          place={place}
+          withFigures={embedded?.change !== "moved"}
+          onPlace={onPlace}
+        />
+      )}
+      {!embedded && (
+        <p class="empty">
+          The source is left out: {source && "absent" in source ? source.absent : "the page was made with --no-source"}.
+        </p>
+      )}
+    </section>
+  );
+}

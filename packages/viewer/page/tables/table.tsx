@@ -1,0 +1,139 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useVisibleRows } from "../use-visible-rows.ts";
+
+export interface Column<Row> {
+  title: string;
+  meaning?: string;
+  /** A column with a width holds numbers. One without holds text, and takes the room that is left. */
+  widthPx?: number;
+  /** What the column sorts by. Null, for a number that wasn't measured, goes last. */
+  value(row: Row): number | string | null;
+  cell(row: Row): ComponentChildren;
+  /** From 0 to 1: the length of a bar behind the cell. */
+  share?(row: Row): number;
+}
+
+interface TableProps<Row> {
+  label: string;
+  columns: Column<Row>[];
+  rows: Row[];
+  /** The title of the column to sort by at first. */
+  sortBy: string;
+  selected: Row | undefined;
+  empty: string;
+  onSelect(row: Row): void;
+  onActivate?(row: Row): void;
+}
+
+/** Also in the styles. */
+const ROW_PX = 26;
+const LEAST_TEXT_PX = 200;
+
+function sortRows<Row>(rows: Row[], column: Column<Row>, descending: boolean): Row[] {
+  const { compare } = new Intl.Collator(undefined, { numeric: true });
+  return rows.toSorted((rowA, rowB) => {
+    const [a, b] = [column.value(rowA), column.value(rowB)];
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    return (typeof a === "string" ? compare(a, b as string) : a - (b as number)) * (descending ? -1 : 1);
+  });
+}
+
+export function Table<Row>(props: TableProps<Row>): JSX.Element {
+  const { label, columns, selected, onSelect, onActivate } = props;
+  const scroller = useRef<HTMLDivElement>(null);
+  const [sort, setSort] = useState({ title: props.sortBy, descending: true });
+  const rows = useMemo(
+    () =>
+      sortRows(
+        props.rows,
+        columns.find(({ title }) => title === sort.title)!,
+        sort.descending,
+      ),
+    [props.rows, columns, sort],
+  );
+  const { first, past } = useVisibleRows(scroller, rows.length, ROW_PX);
+  const selectedIndex = selected === undefined ? -1 : rows.indexOf(selected);
+
+  useLayoutEffect(() => void (scroller.current!.scrollTop = 0), [rows]);
+  useLayoutEffect(() => {
+    if (selectedIndex < 0) return;
+    const { scrollTop, clientHeight } = scroller.current!;
+    // The heading covers the first row's worth of the view.
+    const top = selectedIndex * ROW_PX;
+    scroller.current!.scrollTop = Math.min(top, Math.max(scrollTop, top + 2 * ROW_PX - clientHeight));
+  }, [selected]);
+
+  function pressKey(event: KeyboardEvent): void {
+    if (event.key === "Enter" && event.target === scroller.current && selectedIndex >= 0) onActivate?.(selected!);
+    const page = Math.floor(scroller.current!.clientHeight / ROW_PX) - 1;
+    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity }[
+      event.key
+    ];
+    if (step === undefined || rows.length === 0) return;
+    event.preventDefault();
+    onSelect(rows[Math.max(0, Math.min(rows.length - 1, selectedIndex + step))]);
+  }
+
+  const style = {
+    "--columns": columns.map(({ widthPx }) => (widthPx ? `${widthPx}px` : "minmax(0, 1fr)")).join(" "),
+    "--least-width": `${columns.reduce((sum, { widthPx }) => sum + (widthPx ?? LEAST_TEXT_PX), 0)}px`,
+  };
+  return (
+    <div
+      class="table"
+      ref={scroller}
+      role="grid"
+      tabIndex={0}
+      style={style}
+      aria-label={label}
+      aria-rowcount={rows.length + 1}
+      aria-activedescendant={selectedIndex >= first && selectedIndex < past ? "selected-row" : undefined}
+      onKeyDown={pressKey}
+    >
+      <div class="row head" role="row" aria-rowindex={1}>
+        {columns.map(({ title, meaning, widthPx }) => (
+          <div
+            key={title}
+            role="columnheader"
+            class={widthPx ? "number" : "text"}
+            aria-sort={title !== sort.title ? "none" : sort.descending ? "descending" : "ascending"}
+          >
+            <button
+              title={meaning}
+              onClick={() => setSort({ title, descending: title === sort.title ? !sort.descending : !!widthPx })}
+            >
+              {title}
+            </button>
+          </div>
+        ))}
+      </div>
+      <div role="rowgroup" style={{ height: `${rows.length * ROW_PX}px`, paddingTop: `${first * ROW_PX}px` }}>
+        {rows.slice(first, past).map((row, offset) => (
+          <div
+            key={first + offset}
+            id={row === selected ? "selected-row" : undefined}
+            class="row"
+            role="row"
+            aria-rowindex={first + offset + 2}
+            aria-selected={row === selected}
+            onClick={() => onSelect(row)}
+            onDblClick={() => onActivate?.(row)}
+          >
+            {columns.map(({ title, widthPx, cell, share }) => (
+              <div
+                key={title}
+                role="gridcell"
+                class={widthPx ? "number" : "text"}
+                style={share && { "--share": share(row) || 0 }}
+              >
+                {cell(row)}
+              </div>
+            ))}
+          </div>
+        ))}
+      </div>
+      {rows.length === 0 && <p class="empty">{props.empty}</p>}
+    </div>
+  );
+}

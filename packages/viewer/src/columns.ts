@@ -1,0 +1,126 @@
+// Call paths, slices and spans as variable-length integers, with times in whole nanoseconds. A slice takes about
+// five bytes once gzipped, which keeps a page with a million of them small enough to mail.
+import type { ThreadColumns } from "./page-data.ts";
+
+const NS_PER_US = 1000;
+const MAX_INTEGER_BYTES = 10;
+
+class Writer {
+  bytes = new Uint8Array(1 << 16);
+  length = 0;
+
+  /** The first byte holds the sign and six bits. Division stands in for shifts, which stop at 32 bits. */
+  integer(value: number): void {
+    if (this.length + MAX_INTEGER_BYTES > this.bytes.length) {
+      const larger = new Uint8Array(this.bytes.length * 2);
+      larger.set(this.bytes);
+      this.bytes = larger;
+    }
+    const size = Math.abs(value);
+    let byte = (size & 63) | (value < 0 ? 64 : 0);
+    for (let rest = Math.floor(size / 64); rest > 0; rest = Math.floor(rest / 128)) {
+      this.bytes[this.length++] = byte | 128;
+      byte = rest & 127;
+    }
+    this.bytes[this.length++] = byte;
+  }
+
+  column(values: ArrayLike<number>, length: number, scale = 1): void {
+    for (let i = 0; i < length; i++) this.integer(Math.round(values[i] * scale));
+  }
+
+  /** Ends are rounded, not durations, so that what nested still nests. */
+  intervals({ startUs, endUs, length }: { startUs: Float64Array; endUs: Float64Array; length: number }): void {
+    for (let i = 0, previousNs = 0; i < length; i++) {
+      const startNs = Math.round(startUs[i] * NS_PER_US);
+      this.integer(startNs - previousNs);
+      this.integer(Math.round(endUs[i] * NS_PER_US) - startNs);
+      previousNs = startNs;
+    }
+  }
+}
+
+class Reader {
+  readonly bytes: Uint8Array;
+  offset = 0;
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes;
+  }
+
+  integer(): number {
+    const first = this.bytes[this.offset++];
+    let size = first & 63;
+    for (let byte = first, weight = 64; byte & 128; weight *= 128) {
+      byte = this.bytes[this.offset++];
+      size += (byte & 127) * weight;
+    }
+    return first & 64 ? -size : size;
+  }
+
+  column<Column extends Int32Array | Float64Array | Uint16Array | Uint8Array>(values: Column, scale = 1): Column {
+    for (let i = 0; i < values.length; i++) values[i] = this.integer() / scale;
+    return values;
+  }
+
+  intervals(length: number): { startUs: Float64Array; endUs: Float64Array } {
+    const startUs = new Float64Array(length);
+    const endUs = new Float64Array(length);
+    for (let i = 0, startNs = 0; i < length; i++) {
+      startNs += this.integer();
+      startUs[i] = startNs / NS_PER_US;
+      endUs[i] = (startNs + this.integer()) / NS_PER_US;
+    }
+    return { startUs, endUs };
+  }
+}
+
+export function encodeColumns(threads: ThreadColumns[]): Uint8Array {
+  const writer = new Writer();
+  writer.integer(threads.length);
+  for (const { paths, slices, spans } of threads) {
+    writer.column([paths.length, slices.length, spans.length], 3);
+    for (const values of [paths.parent, paths.functionId]) writer.column(values, paths.length);
+    for (const values of [paths.selfUs, paths.cutUs]) writer.column(values, paths.length, NS_PER_US);
+    writer.intervals(slices);
+    for (const values of [slices.functionId, slices.depth, slices.flags]) writer.column(values, slices.length);
+    writer.intervals(spans);
+    writer.column(spans.runningUs, spans.length, NS_PER_US);
+    for (const values of [spans.functionId, spans.id, spans.parentFunctionId, spans.parentId]) {
+      writer.column(values, spans.length);
+    }
+  }
+  return writer.bytes.subarray(0, writer.length);
+}
+
+export function decodeColumns(bytes: Uint8Array): ThreadColumns[] {
+  const reader = new Reader(bytes);
+  return Array.from({ length: reader.integer() }, () => {
+    const [paths, slices, spans] = reader.column(new Int32Array(3));
+    return {
+      paths: {
+        length: paths,
+        parent: reader.column(new Int32Array(paths)),
+        functionId: reader.column(new Int32Array(paths)),
+        selfUs: reader.column(new Float64Array(paths), NS_PER_US),
+        cutUs: reader.column(new Float64Array(paths), NS_PER_US),
+      },
+      slices: {
+        length: slices,
+        ...reader.intervals(slices),
+        functionId: reader.column(new Int32Array(slices)),
+        depth: reader.column(new Uint16Array(slices)),
+        flags: reader.column(new Uint8Array(slices)),
+      },
+      spans: {
+        length: spans,
+        ...reader.intervals(spans),
+        runningUs: reader.column(new Float64Array(spans), NS_PER_US),
+        functionId: reader.column(new Int32Array(spans)),
+        id: reader.column(new Float64Array(spans)),
+        parentFunctionId: reader.column(new Int32Array(spans)),
+        parentId: reader.column(new Float64Array(spans)),
+      },
+    };
+  });
+}

@@ -1,0 +1,52 @@
+// What the command writes into the page and the page's script reads back. Both sides import this file.
+import type { CallPaths, Profile, Slices, Spans, ThreadProfile, Timeline } from "@tickflame/profile/model";
+
+/** A classified call site, to be marked in the source pane. */
+export interface CallSite {
+  file: string;
+  /** From 1. */
+  line: number;
+  /** From 0. */
+  column: number;
+  length: number;
+  metric: string;
+  /** True if the site has several possible targets. */
+  polymorphic: boolean;
+}
+
+/**
+ * `newer`: saved after the run began, though its functions are where they were.
+ * `moved`: its functions aren't on their recorded lines.
+ */
+export type SourceChange = "newer" | "moved";
+
+export type SourceFile =
+  | { file: string; /** The id of the page's block that holds the text. */ block: string; change?: SourceChange }
+  | { file: string; /** Completes the sentence "The source is left out: ...". */ absent: string };
+
+export type PageThread = Omit<ThreadProfile, "paths" | "readTimeline"> & Omit<Timeline, "slices" | "spans">;
+
+export interface ThreadColumns {
+  paths: CallPaths;
+  slices: Slices;
+  spans: Spans;
+}
+
+/** It has neither `path` nor `root`: a page gets mailed, and where the project lives is nobody else's business. */
+export interface PageData extends Omit<Profile, "path" | "root" | "threads"> {
+  threads: PageThread[];
+  candidates: { functionId: number; /** Completes "A candidate, for its ...". */ reason: string; uncertain: boolean }[];
+  /** Null if source was left out on request. */
+  sources: SourceFile[] | null;
+  sites: CallSite[];
+}
+
+export const PROFILE_BLOCK = "profile";
+export const COLUMNS_BLOCK = "columns";
+/** The `type` of a block that holds gzipped bytes in base64. Any other block holds JSON. */
+export const PACKED_TYPE = "application/gzip";
+
+/** The line breaks of ECMAScript, which are those that recorded line numbers count. */
+export function splitLines(text: string): string[] {
+  return text.split(/\r\n|[\n\r\u2028\u2029]/);
+}

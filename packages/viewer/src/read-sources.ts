@@ -1,0 +1,94 @@
+// A recording may come from anyone, and names its own root and files. So this reads source files only, and only from
+// inside the root, with links resolved.
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { findRoot, type FunctionLocation, type Profile, TickflameError } from "@tickflame/profile";
+import { type SourceChange, splitLines } from "./page-data.ts";
+
+export interface Sources {
+  root: string;
+  found: { file: string; text: string; change?: SourceChange }[];
+  absent: { file: string; absent: string }[];
+}
+
+const SOURCE_EXTENSION = /\.([cm]?[jt]sx?|es6?|vue|svelte|astro)$/i;
+const NODE_SHEBANG = /^#!.*\b(node|tsx)\b/;
+const MAX_FILE_MB = 64;
+const PLAIN_NAME = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
+/** A few names in any large file are given away from the function's first line, as in `export default`. */
+const MISPLACED_SHARE_OF_UNCHANGED_FILE = 0.02;
+
+/** Reads the files that the profile's functions and allocations are in, from `rootOption` or the recorded root. */
+export function readSources(profile: Profile, rootOption?: string): Sources {
+  if (rootOption !== undefined && !fs.statSync(rootOption, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new TickflameError(`--root ${rootOption} is not a folder. Give the folder of the project that was recorded.`);
+  }
+  const root = path.resolve(rootOption ?? profile.root ?? findRoot());
+  const refusal = rootOption === undefined ? refuseRoot(root) : undefined;
+  const sources: Sources = { root, found: [], absent: [] };
+  for (const [file, functions] of functionsByFile(profile)) {
+    const read = refusal ?? readInside(root, file);
+    if (typeof read === "string") {
+      sources.absent.push({ file, absent: read });
+    } else {
+      const change = findChange(splitLines(read.text), functions, read.savedAtMs > profile.startedAtMs + 1);
+      sources.found.push({ file, text: read.text, change });
+    }
+  }
+  return sources;
+}
+
+function functionsByFile(profile: Profile): Map<string, FunctionLocation[]> {
+  const files = new Map<string, FunctionLocation[]>();
+  for (const { file } of profile.functions) files.set(file, []);
+  for (const { stacks } of profile.allocations) for (const { site } of stacks) files.set(site.file, []);
+  for (const fn of [...profile.functions, ...profile.idleFunctions]) files.get(fn.file)?.push(fn);
+  return files;
+}
+
+function isInside(folder: string, file: string): boolean {
+  const relative = path.relative(folder, file);
+  return relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
+}
+
+/** A root as wide as `/` would confine nothing, so a recording's word isn't enough for it. */
+function refuseRoot(root: string): string | undefined {
+  if (!fs.existsSync(root)) return "the project isn't in the folder where it was recorded";
+  const real = fs.realpathSync(root);
+  const tooWide = isInside(real, os.homedir()) && real !== fs.realpathSync(findRoot());
+  return tooWide ? "the recorded root holds the whole home folder" : undefined;
+}
+
+/** Gives the file, or the reason why not. */
+function readInside(root: string, file: string): { text: string; savedAtMs: number } | string {
+  const outside = "the file is outside the project root";
+  const notSource = "the file isn't JavaScript or TypeScript";
+  if (!isInside(root, path.resolve(root, file))) return outside;
+  try {
+    const real = fs.realpathSync(path.resolve(root, file));
+    if (!isInside(fs.realpathSync(root), real)) return outside;
+    const stats = fs.statSync(real);
+    const named = SOURCE_EXTENSION.test(real);
+    if (!stats.isFile() || (!named && path.extname(real) !== "")) return notSource;
+    if (stats.size > MAX_FILE_MB * 2 ** 20) return `the file is over ${MAX_FILE_MB} MB`;
+    const text = new TextDecoder().decode(fs.readFileSync(real));
+    return named || NODE_SHEBANG.test(text) ? { text, savedAtMs: stats.mtimeMs } : notSource;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    return code === "ENOENT" ? "the file wasn't found" : `the file couldn't be read (${code})`;
+  }
+}
+
+/** A recording holds no copy of its source, so a change is told from the file's date and from where its names are. */
+function findChange(lines: string[], functions: FunctionLocation[], newer: boolean): SourceChange | undefined {
+  if (functions.some((fn) => fn.endLine > lines.length)) return "moved";
+  if (!newer) return undefined;
+  const named = functions.filter((fn) => PLAIN_NAME.test(fn.name) && fn.name !== "default");
+  const misplaced = named.filter(({ name, line }) => {
+    // In `const name =` and then a line break, the function begins below its name.
+    const above = lines[line - 2] ?? "";
+    return !lines[line - 1]?.includes(name) && !(above.includes(name) && /[=:(]\s*$/.test(above.slice(-80)));
+  });
+  return misplaced.length > named.length * MISPLACED_SHARE_OF_UNCHANGED_FILE ? "moved" : "newer";
+}

@@ -1,0 +1,102 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { gzipSync } from "node:zlib";
+import { type Candidate, chooseCandidates, type Profile } from "@tickflame/profile";
+import { encodeColumns } from "./columns.ts";
+import {
+  type CallSite,
+  COLUMNS_BLOCK,
+  PACKED_TYPE,
+  type PageData,
+  type PageThread,
+  PROFILE_BLOCK,
+  type ThreadColumns,
+} from "./page-data.ts";
+import type { Sources } from "./read-sources.ts";
+
+export interface PageOptions {
+  /** Holds the built `page.js` and `page.css`. */
+  assetsFolder: string;
+  /** Left out, the page holds no source. */
+  sources?: Sources;
+  sites?: CallSite[];
+}
+
+/** Smaller blocks stay as text, so that whoever mails a page can search it for what it gives away. */
+const PACK_FROM_CHARACTERS = 256 * 1024;
+/** Higher levels take several times as long, for a few percent. */
+const GZIP_LEVEL = 4;
+const REASONS: Record<Candidate["reason"], string> = {
+  mean: "mean time",
+  "self time": "self time",
+  "long call": "longest call",
+};
+const ICON =
+  "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16' fill='%23f2682c'%3E" +
+  "%3Cpath d='M1 1h14v4H1zM1 6h5v4H1zM7 6h7v4H7zM7 11h4v4H7z'/%3E%3C/svg%3E";
+
+function packedBlock(id: string, content: Uint8Array | string): string {
+  const base64 = gzipSync(content, { level: GZIP_LEVEL }).toString("base64");
+  return `<script type="${PACKED_TYPE}" id="${id}">${base64}</script>`;
+}
+
+/** Users' text reaches the page only through here. With no `<` in it, it can't end the element or open a comment. */
+function jsonBlock(id: string, value: unknown): string {
+  const json = JSON.stringify(value);
+  if (json.length >= PACK_FROM_CHARACTERS) return packedBlock(id, json);
+  return `<script type="application/json" id="${id}">${json.replaceAll("<", "\\u003c")}</script>`;
+}
+
+function splitThreads(profile: Profile): { threads: PageThread[]; columns: ThreadColumns[] } {
+  const threads: PageThread[] = [];
+  const columns: ThreadColumns[] = [];
+  for (const thread of profile.threads) {
+    const { paths, readTimeline: _, ...facts } = thread;
+    const { slices, spans, ...events } = thread.readTimeline();
+    threads.push({ ...facts, ...events });
+    columns.push({ paths, slices, spans });
+  }
+  return { threads, columns };
+}
+
+/** The whole page. Its content security policy lets only its own script run, and forbids every request. */
+export function renderPage(profile: Profile, { assetsFolder, sources, sites = [] }: PageOptions): string {
+  const { path: _path, root: _root, ...facts } = profile;
+  const { threads, columns } = splitThreads(profile);
+  const texts = (sources?.found ?? []).map((source, index) => ({ ...source, block: `source-${index}` }));
+  const shownFiles = new Set(texts.filter(({ change }) => change !== "moved").map(({ file }) => file));
+  const data: PageData = {
+    ...facts,
+    threads,
+    candidates: chooseCandidates(profile).map(({ fn, reason, uncertain }) => ({
+      functionId: fn.id,
+      reason: REASONS[reason],
+      uncertain,
+    })),
+    sources: sources ? [...texts.map(({ file, block, change }) => ({ file, block, change })), ...sources.absent] : null,
+    sites: sites.filter((site) => shownFiles.has(site.file)),
+  };
+  const [script, style] = ["page.js", "page.css"].map((name) => fs.readFileSync(path.join(assetsFolder, name), "utf8"));
+  const scriptHash = createHash("sha256").update(script).digest("base64");
+  const policy = `default-src 'none'; script-src 'sha256-${scriptHash}'; style-src 'unsafe-inline'; img-src data:`;
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>tickflame</title>
+<link rel="icon" href="${ICON}">
+<style>${style}</style>
+</head>
+<body>
+<div id="app"><p class="empty">Loading the profile. If this stays, open the file in a browser that runs JavaScript.</p></div>
+${jsonBlock(PROFILE_BLOCK, data)}
+${packedBlock(COLUMNS_BLOCK, encodeColumns(columns))}
+${texts.map(({ block, text }) => jsonBlock(block, text)).join("\n")}
+<script>${script}</script>
+</body>
+</html>
+`;
+}
