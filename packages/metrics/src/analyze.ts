@@ -1,6 +1,8 @@
 import path from "node:path";
+import { readProfile } from "@tickflame/profile";
 import { findRoot } from "@tickflame/profile/root";
 import type { ts } from "ts-morph";
+import { compareProfile } from "./compare-profile.ts";
 import { checkCounters, countSites, sumCounters } from "./counters.ts";
 import { namesOf } from "./function-names.ts";
 import {
@@ -13,7 +15,7 @@ import {
   TOP_LEVEL,
 } from "./model.ts";
 import { type ImportProblem, loadProject, type Project } from "./project/load.ts";
-import { toSlashes } from "./project/paths.ts";
+import { isInside, toSlashes } from "./project/paths.ts";
 import { findReachable, unimportedFiles } from "./reach/reachable.ts";
 import { type Blame, importBlamer } from "./sends/blame.ts";
 import { Classifier } from "./sends/classify.ts";
@@ -89,8 +91,12 @@ function entriesOf(project: Project, warn: Warn): ts.SourceFile[] {
 export function analyze(projectPath: string, options: MetricsOptions): Metrics {
   const warnings = new Set<string>();
   const warn: Warn = (text) => void warnings.add(text);
+  // First, so that a wrong path fails before the slow part.
+  const profile = options.profile === undefined ? undefined : readProfile(options.profile);
   const project = loadProject(projectPath, [options.entry ?? []].flat(), warn);
-  const root = findRoot(options.root ? path.resolve(options.root) : undefined, project.folder);
+  const recordedRoot =
+    profile?.root && isInside(project.counted[0].fileName, toSlashes(profile.root)) ? profile.root : undefined;
+  const root = findRoot(options.root ? path.resolve(options.root) : recordedRoot, project.folder);
   const nameOf = ({ fileName }: ts.SourceFile): string => toSlashes(path.relative(root, fileName));
 
   const { hierarchy, values } = surveyProgram(project);
@@ -116,6 +122,7 @@ export function analyze(projectPath: string, options: MetricsOptions): Metrics {
   const packages = [...new Set(files.map((file) => file.package))]
     .sort()
     .map((name) => ({ name, counters: sumCounters(files.filter((file) => file.package === name)) }));
+  const comparison = profile && compareProfile(files, profile, warn);
   const metrics: Metrics = {
     format: 1,
     counters: sumCounters(files),
@@ -125,6 +132,7 @@ export function analyze(projectPath: string, options: MetricsOptions): Metrics {
     unresolved: importLoss(blames, "unresolved"),
     untyped: importLoss(blames, "untyped"),
     warnings: [...warnings],
+    ...(comparison && { profile: comparison }),
   };
   checkCounters(metrics, new Map(project.counted.map((file) => [nameOf(file), countSends(file)])));
   return metrics;

@@ -1,4 +1,5 @@
 import { collectMetrics, type Metric, METRICS } from "@tickflame/metrics";
+import { TickflameError } from "@tickflame/profile/error";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { formatBreakdown, formatMetrics, formatSites, importNotes, type Level } from "../metrics-text.ts";
 import { note, print, printJson } from "../print.ts";
@@ -34,6 +35,7 @@ export function define(command: Command): void {
       "a file or glob that the program starts from; repeatable (default: from package.json)",
       (value, earlier: string[] = []) => [...earlier, value],
     )
+    .option("--profile <run>", "rank the polymorphic sites by a recording, and check reachability against it")
     .addOption(
       new Option("--by <level>", "a row for each package, file or function").choices(["package", "file", "function"]),
     )
@@ -46,6 +48,7 @@ export function define(command: Command): void {
     .option("--root <dir>", "the folder that file names are relative to")
     .option("--json", "print everything as JSON")
     .action(async (project: string, flags: Flags) => {
+      if (flags.profile === "") throw new TickflameError("--profile is empty. Name a recording, such as .tickflame.");
       const metrics = await collectMetrics(project, flags);
       if (flags.json) printJson(metrics);
       else if (flags.sites) {
