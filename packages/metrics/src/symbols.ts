@@ -9,6 +9,21 @@ export function symbolAt(checker: ts.TypeChecker, node: ts.Node): ts.Symbol | un
     : checker.getSymbolAtLocation(node);
 }
 
+const NODE_GLOBALS = new Set([
+  "process",
+  "Buffer",
+  "global",
+  "setImmediate",
+  "clearImmediate",
+  "__dirname",
+  "__filename",
+]);
+
+/** One of Node's globals, in a project without `@types/node`. */
+export function isUndeclaredNodeGlobal(checker: ts.TypeChecker, node: ts.Node): boolean {
+  return ts.isIdentifier(node) && NODE_GLOBALS.has(node.text) && !declarationOf(checker.getSymbolAtLocation(node));
+}
+
 export function followImports(checker: ts.TypeChecker, symbol: ts.Symbol): ts.Symbol {
   return symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
 }

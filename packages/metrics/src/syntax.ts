@@ -134,8 +134,25 @@ export function specifierOf(node: ts.Node): ts.StringLiteralLike | undefined {
   return specifier && ts.isStringLiteralLike(specifier) ? specifier : undefined;
 }
 
+/** The module of `require("x")` or `await import("x")`. */
+export function loadedSpecifier(node: ts.Node): ts.StringLiteralLike | undefined {
+  if (ts.isAwaitExpression(node))
+    return ts.isCallExpression(node.expression) ? specifierOf(node.expression) : undefined;
+  return isRequireCall(node) ? specifierOf(node) : undefined;
+}
+
 export function isInJavaScript(node: ts.Node): boolean {
   return (node.flags & ts.NodeFlags.JavaScriptFile) !== 0;
+}
+
+/** The expressions that a function returns. */
+export function resultsOf(fn: ts.FunctionLikeDeclaration & { body: ts.Node }): ts.Node[] {
+  if (!ts.isBlock(fn.body)) return [fn.body];
+  const results: ts.Node[] = [];
+  walk(fn.body, (node) => {
+    if (ts.isReturnStatement(node) && node.expression && enclosingFunction(node) === fn) results.push(node.expression);
+  });
+  return results;
 }
 
 /** The function whose call evaluates the node. A method's key and decorators are evaluated outside it. */
@@ -143,7 +160,6 @@ export function enclosingFunction(node: ts.Node): ts.Node | undefined {
   for (let child = node; child.parent; child = child.parent) {
     if (ts.isDecorator(child) && ts.isParameter(child.parent)) child = child.parent.parent;
     else if (isFunction(child.parent) && child !== child.parent.name && !ts.isDecorator(child)) return child.parent;
-    if (!child.parent) break;
   }
   return undefined;
 }

@@ -3,13 +3,21 @@
 import { ts } from "ts-morph";
 import type { Project } from "../project/load.ts";
 import { declarationOf, symbolAt } from "../symbols.ts";
-import { isExportsObject, isFunction, isInJavaScript, specifierOf, unwrap, walk, writtenKey } from "../syntax.ts";
+import {
+  isExportsObject,
+  isFunction,
+  isInJavaScript,
+  loadedSpecifier,
+  specifierOf,
+  unwrap,
+  walk,
+  writtenKey,
+} from "../syntax.ts";
 import { type Classes, ownerNodeOf } from "./classes.ts";
 import {
   type CommonJsExport,
   commonJsExport,
   isSimplePattern,
-  loadedSpecifier,
   prototypeMethod,
   runsWhenDefined,
   valueOf,

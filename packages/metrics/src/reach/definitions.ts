@@ -1,15 +1,6 @@
 // The syntax by which a value gets a name without being used.
 import { ts } from "ts-morph";
-import {
-  hasModifier,
-  isAccess,
-  isAssignment,
-  isExportsObject,
-  isFunction,
-  isRequireCall,
-  specifierOf,
-  writtenKey,
-} from "../syntax.ts";
+import { hasModifier, isAccess, isAssignment, isExportsObject, isFunction, writtenKey } from "../syntax.ts";
 import { isDecorated } from "./classes.ts";
 
 /** What a module's top level assigns to its CommonJS exports. `name` is undefined for `module.exports` itself. */
@@ -60,13 +51,6 @@ export function isSimplePattern(pattern: ts.BindingName): boolean {
   const isSimple = ({ name, propertyName, initializer, dotDotDotToken }: ts.BindingElement): boolean =>
     ts.isIdentifier(name) && !initializer && !dotDotDotToken && writtenKey(propertyName ?? name) !== undefined;
   return ts.isIdentifier(pattern) || (ts.isObjectBindingPattern(pattern) && pattern.elements.every(isSimple));
-}
-
-/** The module of `require("x")` or `await import("x")`. */
-export function loadedSpecifier(node: ts.Node): ts.StringLiteralLike | undefined {
-  if (ts.isAwaitExpression(node))
-    return ts.isCallExpression(node.expression) ? specifierOf(node.expression) : undefined;
-  return isRequireCall(node) ? specifierOf(node) : undefined;
 }
 
 export function valueOf(property: ts.ObjectLiteralElementLike): ts.Node {

@@ -1,8 +1,8 @@
 // Traces a value that has no type back to the import that would have given it one.
 import { ts } from "ts-morph";
 import type { ImportProblem, Project } from "../project/load.ts";
-import { declarationOf, isUntyped, symbolAt } from "../symbols.ts";
-import { calleeOf, enclosingFunction, isAccess, isAssignment, isFunction, specifierOf, walk } from "../syntax.ts";
+import { declarationOf, isUndeclaredNodeGlobal, isUntyped, symbolAt } from "../symbols.ts";
+import { calleeOf, isAccess, isAssignment, isFunction, resultsOf, specifierOf } from "../syntax.ts";
 import type { Members } from "./members.ts";
 
 export interface Blame {
@@ -56,6 +56,7 @@ export function importBlamer(project: Project, members: Members): (node: ts.Node
         ts.isExportDeclaration(node) || (symbol && checker.isUnknownSymbol(checker.getAliasedSymbol(symbol)));
       return blameImport(specifier) ?? (isAbsent ? blameStars(specifier) : undefined);
     }
+    if (isUndeclaredNodeGlobal(checker, node)) return { specifier: "node", problem: "untyped" };
     if (ts.isIdentifier(node)) return blameSymbol(symbolAt(checker, node));
     if (ts.isTypeNode(node) || ts.isQualifiedName(node)) return traceType(node);
     if (isAccess(node)) {
@@ -112,12 +113,7 @@ export function importBlamer(project: Project, members: Members): (node: ts.Node
     }
     if (ts.isVariableDeclaration(node) && ts.isForOfStatement(node.parent.parent))
       return blame(node.parent.parent.expression);
-    if (!isFunction(node)) return blame(initializer);
-    const results: (ts.Node | undefined)[] = ts.isBlock(node.body) ? [] : [node.body];
-    walk(node.body, (inner) => {
-      if (ts.isReturnStatement(inner) && enclosingFunction(inner) === node) results.push(inner.expression);
-    });
-    return blameAny(results);
+    return isFunction(node) ? blameAny(resultsOf(node)) : blame(initializer);
   }
 
   return blame;

@@ -7,8 +7,8 @@ import {
   declarationOf,
   followImports,
   isBuiltIn,
+  isUndeclaredNodeGlobal,
   isUntyped,
-  objectFlagsOf,
   symbolAt,
 } from "../symbols.ts";
 import {
@@ -17,12 +17,12 @@ import {
   isExportsObject,
   isInJavaScript,
   isRequireCall,
-  specifierOf,
   unwrap,
   withWrappers,
   writtenKey,
 } from "../syntax.ts";
 import type { Send } from "./find.ts";
+import { importOf, isKnownWithoutTypes, isModule, isUntypedModule } from "./imports.ts";
 import type { Lookup, MemberKey, Members } from "./members.ts";
 import { PICKED, type Target, type Values } from "./values.ts";
 
@@ -83,7 +83,9 @@ export class Classifier {
     const verdict = this.#memberSend(send, member);
     const found = !isPolymorphic(verdict.metric) && verdict.metric !== "missing";
     // The member is known, but what it holds may not be.
-    return callee && found && isUntyped(this.#typeOf(callee)) ? { metric: "dynamic", untyped: callee } : verdict;
+    const isUnknown =
+      callee && found && isUntyped(this.#typeOf(callee)) && !isKnownWithoutTypes(this.#project, unwrap(callee));
+    return isUnknown ? { metric: "dynamic", untyped: callee } : verdict;
   }
 
   #typeOf(node: ts.Node): ts.Type {
@@ -93,11 +95,15 @@ export class Classifier {
   #plainCall({ node }: Send, written: ts.Expression): Verdict {
     const callee = unwrap(written);
     if (callee.kind === ts.SyntaxKind.ImportKeyword || isRequireCall(node)) return { metric: "static" };
-    if (isUntyped(this.#typeOf(written))) return { metric: "dynamic", untyped: written };
+    if (isUntyped(this.#typeOf(written))) {
+      return isKnownWithoutTypes(this.#project, callee)
+        ? { metric: "static" }
+        : { metric: "dynamic", untyped: written };
+    }
     const targets = this.#values.ofExpression(callee);
     if (ts.isIdentifier(callee)) {
       const declaration = declarationOf(symbolAt(this.#checker, callee));
-      const isStatic = !declaration || isTopLevel(declaration) || this.#isImported(declaration);
+      const isStatic = !declaration || isTopLevel(declaration) || importOf(this.#checker, callee) !== undefined;
       return { metric: byTargets(targets, isStatic ? "static" : "local") };
     }
     if (isRequireCall(callee)) return { metric: "static" };
@@ -106,17 +112,14 @@ export class Classifier {
     return { metric: isKnown ? byTargets(targets, "local") : "dynamic" };
   }
 
-  #isImported(declaration: ts.Node): boolean {
-    const variable = ts.isBindingElement(declaration) ? ts.walkUpBindingElementsAndPatterns(declaration) : declaration;
-    return (
-      ts.isVariableDeclaration(variable) && variable.initializer !== undefined && this.#isModule(variable.initializer)
-    );
-  }
-
   #construction({ member }: Send, written: ts.Expression): Verdict {
     if (member && !this.#keyOf(member)) return { metric: "dynamic" };
     const types = alternativesOf(this.#checker, this.#typeOf(written));
-    if (types.some(isUntyped)) return { metric: "dynamic", untyped: written };
+    if (types.some(isUntyped)) {
+      return isKnownWithoutTypes(this.#project, unwrap(written))
+        ? { metric: "constructor" }
+        : { metric: "dynamic", untyped: written };
+    }
     const callee = unwrap(written);
     const isSubclassed =
       callee.kind === ts.SyntaxKind.ThisKeyword && types.some((type) => this.#members.subclassesOf(type).length > 0);
@@ -152,7 +155,10 @@ export class Classifier {
     const isPattern = ts.isObjectLiteralExpression(receiver) && !isAccess(unwrap(send.callee ?? send.node));
     const type = isPattern ? this.#checker.getTypeOfAssignmentPattern(receiver) : this.#typeOf(receiver);
     const types = alternativesOf(this.#checker, type);
-    if (types.some(isUntyped)) return { metric: "dynamic", untyped: receiver };
+    if (types.some(isUntyped)) {
+      if (isUndeclaredNodeGlobal(this.#checker, receiver)) return { metric: "builtin" };
+      return isUntypedModule(this.#project, receiver) ? { metric: "static" } : { metric: "dynamic", untyped: receiver };
+    }
 
     const symbol = this.#symbolOf(receiver);
     const exact = symbol !== undefined && (followImports(this.#checker, symbol).flags & ts.SymbolFlags.Class) !== 0;
@@ -164,7 +170,7 @@ export class Classifier {
     }
     if (metric === "missing") return { metric: this.#mayBeAdded(send, key, types) ? "dynamic" : "missing" };
     if (metric !== "instance" && metric !== "builtin") return { metric };
-    if (this.#isModule(receiver)) return { metric: "static" };
+    if (isModule(this.#project, receiver)) return { metric: "static" };
     // Where a member is looked up, the compiler may already have put a union constraint in the parameter's place.
     const declared = symbol && symbol.flags & ts.SymbolFlags.Value ? this.#checker.getTypeOfSymbol(symbol) : type;
     return { metric: isTypeParameter(type) || isTypeParameter(declared) ? "type parameter" : metric };
@@ -172,24 +178,6 @@ export class Classifier {
 
   #symbolOf(node: ts.Node): ts.Symbol | undefined {
     return ts.isIdentifier(node) ? symbolAt(this.#checker, node) : undefined;
-  }
-
-  /** A module as a whole, whatever type its author gave it: `require("x")`, or a name for that or for `import * as`. */
-  #isModule(wrapped: ts.Node): boolean {
-    const node = unwrap(wrapped);
-    if (ts.isObjectBindingPattern(node)) return this.#isImported(node.parent) && !ts.isBindingElement(node.parent);
-    if (ts.isAwaitExpression(node)) return specifierOf(unwrap(node.expression)) !== undefined;
-    const declaration = ts.isIdentifier(node) ? this.#symbolOf(node)?.declarations?.[0] : undefined;
-    if (declaration && ts.isNamespaceImport(declaration)) return true;
-    const value =
-      declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : (declaration ?? node);
-    if (!value || ts.isImportSpecifier(value) || (ts.isCallExpression(value) && !isRequireCall(value))) return false;
-    const specifier = specifierOf(value);
-    if (!specifier) return false;
-    // A module may export an instance, and a default import of the project's own is an ordinary value.
-    const type = this.#typeOf(node);
-    if (type.symbol?.flags & ts.SymbolFlags.Class && !(objectFlagsOf(type) & ts.ObjectFlags.Anonymous)) return false;
-    return !ts.isImportClause(value) || this.#project.importedFile(specifier) === undefined;
   }
 
   /** JavaScript has no declarations to go by, so a member is missing only from an object that nothing adds it to. */

@@ -1,7 +1,7 @@
 // A variable, a parameter or a field that is called has as many targets as the program puts functions in it.
 import { ts } from "ts-morph";
 import { declarationOf, followImports, symbolAt } from "../symbols.ts";
-import { isAccess, unwrap, writtenKey } from "../syntax.ts";
+import { isAccess, isFunction, resultsOf, unwrap, writtenKey } from "../syntax.ts";
 
 const { SyntaxKind } = ts;
 const STORES = new Set([
@@ -74,7 +74,7 @@ export class Values {
     const node = unwrap(wrapped);
     if (found.size > 1 || node.kind === SyntaxKind.NullKeyword || ts.isVoidExpression(node)) return;
     if (ts.isIdentifier(node) && node.text === "undefined") return;
-    const branches = branchesOf(node);
+    const branches = branchesOf(node) ?? this.#functionsReturned(node);
     if (branches) return branches.forEach((branch) => this.#addExpression(branch, found, seen));
     if (ts.isElementAccessExpression(node) && writtenKey(node) === undefined) return void found.add(PICKED);
     const named = ts.isIdentifier(node) || ts.isPropertyAccessExpression(node);
@@ -84,6 +84,13 @@ export class Values {
     if (seen.has(declaration)) return;
     this.#addSymbol(symbol, found, seen);
     if (found.size === 0) found.add(declaration);
+  }
+
+  /** Only for a function that makes the functions it returns. One that hands back an argument differs at each call. */
+  #functionsReturned(node: ts.Node): ts.Node[] | undefined {
+    const declaration = ts.isCallExpression(node) ? this.#checker.getResolvedSignature(node)?.declaration : undefined;
+    const results = declaration && isFunction(declaration) ? resultsOf(declaration).map(unwrap) : [];
+    return results.length > 0 && results.every(isFunction) ? results : undefined;
   }
 
   #addSymbol(alias: ts.Symbol, found: Set<Target>, seen: Set<ts.Node>): void {
