@@ -11,9 +11,15 @@ export const COMMANDS: Record<string, () => Promise<{ define: DefineCommand }>> 
   instrument: () => import("./commands/instrument.ts"),
 
   // Reading a recording
+  report: () => import("./commands/report.ts"),
+  tree: () => import("./commands/tree.ts"),
   view: () => import("./commands/view.ts"),
+  export: () => import("./commands/export.ts"),
+  diff: () => import("./commands/diff.ts"),
+  merge: () => import("./commands/merge.ts"),
 
   // Memory
+  allocations: () => import("./commands/allocations.ts"),
   leaks: () => import("./commands/leaks.ts"),
 
   // Static analysis

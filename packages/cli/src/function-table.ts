@@ -1,14 +1,12 @@
 import type { FunctionProfile, Profile } from "@tickflame/profile/model";
 import { formatCount, formatMs } from "@tickflame/profile/quantities";
+import { isMostlyOverhead, sortRows } from "@tickflame/profile/report";
 import { type Column, formatTable } from "./table.ts";
-import { paint, type Terminal, terminalOf, wrap } from "./terminal.ts";
+import { prose, type Terminal, terminalOf } from "./terminal.ts";
 
-/** True if most of the function's time is the cost of probes. */
-export function isMostlyOverhead({ overheadMs, totalMs }: FunctionProfile): boolean {
-  return overheadMs !== null && totalMs !== null && totalMs > 0 && overheadMs > totalMs / 2;
-}
+type ListedFunction = Omit<FunctionProfile, "id" | "endLine">;
 
-const FLAGS: { sign: string; meaning: string; applies(fn: FunctionProfile): boolean }[] = [
+const FLAGS: { sign: string; meaning: string; applies(fn: ListedFunction): boolean }[] = [
   { sign: "!", meaning: "mostly tickflame's own overhead", applies: isMostlyOverhead },
   { sign: "~", meaning: "below the clock's resolution", applies: (fn) => fn.belowResolution },
 ];
@@ -20,11 +18,11 @@ const TIME_KEYS: TimeKey[] = ["selfMs", "totalMs", "meanMs", "maxMs", "waitMs", 
 
 /** A table of functions in the order given, and what its flags mean. A narrow terminal never drops the column `keep`. */
 export function formatFunctions(
-  functions: readonly FunctionProfile[],
+  functions: readonly ListedFunction[],
   terminal: Terminal,
   { brief = false, keep }: { brief?: boolean; keep?: string } = {},
 ): string {
-  const timeColumn = (key: TimeKey): Column<FunctionProfile>[] => {
+  const timeColumn = (key: TimeKey): Column<ListedFunction>[] => {
     const measured = functions.some((fn) => (key === "waitMs" ? fn.waitMs : fn[key] !== null));
     const dropOrder = key === "selfMs" || key === keep ? undefined : 2 * TIME_KEYS.indexOf(key);
     return measured ? [{ title: key.slice(0, -2), cell: (fn) => formatMs(fn[key]), dropOrder }] : [];
@@ -32,8 +30,8 @@ export function formatFunctions(
   const keys: TimeKey[] = brief
     ? ["selfMs", "totalMs", "meanMs", "waitMs"]
     : ["selfMs", "totalMs", "meanMs", "p50Ms", "p99Ms", "maxMs", "waitMs"];
-  const signs = (fn: FunctionProfile): string => FLAGS.map((flag) => (flag.applies(fn) ? flag.sign : "")).join("");
-  const columns: Column<FunctionProfile>[] = [
+  const signs = (fn: ListedFunction): string => FLAGS.map((flag) => (flag.applies(fn) ? flag.sign : "")).join("");
+  const columns: Column<ListedFunction>[] = [
     { title: "calls", cell: (fn) => formatCount(fn.calls) },
     ...keys.flatMap(timeColumn),
     { title: "", cell: signs, style: "yellow" },
@@ -41,7 +39,7 @@ export function formatFunctions(
     { title: "file", kind: "path", cell: (fn) => `${fn.file}:${fn.line}`, style: "dim", dropOrder: 3 },
   ];
   const legend = FLAGS.filter((flag) => functions.some(flag.applies)).map(({ sign, meaning }) =>
-    paint(wrap(`${sign} ${meaning}`, terminal), "dim", terminal),
+    prose(`${sign} ${meaning}`, terminal, "dim"),
   );
   return [formatTable(columns, functions, terminal), ...legend].join("\n");
 }
@@ -51,6 +49,5 @@ export function formatHottest(
   profile: Profile,
   { top = 10, terminal = terminalOf(process.stderr) }: { top?: number; terminal?: Terminal } = {},
 ): string {
-  const hottest = profile.functions.toSorted((a, b) => (b.selfMs ?? 0) - (a.selfMs ?? 0) || b.calls - a.calls);
-  return formatFunctions(hottest.slice(0, top), terminal, { brief: true });
+  return formatFunctions(sortRows(profile.functions, "self").slice(0, top), terminal, { brief: true });
 }

@@ -4,3 +4,8 @@ export type { FunctionProfile, Profile, ThreadProfile, Timeline } from "@tickfla
 export { transform, type TransformOptions, type TransformResult } from "@tickflame/transform/hosts/library";
 export { collectMetrics } from "@tickflame/metrics";
 export type { Metrics, MetricsOptions } from "@tickflame/metrics";
+export { type CallNode, type Frame, walkTree } from "@tickflame/profile/call-tree";
+export { allocationTree, callTree } from "@tickflame/profile/profile-trees";
+export type { AllocationTreeOptions, CallTreeOptions } from "@tickflame/profile/profile-trees";
+export { type DiffOptions, diffProfiles, type FunctionDiff, type ProfileDiff } from "@tickflame/profile/diff";
+export { type ExportFormat, type ExportOptions, exportProfile } from "@tickflame/profile/export";

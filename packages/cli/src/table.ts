@@ -1,6 +1,6 @@
-// The terminal table. For the hottest functions of a profile, see `formatHottest` in function-table.ts.
 import { printable } from "@tickflame/profile/printable";
-import { paint, shorten, type Style, type Terminal, terminalOf, textWidth } from "./terminal.ts";
+import { countOf } from "@tickflame/profile/quantities";
+import { paint, prose, shorten, type Style, type Terminal, terminalOf, textWidth } from "./terminal.ts";
 
 export interface Column<Row> {
   title: string;
@@ -71,4 +71,15 @@ export function formatTable<Row>(
   return Array.from({ length: rows.length + 1 }, formatLine)
     .map((line) => line.trimEnd())
     .join("\n");
+}
+
+/** Formats the first `top` rows, and says how many more there are. */
+export function formatTop<Row>(
+  rows: readonly Row[],
+  { top, noun, terminal }: { top: number; noun: string; terminal: Terminal },
+  format: (shown: Row[]) => string,
+): string {
+  const table = format(rows.slice(0, top));
+  if (rows.length <= top) return table;
+  return `${table}\n${prose(`… ${countOf(rows.length - top, `more ${noun}`)} (--top all)`, terminal, "dim")}`;
 }

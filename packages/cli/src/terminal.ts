@@ -1,4 +1,5 @@
 import type { WriteStream } from "node:tty";
+import { printable } from "@tickflame/profile/printable";
 import { eastAsianWidth } from "get-east-asian-width";
 
 export interface Terminal {
@@ -73,4 +74,9 @@ export function wrap(text: string, { width }: Terminal): string {
     });
   }
   return lines.join("\n");
+}
+
+/** Any text as a paragraph that fits the terminal. */
+export function prose(text: string, terminal: Terminal, style?: Style): string {
+  return paint(wrap(printable(text), terminal), style, terminal);
 }

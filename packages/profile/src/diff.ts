@@ -50,21 +50,15 @@ export interface ProfileDiff {
   regressions: FunctionDiff[];
 }
 
+export const MODE_NAMES = { survey: "a survey", narrowed: "a narrowed run", count: "a --count run" };
+
 const keyOf = ({ file, name }: FunctionLocation): string => `${file}\0${name}`;
 const sumOf = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
-function addMs(a: number | null, b: number | null): number | null {
-  return a === null || b === null ? null : a + b;
-}
-
-/** Null for a function that was instrumented and never ran. Two builds of one file in a run count as one. */
+/** Null for a function that was instrumented and never ran. */
 function totalsByKey({ functions, idleFunctions }: Profile): Map<string, FunctionTotals | null> {
   const totals = new Map<string, FunctionTotals | null>(idleFunctions.map((fn) => [keyOf(fn), null]));
-  for (const fn of functions) {
-    const { calls, selfMs, totalMs } = totals.get(keyOf(fn)) ?? { calls: 0, selfMs: 0, totalMs: 0 };
-    const sum = { calls: calls + fn.calls, selfMs: addMs(selfMs, fn.selfMs), totalMs: addMs(totalMs, fn.totalMs) };
-    totals.set(keyOf(fn), sum);
-  }
+  for (const fn of functions) totals.set(keyOf(fn), { calls: fn.calls, selfMs: fn.selfMs, totalMs: fn.totalMs });
   return totals;
 }
 
@@ -104,14 +98,13 @@ function findRegressions(functions: FunctionDiff[], callsBefore: number, limitPe
 }
 
 function warningsFor(before: Profile, after: Profile, notCompared: number): string[] {
-  const kinds = { survey: "a survey", narrowed: "a narrowed run", count: "a --count run" };
   const warnings: string[] = [];
   if (before.path === after.path) {
     warnings.push(`Both sides are run ${before.id}. An output folder means its latest run; earlier ones are in runs/.`);
   }
   if (before.mode !== after.mode) {
     warnings.push(
-      `The first run is ${kinds[before.mode]} and the second is ${kinds[after.mode]}, so only calls are compared.`,
+      `The first run is ${MODE_NAMES[before.mode]} and the second is ${MODE_NAMES[after.mode]}, so only calls are compared.`,
     );
   }
   if (notCompared > 0) {

@@ -10,7 +10,7 @@ export interface FunctionGroup {
   selfMs: number | null;
   /** The time during which any of its functions was on the stack. */
   totalMs: number | null;
-  /** True if `totalMs` is a lower bound, because the group may have run on call paths that weren't kept. */
+  /** True if `totalMs` is a lower bound, because some call paths weren't kept or some of its functions weren't timed. */
   partial: boolean;
 }
 
@@ -41,6 +41,7 @@ export function groupFunctions(
     // The functions' own figures cover every call, so they raise a total that the bounded tree has only in part.
     const leastMs = members.reduce((most, fn) => Math.max(most, fn.totalMs ?? 0), selfMs);
     const totalMs = members.length === 1 ? leastMs : Math.max(leastMs, onStackUs[index] / 1000);
-    return { ...counted, selfMs, totalMs, partial: hasCut && members.length > 1 };
+    const partial = members.length > 1 && (hasCut || members.some((fn) => fn.totalMs === null));
+    return { ...counted, selfMs, totalMs, partial };
   });
 }

@@ -3,7 +3,7 @@ import { type FunctionGroup, groupFunctions } from "./function-groups.ts";
 import type { FunctionPatterns } from "./function-pattern.ts";
 import type { CopyTotal, FunctionProfile, Profile, ThreadProfile, WaitSite } from "./model.ts";
 import { packageNamer } from "./package-of.ts";
-import type { ThreadIdentity } from "./thread-filter.ts";
+import type { ThreadIdentity } from "./read/build-profile.ts";
 
 export const SORT_KEYS = ["self", "total", "calls", "mean", "max", "wait", "p50", "p99", "name"] as const;
 export type SortKey = (typeof SORT_KEYS)[number];
@@ -44,7 +44,7 @@ export interface ThreadRow extends ThreadIdentity {
 
 type RunFacts = "mode" | "clock" | "resolutionUs" | "complete" | "id" | "command" | "durationMs" | "overheadMs";
 
-export interface Report extends Pick<Profile, RunFacts | "warnings"> {
+export interface Report extends Pick<Profile, RunFacts | "running" | "warnings"> {
   format: 1;
   functions: FunctionRow[];
   /** Only when grouped by file or package. */
@@ -109,7 +109,7 @@ function threadRow(thread: ThreadProfile, { functions, clock }: Profile): Thread
 }
 
 export function makeReport(profile: Profile, { sort = "self", by = "function", focus }: ReportOptions = {}): Report {
-  const { mode, clock, resolutionUs, complete, id, command, durationMs, overheadMs, warnings } = profile;
+  const { mode, clock, resolutionUs, complete, running, id, command, durationMs, overheadMs, warnings } = profile;
   const chosen = ({ file, name }: FunctionProfile): boolean => focus?.matches(file, name) ?? true;
   const isOfChosen = ({ functionId }: { functionId: number | null }): boolean =>
     functionId === null ? !focus : chosen(profile.functions[functionId]);
@@ -121,6 +121,7 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
     clock,
     resolutionUs,
     complete,
+    running,
     id,
     command,
     durationMs,

@@ -1,6 +1,4 @@
-import type { ThreadProfile } from "./model.ts";
-
-export type ThreadIdentity = Pick<ThreadProfile, "pid" | "threadId" | "processName" | "threadName">;
+import type { ThreadIdentity } from "./read/build-profile.ts";
 
 export function threadLabel({ pid, threadId, processName, threadName }: ThreadIdentity): string {
   return `${threadName} of ${processName} (${pid}:${threadId})`;

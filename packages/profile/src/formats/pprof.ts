@@ -64,7 +64,8 @@ class Symbols {
     if (id !== undefined) return id;
     const line = { functionId: this.functionId(place.frame), line: place.line ?? 0 };
     const key = `${line.functionId}:${line.line}`;
-    id = this.locationIds.get(key) ?? this.locations.push({ id: this.locations.length + 1, mappingId: 1, line: [line] });
+    id =
+      this.locationIds.get(key) ?? this.locations.push({ id: this.locations.length + 1, mappingId: 1, line: [line] });
     this.locationIds.set(key, id);
     this.known.set(place, id);
     return id;

@@ -29,7 +29,11 @@ export function* speedscopeJson(profile: Profile): Generator<string> {
   else {
     for (const [index, thread] of profile.threads.entries()) {
       if (index > 0) yield ",";
-      yield* eventedProfile(threadLabel(thread), "microseconds", timePaths({ ...profile, threads: [thread] }));
+      yield* eventedProfile(
+        threadLabel(thread),
+        "microseconds",
+        timePaths({ functions: profile.functions, threads: [thread] }),
+      );
     }
   }
   yield "]}\n";

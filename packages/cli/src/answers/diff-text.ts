@@ -1,0 +1,123 @@
+import { printable } from "@tickflame/profile";
+import type { FunctionDiff, ProfileDiff } from "@tickflame/profile/diff";
+import { countOf, formatCount, formatMs, NOT_MEASURED } from "@tickflame/profile/quantities";
+import { type Column, formatTable, formatTop } from "../table.ts";
+import { prose, type Style, type Terminal } from "../terminal.ts";
+
+interface Section {
+  title: string;
+  style?: Style;
+  columns: Column<FunctionDiff>[];
+  rows: FunctionDiff[];
+  /** Failures are never cut short. */
+  whole?: boolean;
+}
+
+const signed = (change: number, text: string): string => (change > 0 ? `+${text}` : text);
+
+function formatGrowth(percent: number | null): string {
+  if (percent === null) return NOT_MEASURED;
+  if (percent >= 900) return `×${formatCount(1 + percent / 100)}`;
+  return signed(percent, `${Math.abs(percent) < 0.1 && percent !== 0 ? percent.toPrecision(1) : percent.toFixed(1)}%`);
+}
+
+function formatMsChange(ms: number | null): string {
+  return signed(ms ?? 0, formatMs(ms));
+}
+
+const PLACE_COLUMNS: Column<FunctionDiff>[] = [
+  { title: "function", kind: "text", cell: (fn) => fn.name },
+  { title: "file", kind: "path", cell: (fn) => `${fn.file}:${fn.line}`, style: "dim", dropOrder: 1 },
+];
+
+const CALL_COLUMNS: Column<FunctionDiff>[] = [
+  { title: "before", cell: (fn) => formatCount(fn.before?.calls ?? 0) },
+  { title: "after", cell: (fn) => formatCount(fn.after?.calls ?? 0) },
+  {
+    title: "change",
+    cell: (fn) => (fn.status === "changed" ? formatGrowth(fn.callsChangePercent) : fn.status),
+    style: (fn) => (fn.callsChange > 0 ? "red" : "green"),
+  },
+];
+
+const TIME_COLUMNS: Column<FunctionDiff>[] = [
+  { title: "before", cell: (fn) => formatMs(fn.before?.selfMs ?? null) },
+  { title: "after", cell: (fn) => formatMs(fn.after?.selfMs ?? null) },
+  { title: "change", cell: (fn) => formatMsChange(fn.selfMsChange) },
+  { title: "in total time", cell: (fn) => formatMsChange(fn.totalMsChange), dropOrder: 2 },
+];
+
+function summaryOf({ before, after, timesComparable }: ProfileDiff): string {
+  const growth = before.calls > 0 ? ` (${formatGrowth((100 * (after.calls - before.calls)) / before.calls)})` : "";
+  const calls = `Calls: ${formatCount(before.calls)} → ${formatCount(after.calls)}${growth}.`;
+  return timesComparable ? `${calls} Duration: ${formatMs(before.durationMs)} → ${formatMs(after.durationMs)}.` : calls;
+}
+
+function sectionsOf({ functions, regressions, maxCallsIncrease, timesComparable }: ProfileDiff): Section[] {
+  const columns = [...CALL_COLUMNS, ...PLACE_COLUMNS];
+  const failing = new Set(regressions);
+  const changed = functions.filter((fn) => fn.status !== "same" && !failing.has(fn));
+  const sections: Section[] = [];
+  if (changed.length > 0) sections.push({ title: failing.size > 0 ? "Other calls" : "Calls", columns, rows: changed });
+  else if (failing.size === 0) sections.push({ title: "No call count changed.", columns, rows: [] });
+
+  const timed = functions.filter((fn) => fn.selfMsChange);
+  timed.sort((a, b) => Math.abs(b.selfMsChange!) - Math.abs(a.selfMsChange!));
+  if (timesComparable && timed.length > 0) {
+    const title = "Self time (varies from run to run)";
+    sections.push({ title, columns: [...TIME_COLUMNS, ...PLACE_COLUMNS], rows: timed });
+  }
+
+  if (failing.size > 0) {
+    const title = `Failed: calls grew by more than ${maxCallsIncrease}% in ${countOf(failing.size, "function")}`;
+    sections.unshift({ title, style: "red", columns, rows: regressions, whole: true });
+  } else if (maxCallsIncrease !== null) {
+    sections.unshift({
+      title: `Passed: calls are within the limit of +${maxCallsIncrease}%.`,
+      style: "green",
+      columns,
+      rows: [],
+    });
+  }
+  return sections;
+}
+
+export function formatDiff(diff: ProfileDiff, top: number, terminal: Terminal): string {
+  const sections = sectionsOf(diff).map(({ title, style = "bold", columns, rows, whole }) => {
+    const heading = prose(title, terminal, style);
+    if (rows.length === 0) return heading;
+    const limit = { top: whole ? Infinity : top, noun: "function", terminal };
+    return `${heading}\n${formatTop(rows, limit, (shown) => formatTable(columns, shown, terminal))}`;
+  });
+  return [prose(summaryOf(diff), terminal), ...sections].join("\n\n");
+}
+
+/** A code span keeps a name from being read as markup, a link or a mention. In a table even its bars need escaping. */
+function codeSpan(text: string): string {
+  const longestRun = Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
+  const fence = "`".repeat(longestRun + 1);
+  const padding = longestRun > 0 ? " " : "";
+  const escaped = printable(text).replace(/(\\*)\|/g, "$1$1\\|");
+  return `${fence}${padding}${escaped}${padding}${fence}`;
+}
+
+function markdownTable(columns: Column<FunctionDiff>[], rows: FunctionDiff[]): string {
+  return [
+    columns.map(({ title }) => title),
+    columns.map(({ kind }) => (kind ? "---" : "---:")),
+    ...rows.map((row) => columns.map(({ kind, cell }) => (kind ? codeSpan(cell(row)) : cell(row)))),
+  ]
+    .map((cells) => `| ${cells.join(" | ")} |`)
+    .join("\n");
+}
+
+export function formatDiffMarkdown(diff: ProfileDiff, top: number): string {
+  const warnings = diff.warnings.map((text) => `> **Warning:** ${printable(text).replace(/[\\`*_[\]<&]/g, "\\$&")}`);
+  const sections = sectionsOf(diff).flatMap(({ title, columns, rows, whole }) => {
+    if (rows.length === 0) return [`**${title}**`];
+    const shown = whole ? rows : rows.slice(0, top);
+    const more = shown.length < rows.length ? [`… ${countOf(rows.length - shown.length, "more function")}`] : [];
+    return [`### ${title}`, markdownTable(columns, shown), ...more];
+  });
+  return [summaryOf(diff), ...warnings, ...sections].join("\n\n");
+}

@@ -1,0 +1,59 @@
+import { type FunctionPatterns, parsePatterns, type Profile, readProfile, TickflameError } from "@tickflame/profile";
+import type { ThreadIdentity } from "@tickflame/profile/read/build-profile";
+import { countOf, formatCount, formatMs } from "@tickflame/profile/quantities";
+import { isChosenThread, threadLabel } from "@tickflame/profile/thread-filter";
+import { note } from "../print.ts";
+
+const THREADS_LISTED = 20;
+
+function readThreads(run: string | undefined, choices: string[]): Profile {
+  const threads: ThreadIdentity[] = [];
+  const profile = readProfile(run, {
+    thread(thread) {
+      threads.push(thread);
+      return choices.some((choice) => isChosenThread(thread, choice));
+    },
+  });
+  const unknown = choices.find((choice) => !threads.some((thread) => isChosenThread(thread, choice)));
+  if (unknown === undefined) return profile;
+  const labels = [...new Set(threads.map(threadLabel))];
+  const listed = labels.slice(0, THREADS_LISTED).map((label) => `\n  ${label}`);
+  const more = labels.length > THREADS_LISTED ? "\n  … (tickflame report --threads lists them all)" : "";
+  throw new TickflameError(`--thread ${unknown} matches no thread of this run, which has:${listed.join("")}${more}`);
+}
+
+/** Reads a run, and passes its warnings on to the user. */
+export function openRun(run: string | undefined, { thread }: { thread?: string[] } = {}): Profile {
+  const profile = thread ? readThreads(run, thread) : readProfile(run);
+  for (const warning of profile.warnings) note(warning);
+  return profile;
+}
+
+/** Reads the value of a flag such as `--focus`, and warns of the patterns that match nothing. */
+export function patternsOf(texts: string[], origin: string, profiles: Profile[]): FunctionPatterns {
+  const patterns = parsePatterns(texts, { origin, root: profiles[0].root ?? undefined });
+  for (const { text } of patterns.unmatched(profiles.flatMap(({ functions }) => functions))) {
+    note(`${origin} ${text} matches no function that ran.`);
+  }
+  return patterns;
+}
+
+/** One line that says what kind of run the figures come from. */
+export function describeRun(profile: Profile): string {
+  const { mode, clock, resolutionUs, functions, threads } = profile;
+  const calls = functions.reduce((sum, fn) => sum + fn.calls, 0);
+  const kind = { survey: "Survey", narrowed: "Narrowed run", count: "Count run" }[mode];
+  const inThreads = threads.length > 1 ? ` in ${formatCount(threads.length)} threads` : "";
+  const facts = [`${countOf(calls, "call")} of ${countOf(functions.length, "function")}${inThreads}`];
+  if (clock === "exact") facts.push("exact clock");
+  if (clock === "tick") facts.push(`ticks of ${formatMs(resolutionUs === null ? null : resolutionUs / 1000)}`);
+  if (!profile.complete) facts.push(profile.running ? "still running" : "incomplete");
+  return `${kind}, ${formatMs(profile.durationMs)}: ${facts.join(", ")}`;
+}
+
+/** For a run that isn't complete. */
+export function describeIncomplete({ running }: Pick<Profile, "running">): string {
+  return running
+    ? "The program is still running, so the figures end at its latest checkpoint."
+    : "The run is incomplete: a thread was killed or its recording is damaged. The figures hold what was saved.";
+}

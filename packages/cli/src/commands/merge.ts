@@ -1,0 +1,24 @@
+import { TickflameError } from "@tickflame/profile";
+import { mergeRuns } from "@tickflame/profile/merge";
+import { countOf } from "@tickflame/profile/quantities";
+import { describeFinished } from "@tickflame/profile/run/finish";
+import type { Command } from "commander";
+import { note, printJson } from "../print.ts";
+
+function merge(runs: string[], { out, json }: { out: string; json?: boolean }): void {
+  if (out.trim() === "") throw new TickflameError("--out is empty. Name a folder for the merged run.");
+  const merged = mergeRuns(runs, out);
+  const { profile, parts, notes } = merged;
+  for (const text of [...notes, `Merged ${countOf(parts.length, "run")} into ${out}.`]) note(text);
+  for (const text of describeFinished(merged, process.cwd())) note(text);
+  if (json) printJson({ format: 1, id: profile.id, path: profile.path, parts });
+}
+
+export function define(command: Command): void {
+  command
+    .description("Combine runs from test shards or several machines into one")
+    .argument("<run...>", "output folders, meaning their latest runs, or runs' own folders")
+    .requiredOption("--out <dir>", "the output folder that gets the merged run")
+    .option("--json", "print one JSON value")
+    .action(merge);
+}

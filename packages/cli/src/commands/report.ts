@@ -1,0 +1,58 @@
+import { TickflameError } from "@tickflame/profile";
+import { requireTimes } from "@tickflame/profile/profile-trees";
+import { makeReport, type Report, SORT_KEYS, type SortKey } from "@tickflame/profile/report";
+import { type Command, Option } from "commander";
+import { limitOption, listOption, runArgument, threadOption } from "../answers/flags.ts";
+import { describeRun, openRun, patternsOf } from "../answers/open-run.ts";
+import { formatReport, type ReportView } from "../answers/report-text.ts";
+import { note, print, printJson } from "../print.ts";
+import { terminalOf } from "../terminal.ts";
+
+interface Flags extends Omit<ReportView, "top" | "terminal"> {
+  top?: number;
+  focus?: string[];
+  thread?: string[];
+  json?: boolean;
+}
+
+const DEFAULT_TOP = 25;
+const GROUP_SORT_KEYS: SortKey[] = ["self", "total", "calls", "name"];
+
+function firstRows(report: Report, top: number | undefined): Report {
+  const { functions, groups, waits, copies } = report;
+  const first = <Row>(rows: Row[]): Row[] => rows.slice(0, top);
+  const lists = { functions: first(functions), waits: first(waits), copies: first(copies) };
+  return { ...report, ...lists, groups: groups && first(groups) };
+}
+
+function report(run: string | undefined, flags: Flags): void {
+  const { sort, by, top } = flags;
+  if (by !== "function" && !GROUP_SORT_KEYS.includes(sort)) {
+    throw new TickflameError(`--sort ${sort} is for functions. With --by ${by}, use ${GROUP_SORT_KEYS.join(", ")}.`);
+  }
+  const profile = openRun(run, flags);
+  if (flags.waits) requireTimes(profile, "waits", "leave out --waits");
+  if (profile.clock === null && !["self", "calls", "name"].includes(sort)) {
+    note(`A --count run has no times for --sort ${sort}, so it is sorted by calls.`);
+  }
+  const made = makeReport(profile, { sort, by, focus: flags.focus && patternsOf(flags.focus, "--focus", [profile]) });
+  const view = { ...flags, top: top ?? DEFAULT_TOP, terminal: terminalOf(process.stdout) };
+  if (flags.json) printJson(firstRows(made, top));
+  else print(formatReport(describeRun(profile), made, view));
+}
+
+export function define(command: Command): void {
+  command
+    .description("Print a run's functions, with their calls and times")
+    .addArgument(runArgument())
+    .addOption(new Option("--sort <column>", "what ranks the functions").choices(SORT_KEYS).default("self"))
+    .addOption(limitOption("--top <n>", `how many rows, or all (default: ${DEFAULT_TOP}, and all with --json)`))
+    .addOption(new Option("--by <group>", "what a row is").choices(["function", "file", "package"]).default("function"))
+    .addOption(listOption("--focus <file|name>", "only these functions, with their combined time; * is a wildcard"))
+    .addOption(threadOption())
+    .option("--waits", "rank await sites by time waited")
+    .option("--copies", "rank the senders of copies between threads by bytes")
+    .option("--threads", "list the run's threads")
+    .option("--json", "print one JSON value")
+    .action(report);
+}

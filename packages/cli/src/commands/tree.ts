@@ -1,0 +1,39 @@
+import { callTree } from "@tickflame/profile/profile-trees";
+import { formatMs } from "@tickflame/profile/quantities";
+import type { Command } from "commander";
+import { runArgument } from "../answers/flags.ts";
+import { describeRun, openRun, patternsOf } from "../answers/open-run.ts";
+import { addTreeFlags, formatTree, type MinUnits, rowsFor, type TreeFlags, treeJson } from "../answers/tree-view.ts";
+import { print, printJson } from "../print.ts";
+import { prose, terminalOf } from "../terminal.ts";
+
+const MIN_UNITS: MinUnits = {
+  weights: { "": "percent", us: 1, µs: 1, ms: 1e3, s: 1e6 },
+  examples: "2%, 500us, 5ms or 1s",
+};
+
+function tree(run: string | undefined, flags: TreeFlags): void {
+  const profile = openRun(run, flags);
+  if (flags.focus) patternsOf(flags.focus, "--focus", [profile]);
+  const root = callTree(profile, flags);
+  const rows = rowsFor(root, flags);
+  if (flags.json) {
+    const nodes = treeJson(rows, (node) => ({
+      inclusiveMs: node.inclusive / 1000,
+      exclusiveMs: node.exclusive / 1000,
+    }));
+    const direction = flags.bottomUp ? "bottom-up" : "top-down";
+    return printJson({ format: 1, direction, complete: profile.complete, totalMs: root.inclusive / 1000, nodes });
+  }
+  const terminal = terminalOf(process.stdout);
+  const body =
+    root.children.length === 0
+      ? prose(`No time was recorded${flags.focus ? " in the functions in focus" : ""}.`, terminal)
+      : formatTree(rows, flags, (us) => formatMs(us / 1000), terminal);
+  print(`${prose(describeRun(profile), terminal)}\n\n${body}`);
+}
+
+export function define(command: Command): void {
+  command.description("Print a run's call tree, top-down or bottom-up").addArgument(runArgument());
+  addTreeFlags(command, MIN_UNITS).action(tree);
+}
