@@ -40,7 +40,9 @@ export function joinRun(outDir: string, givenId: string, description: RunDescrip
   // An output folder that has the user's own files in it must not be hidden from git as a whole.
   const ours = !existsSync(outDir) || readdirSync(outDir).length === 0;
   mkdirSync(runPath, { recursive: true });
-  createText(path.join(outDir, ours ? "" : "runs", ".gitignore"), "*\n");
+  const ignoresAll = "*\n";
+  const ignored = statSync(path.join(outDir, ".gitignore"), { throwIfNoEntry: false })?.size === ignoresAll.length;
+  if (!ignored) createText(path.join(outDir, ours ? "" : "runs", ".gitignore"), ignoresAll);
   const manifest: RunManifest = {
     format: 1,
     ...description,
