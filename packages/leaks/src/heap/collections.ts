@@ -1,5 +1,7 @@
 // An array or Map of numbers leaves no objects to count, and its store grows in rare, large steps. So its entries are
 // followed instead: from the snapshot where they are references, and by asking the program where they are not.
+import { type HeapGraph, nameOfNode } from "./graph.ts";
+import { contentsLister } from "./stores.ts";
 
 export interface Collection {
   /** The object's id in snapshots. */
@@ -10,22 +12,18 @@ export interface Collection {
   storeBytes: number[];
   references: number[];
   lengths: number[];
-  hasGrown: boolean;
+  /** The last snapshot that found it new and worth a look, or longer, or with a larger store. */
+  lastStirred: number;
 }
 
-/** What an array gets on its first `push`. */
+/** What an array gets on its first `push`, and what an empty Map has. */
 export const LEAST_STORE_BYTES = 152;
 const MOST_FOLLOWED = 20_000;
-/** Each question makes V8 walk the whole heap. */
-const MOST_MEASURED = 12;
-const STEADY_MEASUREMENTS = 4;
-
-export interface SeenCollection {
-  id: number;
-  node: number;
-  storeBytes: number;
-  references: number;
-}
+/** Each question makes V8 walk the whole heap, so few are asked, and only about collections that stirred lately. */
+const MOST_MEASURED = 8;
+const QUIET_SNAPSHOTS = 3;
+/** A store with fewer references than one in this many bytes holds mostly numbers. */
+const BYTES_PER_REFERENCE = 256;
 
 export class CollectionLog {
   #byId = new Map<number, Collection>();
@@ -34,23 +32,30 @@ export class CollectionLog {
     return this.#byId.values();
   }
 
-  /** Follows the largest collections of snapshot `index`, and forgets those that are gone. */
-  add(index: number, seen: SeenCollection[]): void {
-    const followed = seen.sort((a, b) => b.storeBytes - a.storeBytes).slice(0, MOST_FOLLOWED);
+  /** Follows the largest collections of snapshot `index`, given by node, and forgets those that are gone. */
+  add(index: number, graph: HeapGraph, storeBytes: Map<number, number>): void {
+    const contentsOf = contentsLister(graph);
     const byId = new Map<number, Collection>();
-    for (const { id, node, storeBytes, references } of followed) {
-      const collection = this.#byId.get(id) ?? {
-        id,
-        node,
-        storeBytes: [],
-        references: [],
-        lengths: [],
-        hasGrown: false,
-      };
+    for (const [node, bytes] of [...storeBytes].sort((a, b) => b[1] - a[1]).slice(0, MOST_FOLLOWED)) {
+      const id = graph.nodeId[node];
+      let collection = this.#byId.get(id);
+      if (!collection) {
+        // One that is filling now may not outgrow its store for a long time.
+        const name = nameOfNode(graph, node);
+        const mayBeFilling = name === "Array" || (/^(?:Map|Set)$/.test(name) && bytes > LEAST_STORE_BYTES);
+        collection = {
+          id,
+          node,
+          storeBytes: [],
+          references: [],
+          lengths: [],
+          lastStirred: mayBeFilling ? index : -Infinity,
+        };
+      }
+      if (bytes > collection.storeBytes[index - 1]) collection.lastStirred = index;
       collection.node = node;
-      collection.hasGrown ||= storeBytes > collection.storeBytes[index - 1];
-      collection.storeBytes[index] = storeBytes;
-      collection.references[index] = references;
+      collection.storeBytes[index] = bytes;
+      collection.references[index] = contentsOf(node).length;
       byId.set(id, collection);
     }
     this.#byId = byId;
@@ -58,23 +63,21 @@ export class CollectionLog {
 
   /** The ids of the collections whose length the program should be asked for. */
   chooseToMeasure(index: number): number[] {
-    const isSteady = ({ lengths }: Collection): boolean => {
-      const measured = lengths.filter(() => true).slice(-STEADY_MEASUREMENTS);
-      return measured.length === STEADY_MEASUREMENTS && new Set(measured).size === 1;
-    };
+    const isWorthAsking = ({ references, storeBytes, lastStirred }: Collection): boolean =>
+      storeBytes[index - 1] !== undefined &&
+      index - lastStirred <= QUIET_SNAPSHOTS &&
+      references[index] < storeBytes[index] / BYTES_PER_REFERENCE;
     return [...this.#byId.values()]
-      .filter((collection) => isMostlyNumbers(collection, index) && (collection.hasGrown || !isSteady(collection)))
-      .sort((a, b) => Number(b.hasGrown) - Number(a.hasGrown))
+      .filter(isWorthAsking)
+      .sort((a, b) => Number(index - 1 in b.lengths) - Number(index - 1 in a.lengths) || b.lastStirred - a.lastStirred)
       .slice(0, MOST_MEASURED)
       .map(({ id }) => id);
   }
 
   setLength(index: number, id: number, length: number): void {
     const collection = this.#byId.get(id);
-    if (collection) collection.lengths[index] = length;
+    if (!collection) return;
+    if (length > collection.lengths[index - 1]) collection.lastStirred = index;
+    collection.lengths[index] = length;
   }
-}
-
-function isMostlyNumbers({ references, storeBytes, hasGrown }: Collection, index: number): boolean {
-  return references[index] === 0 || (hasGrown && references[index] < storeBytes[index] / 256);
 }

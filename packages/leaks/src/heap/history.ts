@@ -1,12 +1,12 @@
 // Reduces each snapshot of one thread to a few numbers per class. Only the latest snapshot stays in memory.
 import { TickflameError } from "@tickflame/profile/error";
 import { ClassTable, type HeapClass } from "./classes.ts";
-import { CollectionLog, LEAST_STORE_BYTES, type SeenCollection } from "./collections.ts";
-import { EDGE_TYPES, type HeapGraph, NODE_TYPES, SCOPE_NAME, testOfString } from "./graph.ts";
+import { CollectionLog, LEAST_STORE_BYTES } from "./collections.ts";
+import { EDGE_TYPES, type HeapGraph, NODE_TYPES, testOfString } from "./graph.ts";
 import { type Reach, reach } from "./reach.ts";
 import { readSnapshot } from "./read-snapshot.ts";
 import { findScripts } from "./scripts.ts";
-import { countReferences, STORE_EDGE } from "./stores.ts";
+import { STORE_EDGE } from "./stores.ts";
 
 export interface Tally {
   count: number;
@@ -33,7 +33,7 @@ export interface Census {
   groupOf: Int32Array;
 }
 
-/** An object with more edges than this is a dictionary, and its keys are data. */
+/** An object with more edges than this is a dictionary whose keys are data, unless it is the global one. */
 const MOST_NAMED_EDGES = 64;
 const MOST_HOLDER_NAMES = 50_000;
 
@@ -101,16 +101,16 @@ export class HeapHistory {
 
   #assignGroups({ graph, reach: paths, groupOf }: Census, classOf: (node: number) => HeapClass | undefined): void {
     const { firstEdge, edgeType, edgeName } = graph;
-    const isScope = testOfString(graph, SCOPE_NAME);
+    const isGlobal = testOfString(graph, /^global\b/);
     const holderOf = new Uint32Array(graph.nodeCount);
     const holderIdsByString = new Uint32Array(graph.strings.length);
     for (const node of paths.order) {
       const parent = paths.parent[node];
       const edge = paths.parentEdge[node];
+      const isDictionary =
+        firstEdge[parent + 1] - firstEdge[parent] > MOST_NAMED_EDGES && !isGlobal(graph.nodeName[parent]);
       const isNamed =
-        (edgeType[edge] === EDGE_TYPES.context && isScope(graph.nodeName[parent])) ||
-        (edgeType[edge] === EDGE_TYPES.property && firstEdge[parent + 1] - firstEdge[parent] <= MOST_NAMED_EDGES) ||
-        (edgeType[edge] === EDGE_TYPES.property && holderOf[parent] === 0);
+        edgeType[edge] === EDGE_TYPES.context || (edgeType[edge] === EDGE_TYPES.property && !isDictionary);
       const named = isNamed ? (holderIdsByString[edgeName[edge]] ||= this.#holderId(graph, edgeName[edge])) : 0;
       holderOf[node] = named || holderOf[parent];
       const heapClass = paths.own[node] ? undefined : classOf(node);
@@ -138,35 +138,24 @@ export class HeapHistory {
     const isStore = testOfString(graph, STORE_EDGE);
     // A WeakMap's table swells with keys that are already dead.
     const isWeak = testOfString(graph, /^(?:Safe)?Weak(?:Map|Set)$/);
-    const isArray = testOfString(graph, /^Array$/);
-    const collections: SeenCollection[] = [];
+    const storeBytes = new Map<number, number>();
     for (const node of paths.order) {
       const parent = paths.parent[node];
       const edge = paths.parentEdge[node];
+      const bytes = graph.nodeBytes[node];
       if (groupOf[node] >= 0) {
         const tally = (this.groups[groupOf[node]].tallies[index] ??= { count: 0, bytes: 0, byAge: new Map() });
         const age = index - this.birthOf(graph.nodeId[node]);
         tally.count++;
-        tally.bytes += graph.nodeBytes[node];
+        tally.bytes += bytes;
         tally.byAge.set(age, (tally.byAge.get(age) ?? 0) + 1);
-      } else if (
-        groupOf[parent] >= 0 &&
-        graph.edgeType[edge] === EDGE_TYPES.internal &&
-        isStore(graph.edgeName[edge])
-      ) {
-        if (isWeak(graph.nodeName[parent])) continue;
-        const storeBytes = graph.nodeBytes[node];
-        this.groups[groupOf[parent]].tallies[index].bytes += storeBytes;
-        // An empty Map has as large a store as a young array, and there are many of those.
-        const leastBytes = LEAST_STORE_BYTES + (isArray(graph.nodeName[parent]) ? 0 : 1);
-        if (storeBytes < leastBytes || graph.nodeType[node] === NODE_TYPES.native) continue;
-        const references = countReferences(graph, node);
-        const last = collections.at(-1);
-        if (last?.node !== parent) collections.push({ id: graph.nodeId[parent], node: parent, storeBytes, references });
-        else
-          Object.assign(last, { storeBytes: last.storeBytes + storeBytes, references: last.references + references });
+      } else if (groupOf[parent] >= 0 && graph.edgeType[edge] === EDGE_TYPES.internal) {
+        if (!isStore(graph.edgeName[edge]) || isWeak(graph.nodeName[parent])) continue;
+        this.groups[groupOf[parent]].tallies[index].bytes += bytes;
+        const isCollection = bytes >= LEAST_STORE_BYTES && graph.nodeType[node] !== NODE_TYPES.native;
+        if (isCollection) storeBytes.set(parent, (storeBytes.get(parent) ?? 0) + bytes);
       }
     }
-    this.collections.add(index, collections);
+    this.collections.add(index, graph, storeBytes);
   }
 }

@@ -16,6 +16,10 @@ interface Header {
   };
 }
 
+type Nodes = Pick<HeapGraph, "nodeCount" | "nodeType" | "nodeName" | "nodeId" | "nodeBytes" | "firstEdge">;
+type Edges = Pick<HeapGraph, "edgeType" | "edgeName" | "edgeTarget">;
+type Locations = Pick<HeapGraph, "scriptId" | "line" | "column">;
+
 const [QUOTE, ZERO, NINE, BACKSLASH, CLOSE] = Buffer.from('"09\\]');
 const RECORDS_PER_BATCH = 8192;
 
@@ -125,7 +129,7 @@ function codesOf(names: string[], known: Record<string, number>): Uint8Array {
   return Uint8Array.from(names, (name) => known[name] ?? 0);
 }
 
-function readNodes(file: SnapshotFile, { meta, node_count: nodeCount }: Header) {
+function readNodes(file: SnapshotFile, { meta, node_count: nodeCount }: Header): Nodes {
   const width = meta.node_fields.length;
   const [type, name, id, size, edges] = ["type", "name", "id", "self_size", "edge_count"].map((field) =>
     meta.node_fields.indexOf(field),
@@ -150,7 +154,7 @@ function readNodes(file: SnapshotFile, { meta, node_count: nodeCount }: Header) 
   return { nodeCount, nodeType, nodeName, nodeId, nodeBytes, firstEdge };
 }
 
-function readEdges(file: SnapshotFile, { meta, edge_count: edgeCount }: Header) {
+function readEdges(file: SnapshotFile, { meta, edge_count: edgeCount }: Header): Edges {
   const width = meta.edge_fields.length;
   const nodeWidth = meta.node_fields.length;
   const [type, name, target] = ["type", "name_or_index", "to_node"].map((field) => meta.edge_fields.indexOf(field));
@@ -170,7 +174,7 @@ function readEdges(file: SnapshotFile, { meta, edge_count: edgeCount }: Header) 
   return { edgeType, edgeName, edgeTarget };
 }
 
-function readLocations(file: SnapshotFile, { meta, node_count: nodeCount }: Header) {
+function readLocations(file: SnapshotFile, { meta, node_count: nodeCount }: Header): Locations {
   const width = meta.location_fields.length;
   const [object, script, row, offset] = ["object_index", "script_id", "line", "column"].map((field) =>
     meta.location_fields.indexOf(field),

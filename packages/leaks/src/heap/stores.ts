@@ -3,25 +3,28 @@ import { EDGE_TYPES, type HeapGraph, NODE_TYPES, testOfString } from "./graph.ts
 /** What V8 keeps beside an object: its elements, its properties, a Map's table or an ArrayBuffer's memory. */
 export const STORE_EDGE = /^(?:elements|properties|table|backing_store)$/;
 
-/** The values that an object holds, whether directly or in its stores. */
-export function* contentsOf(graph: HeapGraph, node: number): Generator<number> {
-  const isStore = testOfString(graph, STORE_EDGE);
-  for (let edge = graph.firstEdge[node]; edge < graph.firstEdge[node + 1]; edge++) {
-    const target = graph.edgeTarget[edge];
-    if (graph.edgeType[edge] !== EDGE_TYPES.internal || !isStore(graph.edgeName[edge])) yield target;
-    else yield* graph.edgeTarget.subarray(graph.firstEdge[target], graph.firstEdge[target + 1]);
-  }
-}
-
-/** How many values a store points at. Small whole numbers, and an array's floats, are stored in place and aren't seen. */
-export function countReferences(graph: HeapGraph, store: number): number {
-  let count = 0;
-  for (let edge = graph.firstEdge[store]; edge < graph.firstEdge[store + 1]; edge++) {
-    const target = graph.edgeTarget[edge];
-    const type = graph.nodeType[target];
-    // Leaves out the store's own hidden class, and the markers of holes and deleted entries.
-    const isValue = type !== NODE_TYPES.hidden && type !== NODE_TYPES.code;
-    if (isValue && graph.edgeType[edge] !== EDGE_TYPES.weak) count++;
-  }
-  return count;
+/**
+ * Makes a function that lists the values which an object points at. Small whole numbers, an array's floats and
+ * `undefined` are stored in place, and aren't among them.
+ */
+export function contentsLister(graph: HeapGraph): (node: number) => number[] {
+  const { firstEdge, edgeType, edgeName, edgeTarget, nodeType } = graph;
+  // Elements and properties have edges from the object itself, but a Map's or Set's entries only from its table.
+  const isTable = testOfString(graph, /^table$/);
+  const isPrototype = testOfString(graph, /^__proto__$/);
+  return (node) => {
+    const contents: number[] = [];
+    for (let edge = firstEdge[node]; edge < firstEdge[node + 1]; edge++) {
+      const [type, target] = [edgeType[edge], edgeTarget[edge]];
+      if (type === EDGE_TYPES.element || (type === EDGE_TYPES.property && !isPrototype(edgeName[edge]))) {
+        contents.push(target);
+      } else if (type === EDGE_TYPES.internal && isTable(edgeName[edge])) {
+        for (const entry of edgeTarget.subarray(firstEdge[target], firstEdge[target + 1])) {
+          // Leaves out the table's own hidden class, and the markers of deleted entries.
+          if (nodeType[entry] !== NODE_TYPES.hidden && nodeType[entry] !== NODE_TYPES.code) contents.push(entry);
+        }
+      }
+    }
+    return contents;
+  };
 }

@@ -3,7 +3,7 @@
 import { type HeapClass, isProgramClass } from "../heap/classes.ts";
 import type { Census, HeapHistory } from "../heap/history.ts";
 import { pathTo } from "../heap/retainers.ts";
-import { contentsOf } from "../heap/stores.ts";
+import { contentsLister } from "../heap/stores.ts";
 import type { Finding } from "./findings.ts";
 import type { Window } from "./rule.ts";
 
@@ -28,6 +28,7 @@ function isDeclared({ kind, start }: HeapClass): boolean {
 export function blame(history: HeapHistory, window: Window, findings: Finding[], choice: Choice): Blamed[] {
   const census = history.latest as Census;
   const { graph, groupOf } = census;
+  const contentsOf = contentsLister(graph);
   const piling = new Map(findings.filter(({ measure }) => measure === "counts").map((found) => [found.group, found]));
   const classOf = (node: number): HeapClass | undefined => history.groups[groupOf[node]]?.heapClass;
   const leakOf = (node: number): Finding | undefined =>
@@ -36,7 +37,7 @@ export function blame(history: HeapHistory, window: Window, findings: Finding[],
   const speaksFor = (heapClass: HeapClass): boolean => choice.isWanted(heapClass) || choice.isIgnored(heapClass);
 
   function holdsLeak(node: number): boolean {
-    for (const content of contentsOf(graph, node)) {
+    for (const content of contentsOf(node)) {
       const heapClass = leakOf(content)?.group.heapClass;
       if (heapClass && !isString(heapClass) && speaksFor(heapClass)) return true;
     }
