@@ -130,9 +130,10 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
     },
     saveMark: (name, timeUs) => append(format.MARK, JSON.stringify({ name, timeUs } satisfies format.MarkRecord)),
     saveClass(id, name, source) {
-      // The probes in a class's text are named after the key of the file that it is in.
-      const hash = /\bcov\W?_?([0-9a-z]{5})/.exec(source)?.[1];
-      const key = hash && keys.find((known) => known.startsWith(hash));
+      // The probes in a class's text are named after the first ten hex digits of its file's key, in base 36.
+      const name36 = /\bcov_([0-9a-z]+)_/.exec(source)?.[1];
+      const digits = name36 && parseInt(name36, 36).toString(16).padStart(10, "0");
+      const key = digits && keys.find((known) => known.includes(`_${digits}`));
       const record: format.ClassRecord = { id, name, builtin: /\{\s*\[native code\]\s*\}$/.test(source), key };
       append(format.CLASS, JSON.stringify(record));
     },

@@ -52,7 +52,7 @@ export class ThreadFiles {
       if (!this.failed) work();
     } catch (error) {
       // A stack overflow is the program's, and passes. The write is tried again later.
-      if ((error as NodeJS.ErrnoException).syscall === undefined) throw error;
+      if (messageOf(error) === "Maximum call stack size exceeded") throw error;
       words[FAILED] = 1;
       reportFailure(this.#control, error);
     } finally {
