@@ -18,6 +18,8 @@ export interface Request extends Pick<LaunchOptions, "stdin" | "stdoutToStderr">
   options: SelectionOptions;
   outDir: string;
   copies: boolean;
+  /** For a caller that has more to do with the command than to wait for it. */
+  launch?: typeof launch;
 }
 
 export interface Pass {
@@ -39,7 +41,7 @@ async function launchLogged(request: Request, id: string): Promise<{ ended: Ende
   const env = { ...instrumentOnLoad(request.options, { outDir: request.outDir, id }), TICKFLAME_LOAD_LOG: logFile };
   if (request.copies) Object.assign(env, { TICKFLAME_COPIES: "1" });
   try {
-    const ended = await launch(request.command, { ...request, env });
+    const ended = await (request.launch ?? launch)(request.command, { ...request, env });
     return { ended, events: readLoadLog(logFile) };
   } finally {
     fs.rmSync(logFile, { force: true });
@@ -67,7 +69,7 @@ export async function record(request: Request): Promise<Pass> {
     fs.writeFileSync(logFileOf(request, run.id), "");
   } catch (error) {
     const reason = `Cannot write to ${outDir} (${messageOf(error)}). Choose another folder with --out.`;
-    return { ended: await launch(command, request), reason, warnings: [] };
+    return { ended: await (request.launch ?? launch)(command, request), reason, warnings: [] };
   }
 
   try {
