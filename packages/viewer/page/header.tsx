@@ -50,11 +50,9 @@ function summarize({ mode, clock, resolutionUs, durationMs, functions, threads, 
 
 function Notices({ recording }: { recording: Recording }): JSX.Element | null {
   const notices = recording.warnings.map(printable);
-  if (!recording.complete) {
-    notices.unshift(
-      "This recording is incomplete: the program was killed or is still running, so its last moments are missing.",
-    );
-  }
+  if (recording.running) notices.unshift("The program was still running, so the figures end at its latest checkpoint.");
+  else if (!recording.complete)
+    notices.unshift("The run is incomplete: a thread was killed or its recording is damaged.");
   if (notices.length === 0) return null;
   return (
     <ul class="notice" aria-label="Warnings">

@@ -36,6 +36,8 @@ export interface ThreadColumns {
 export interface PageData extends Omit<Profile, "path" | "root" | "threads"> {
   threads: PageThread[];
   candidates: { functionId: number; /** Completes "A candidate, for its ...". */ reason: string; uncertain: boolean }[];
+  /** Function ids. */
+  mostlyOverhead: number[];
   /** Null if source was left out on request. */
   sources: SourceFile[] | null;
   sites: CallSite[];

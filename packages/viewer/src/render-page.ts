@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
 import { type Candidate, chooseCandidates, type Profile } from "@tickflame/profile";
+import { isMostlyOverhead } from "@tickflame/profile/report";
 import { encodeColumns } from "./columns.ts";
 import {
   type CallSite,
@@ -60,20 +61,27 @@ function splitThreads(profile: Profile): { threads: PageThread[]; columns: Threa
   return { threads, columns };
 }
 
+/** Node makes a script's path absolute. From the root it is shorter, and says less about the machine. */
+function shortenPath(word: string, root: string | null): string {
+  return root && word.startsWith(root + path.sep) ? word.slice(root.length + 1) : word;
+}
+
 /** The whole page. Its content security policy lets only its own script run, and forbids every request. */
 export function renderPage(profile: Profile, { assetsFolder, sources, sites = [] }: PageOptions): string {
-  const { path: _path, root: _root, ...facts } = profile;
+  const { path: _path, root, ...facts } = profile;
   const { threads, columns } = splitThreads(profile);
   const texts = (sources?.found ?? []).map((source, index) => ({ ...source, block: `source-${index}` }));
   const shownFiles = new Set(texts.filter(({ change }) => change !== "moved").map(({ file }) => file));
   const data: PageData = {
     ...facts,
+    command: profile.command.map((word) => shortenPath(word, root)),
     threads,
     candidates: chooseCandidates(profile).map(({ fn, reason, uncertain }) => ({
       functionId: fn.id,
       reason: REASONS[reason],
       uncertain,
     })),
+    mostlyOverhead: profile.functions.filter(isMostlyOverhead).map((fn) => fn.id),
     sources: sources ? [...texts.map(({ file, block, change }) => ({ file, block, change })), ...sources.absent] : null,
     sites: sites.filter((site) => shownFiles.has(site.file)),
   };

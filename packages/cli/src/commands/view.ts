@@ -1,6 +1,6 @@
 import path from "node:path";
 import { collectMetrics, isPolymorphic } from "@tickflame/metrics";
-import { printable, readProfile } from "@tickflame/profile";
+import { printable } from "@tickflame/profile";
 import { countOf, formatBytes } from "@tickflame/profile/quantities";
 import {
   type CallSite,
@@ -12,6 +12,8 @@ import {
   writePage,
 } from "@tickflame/viewer";
 import { type Command, Option } from "commander";
+import { runArgument } from "../answers/flags.ts";
+import { openRun } from "../answers/open-run.ts";
 import { note, print, printJson } from "../print.ts";
 
 interface ViewFlags {
@@ -55,8 +57,7 @@ async function findSites(project: string, root: string): Promise<CallSite[]> {
 }
 
 async function view(run: string | undefined, flags: ViewFlags): Promise<void> {
-  const profile = readProfile(run);
-  profile.warnings.forEach(note);
+  const profile = openRun(run);
   const sources = flags.source ? readSources(profile, flags.root) : undefined;
   if (sources) noteSources(sources);
   const project = flags.metrics === true ? sources?.root : flags.metrics;
@@ -74,7 +75,7 @@ async function view(run: string | undefined, flags: ViewFlags): Promise<void> {
 export function define(command: Command): void {
   command
     .description("write a run as one HTML page, with a timeline, flame graphs and the source")
-    .argument("[run]", "an output folder, meaning its latest run, or one run's folder (default: .tickflame)")
+    .addArgument(runArgument())
     .option("--out <file>", "where to write the page (default: view.html in the output folder)")
     .option("--root <dir>", "where the project's source is, if not where it was recorded")
     .option("--no-source", "leave the source out of the page")

@@ -147,7 +147,7 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
             ) : matchCount !== undefined ? (
               `The search matches ${countOf(matchCount, "function")}.`
             ) : (
-              "Scroll to zoom, drag to move, click for the source, double-click to fill the view."
+              "The wheel zooms, and scrolls with Shift. Drag to move, click for the source, double-click to fill the view."
             )}
           </div>
         </>

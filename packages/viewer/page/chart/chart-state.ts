@@ -31,6 +31,7 @@ export class ChartState {
     this.content = content;
     this.left = content.tracks.some((track) => track.title !== undefined) ? GUTTER_PX : 0;
     this.range = { from: 0, to: content.extent };
+    if (content.opening) this.frame(content.opening);
   }
 
   get span(): number {
@@ -63,7 +64,7 @@ export class ChartState {
 
   /** Leaves a margin, so that both ends of the box can be seen. */
   frame({ from, to }: Range): void {
-    const margin = to > from ? (to - from) * 0.04 : this.span / 8;
+    const margin = to > from ? (to - from) * 0.02 : this.span / 8;
     this.show({ from: from - margin, to: to + margin });
   }
 

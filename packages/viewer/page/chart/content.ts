@@ -42,6 +42,8 @@ export interface Track {
 export interface ChartContent {
   /** The axis runs from 0 to here. */
   extent: number;
+  /** What to show first, if not all of it. */
+  opening?: Range;
   /** The finest step that means anything on the axis. It limits the zoom. */
   leastStep: number;
   /** Writes a position on the axis, precisely enough to tell it from one `step` away. */

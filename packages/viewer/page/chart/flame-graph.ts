@@ -26,31 +26,42 @@ const COUNT: Measure = { leastStep: 1, formatPosition: formatCount, format: form
 function flameBand(root: CallNode, direction: TreeDirection, measure: Measure): Band {
   const widthOf = (node: CallNode): number => (direction === "top-down" ? node.inclusive : node.exclusive);
   const share = (weight: number): string => `${measure.format(weight)} (${formatPercent(weight, root.inclusive)})`;
-  const label = (item: number): string => printable(nodes[item].frame.name);
-  let nodes: CallNode[] = [];
+  /** `rest` stands for the node and the lighter siblings after it. Left blank, they would read as self time. */
+  let items: { node: CallNode; start: number; width: number; rest?: number }[] = [];
+  function label(item: number): string {
+    const { node, rest } = items[item];
+    return rest ? `(${formatCount(rest)} smaller)` : printable(node.frame.name);
+  }
 
   function layOut({ from, to }: Range, leastWidth: number, rowCount: number): void {
-    nodes = [root];
-    const start = [0];
-    for (let item = 0; item < nodes.length && nodes[item].depth < rowCount; item++) {
-      let left = start[item];
-      for (const child of nodes[item].children) {
-        if (left > to || widthOf(child) < leastWidth) break;
-        if (left + widthOf(child) >= from) start[nodes.push(child) - 1] = left;
-        left += widthOf(child);
+    items = [{ node: root, start: 0, width: root.inclusive }];
+    for (const parent of items) {
+      if (parent.rest || parent.node.depth >= rowCount) continue;
+      const { children } = parent.node;
+      for (let index = 0, start = parent.start; index < children.length && start <= to; index++) {
+        const node = children[index];
+        if (widthOf(node) < leastWidth) {
+          const rest = children.slice(index).filter(widthOf);
+          const width = rest.reduce((sum, each) => sum + widthOf(each), 0);
+          if (width >= leastWidth) items.push({ node, start, width, rest: rest.length });
+          break;
+        }
+        if (start + widthOf(node) >= from) items.push({ node, start, width: widthOf(node) });
+        start += widthOf(node);
       }
     }
     band.boxes = toBoxes({
-      length: nodes.length,
-      start,
-      end: nodes.map((node, item) => start[item] + widthOf(node)),
-      row: nodes.map((node) => node.depth),
-      functionId: nodes.map((node) => node.frame.functionId ?? -1),
+      length: items.length,
+      start: items.map(({ start }) => start),
+      end: items.map(({ start, width }) => start + width),
+      row: items.map(({ node }) => node.depth),
+      functionId: items.map(({ node, rest }) => (rest ? -1 : (node.frame.functionId ?? -1))),
     });
   }
 
   function describe(item: number): Description {
-    const node = nodes[item];
+    const { node, width, rest } = items[item];
+    if (rest) return { title: label(item), facts: [["Together", share(width)]], remark: "Zoom in to see them." };
     const { file, line, functionId } = node.frame;
     const named = { title: label(item), place: file === null ? undefined : { file, line: line ?? 1, functionId } };
     if (node === root) return { ...named, facts: [["Total", measure.format(node.inclusive)]] };

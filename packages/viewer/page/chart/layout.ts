@@ -1,7 +1,7 @@
 // Where headings and bands go, from top to bottom, in CSS pixels.
 import type { Band, Track } from "./content.ts";
 
-export const ROW_PX = 19;
+export const ROW_PX = 18;
 export const AXIS_PX = 22;
 export const HEADING_PX = 26;
 const GAP_PX = 5;

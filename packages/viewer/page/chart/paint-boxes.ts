@@ -33,9 +33,7 @@ const LABEL_INSET_PX = 5;
 /** A pixel is as opaque as its boxes fill it, but never less than this, so that the briefest call shows. */
 const LEAST_OPACITY = 0.45;
 const PALE_OPACITY = 0.42;
-const UNMATCHED_OPACITY = 0.16;
-/** Dark brown, as alpha, blue, green and red. Boxes are light in both themes. */
-const UNDERLINE_PIXEL = 0xb0_08_20_60;
+const UNMATCHED_OPACITY = 0.22;
 const UNDERLINE_PX = 2;
 
 export function xOf({ range, left, width }: Pick<Scene, "range" | "left" | "width">, position: number): number {
@@ -48,7 +46,7 @@ function rasterize(scene: Scene, { band, row }: VisibleRow, lines: Uint32Array, 
   const { from, to } = scene.range;
   const { colours, matches, pixelRatio } = scene;
   const selectedId = scene.selectedId ?? -2;
-  const { pixels } = scene.inks;
+  const { pixels, underlinePixel } = scene.inks;
   const width = lines.length / 2;
   const [line, underline] = [lines.subarray(0, width), lines.subarray(width)];
   const scale = width / (to - from);
@@ -66,7 +64,7 @@ function rasterize(scene: Scene, { band, row }: VisibleRow, lines: Uint32Array, 
     if (size < 2) {
       const x = Math.min(width - 1, left | 0);
       filled[x] += size;
-      if (id === selectedId) underline[x] = UNDERLINE_PIXEL;
+      if (id === selectedId) underline[x] = underlinePixel;
       const claim = 1 + Math.min(size, 0.99) + bonus;
       if (claim > widest[x]) {
         widest[x] = claim;
@@ -79,7 +77,7 @@ function rasterize(scene: Scene, { band, row }: VisibleRow, lines: Uint32Array, 
       const kept = widest[first] >= 2 && bonus === 0 ? 1 : 0;
       line.fill(pixels[id < 0 ? band.colour : colours[id]], first + kept, past);
       filled.fill(1, first, past);
-      if (id === selectedId) underline.fill(UNDERLINE_PIXEL, first, past);
+      if (id === selectedId) underline.fill(underlinePixel, first, past);
       widest.fill(1.995 + bonus, first + kept, past);
       if (size >= LEAST_LABEL_PX * pixelRatio) wide.push(box);
     }
@@ -103,7 +101,14 @@ function fitText(context: CanvasRenderingContext2D, text: string, room: number):
     kept = kept.slice(0, Math.min(kept.length - 1, (kept.length * room) / width));
     width = context.measureText(`${kept}…`).width;
   }
-  return kept.length < 2 ? "" : `${kept.toWellFormed()}…`;
+  return kept.length < 3 ? "" : `${kept.toWellFormed()}…`;
+}
+
+/** Of `Database.query`, the end says more than the start. */
+function fitName(context: CanvasRenderingContext2D, name: string, room: number): string {
+  const fitted = fitText(context, name, room);
+  const lastPart = Math.max(name.lastIndexOf("."), name.lastIndexOf(">")) + 1;
+  return fitted === name || lastPart === 0 ? fitted : fitText(context, `…${name.slice(lastPart)}`, room);
 }
 
 function paintLabels(scene: Scene, { band, top }: VisibleRow, wide: number[]): void {
@@ -114,7 +119,7 @@ function paintLabels(scene: Scene, { band, top }: VisibleRow, wide: number[]): v
     const right = Math.min(scene.left + scene.width, xOf(scene, end[box]));
     const unmatched = matches !== null && matches[functionId[box]] === 0;
     context.fillStyle = unmatched ? inks.muted : band.look === "pale" && matches === null ? inks.text : inks.label;
-    const text = fitText(context, band.label(item[box]), right - left - LABEL_INSET_PX - 3);
+    const text = fitName(context, band.label(item[box]), right - left - LABEL_INSET_PX - 3);
     context.fillText(text, left + LABEL_INSET_PX, top + ROW_PX / 2);
     if (band.isOpenEnded?.(item[box])) paintTornEdge(scene, xOf(scene, end[box]), top);
   }

@@ -10,7 +10,6 @@ const FUNCTION_COLOURS = HUES.length * SHADES;
 export const NEUTRAL = FUNCTION_COLOURS;
 export const COLLECTION = FUNCTION_COLOURS + 1;
 export const COPY = FUNCTION_COLOURS + 2;
-export const MARK = FUNCTION_COLOURS + 3;
 
 export function assignColours(functions: FunctionProfile[]): Uint8Array {
   const weights = new Map<string, number>();
@@ -23,9 +22,9 @@ export function assignColours(functions: FunctionProfile[]): Uint8Array {
 export function cssColour(colour: number, theme: Theme): string {
   const dark = theme === "dark";
   if (colour === NEUTRAL) return dark ? "oklch(0.68 0.015 260)" : "oklch(0.86 0.012 260)";
-  if (colour === COLLECTION) return "oklch(0.72 0.13 300)";
+  if (colour === COLLECTION) return "oklch(0.72 0.04 270)";
   if (colour === COPY) return "oklch(0.76 0.12 195)";
-  if (colour === MARK) return "oklch(0.66 0.19 15)";
+
   const family = Math.floor(colour / SHADES);
   const shade = (colour % SHADES) / (SHADES - 1) - 0.5;
   const lightness = (dark ? 0.745 : 0.815) + shade * 0.11;
@@ -37,6 +36,8 @@ export function cssColour(colour: number, theme: Theme): string {
 export interface Inks {
   /** By palette index: red, green and blue as the low three bytes of an `ImageData` pixel. */
   pixels: Uint32Array;
+  /** A whole pixel, with its alpha. */
+  underlinePixel: number;
   background: string;
   raised: string;
   line: string;
@@ -49,7 +50,7 @@ export interface Inks {
 }
 
 export function readInks(theme: Theme): Inks {
-  const count = MARK + 1;
+  const count = COPY + 1;
   const context = new OffscreenCanvas(count, 1).getContext("2d", { willReadFrequently: true })!;
   for (let colour = 0; colour < count; colour++) {
     context.fillStyle = cssColour(colour, theme);
@@ -59,6 +60,7 @@ export function readInks(theme: Theme): Inks {
   const variable = (name: string): string => style.getPropertyValue(`--${name}`);
   return {
     pixels: new Uint32Array(context.getImageData(0, 0, count, 1).data.buffer).map((pixel) => pixel & 0xffffff),
+    underlinePixel: theme === "dark" ? 0xf0_ff_ff_ff : 0xb0_08_20_60,
     background: variable("background"),
     raised: variable("raised"),
     line: variable("line"),

@@ -9,13 +9,15 @@ import {
   type ChartContent,
   type Description,
   formatTimePosition,
+  type Range,
   type Track,
 } from "./content.ts";
-import { COLLECTION, COPY, MARK, NEUTRAL } from "./palette.ts";
+import { COLLECTION, COPY, NEUTRAL } from "./palette.ts";
 import { stackOverlaps } from "./stack-overlaps.ts";
 
 /** Rows that a band shows at first, where more would push other bands out of sight. */
 const ROW_LIMIT = 10;
+const CALL_ROW_LIMIT = 16;
 
 const formatUs = (us: number): string => formatMs(us / 1000);
 const startFact = (startUs: number): Description["facts"][number] => ["Start", formatTimePosition(startUs, 1)];
@@ -39,7 +41,16 @@ function callBand({ functions, resolutionUs, clock }: Recording, { slices }: Thr
     };
   }
   const boxes = toBoxes({ length, start: startUs, end: endUs, row: depth, functionId });
-  return { name: "Calls", boxes, look: "solid", colour: NEUTRAL, label, describe, isOpenEnded };
+  return {
+    name: "Calls",
+    boxes,
+    look: "solid",
+    colour: NEUTRAL,
+    rowLimit: CALL_ROW_LIMIT,
+    label,
+    describe,
+    isOpenEnded,
+  };
 }
 
 function asyncBand({ functions }: Recording, { spans }: Thread): Band {
@@ -107,7 +118,7 @@ function markBand(thread: Thread): Band {
     title: label(index),
     facts: [["Mark at", formatTimePosition(times[index], 1)]],
   });
-  return { name: "Marks", boxes, look: "flag", colour: MARK, label, describe };
+  return { name: "Marks", boxes, look: "flag", colour: NEUTRAL, label, describe };
 }
 
 function threadTrack(recording: Recording, thread: Thread): Track {
@@ -115,16 +126,30 @@ function threadTrack(recording: Recording, thread: Thread): Track {
     markBand(thread),
     collectionBand(thread),
     copyBand(recording, thread),
-    callBand(recording, thread),
     asyncBand(recording, thread),
+    callBand(recording, thread),
   ].filter((band) => band.boxes.rowCount > 0);
   const remarks = [
     thread.sliceThresholdUs > 0 && `calls under ${formatUs(thread.sliceThresholdUs)} may be missing`,
-    thread.spanThresholdUs > 0 && `async calls under ${formatUs(thread.spanThresholdUs)} may be missing`,
-    !thread.complete && "ended without its last checkpoint",
+    thread.spanThresholdUs > thread.sliceThresholdUs &&
+      `async calls under ${formatUs(thread.spanThresholdUs)} may be missing`,
+    !thread.complete && (recording.running ? "still running" : "ended without its last checkpoint"),
     bands.length === 0 && "nothing to draw",
   ];
   return { title: thread.title, remark: remarks.filter(Boolean).join(" · "), bands };
+}
+
+function rangeOf(bands: Band[]): Range {
+  const range = { from: Infinity, to: 0 };
+  for (const { boxes } of bands) {
+    for (let row = 0; row < boxes.rowCount; row++) {
+      const [first, past] = [boxes.rowStart[row], boxes.rowStart[row + 1]];
+      if (first === past) continue;
+      range.from = Math.min(range.from, boxes.start[first]);
+      range.to = Math.max(range.to, boxes.end[past - 1]);
+    }
+  }
+  return range;
 }
 
 /** Undefined if no thread has anything to draw. */
@@ -132,10 +157,18 @@ export function timelineContent(recording: Recording): ChartContent | undefined 
   const tracks = recording.threads.map((thread) => threadTrack(recording, thread));
   const bands = tracks.flatMap((track) => track.bands);
   if (bands.length === 0) return undefined;
-  for (const band of bands.slice(0, -1)) band.rowLimit = ROW_LIMIT;
-  let extent = Math.max(1, recording.durationMs * 1000);
-  for (const { boxes } of bands) for (const past of boxes.rowStart) extent = Math.max(extent, boxes.end[past - 1] ?? 0);
-  return { extent, leastStep: 0.01, formatPosition: formatTimePosition, tracks };
+  for (const band of bands.slice(0, -1)) band.rowLimit ??= ROW_LIMIT;
+  bands.at(-1)!.rowLimit = undefined;
+  const extent = Math.max(1, recording.durationMs * 1000, rangeOf(bands).to);
+  // Loading can take most of a short run, so the view starts on the program's own activity.
+  const active = rangeOf(bands.filter((band) => band.colour !== COLLECTION));
+  return {
+    extent,
+    opening: active.to > active.from ? active : undefined,
+    leastStep: 0.01,
+    formatPosition: formatTimePosition,
+    tracks,
+  };
 }
 
 /**

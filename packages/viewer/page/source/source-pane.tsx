@@ -46,7 +46,7 @@ function Figures({ fn, recording }: { fn: FunctionProfile; recording: Recording 
   };
   const figures = Object.entries(times).flatMap(([name, ms]) => (ms === null ? [] : [[name, formatMs(ms)]]));
   const candidate = recording.candidateOf.get(fn.id);
-  const remarks = findDoubts(fn).map(({ meaning }) => meaning);
+  const remarks = findDoubts(recording, fn).map(({ meaning }) => meaning);
   if (candidate)
     remarks.unshift(`${candidate.uncertain ? "An uncertain" : "A"} candidate, for its ${candidate.reason}.`);
   return (

@@ -48,7 +48,7 @@ export function functionColumns(
   recording: Recording,
   onSlowest: (fn: FunctionProfile) => void,
 ): Column<FunctionProfile>[] {
-  const { functions, runningMs, candidateOf } = recording;
+  const { functions, candidateOf } = recording;
   const timed = recording.clock !== null;
   const name: Column<FunctionProfile> = {
     title: "Function",
@@ -56,7 +56,7 @@ export function functionColumns(
     cell: (fn) => (
       <>
         <Named recording={recording} name={fn.name} place={{ ...fn, functionId: fn.id }} />
-        {findDoubts(fn).map(({ sign, meaning }) => (
+        {findDoubts(recording, fn).map(({ sign, meaning }) => (
           <abbr key={sign} title={meaning}>
             {sign}
           </abbr>
@@ -80,7 +80,9 @@ export function functionColumns(
       </>
     ),
   };
-  const mostCalls = functions.reduce((most, fn) => Math.max(most, fn.calls), 0);
+  const most = (key: "calls" | "selfMs" | "totalMs"): number =>
+    functions.reduce((top, fn) => Math.max(top, fn[key] ?? 0), 0);
+  const mostCalls = most("calls");
   const calls = countColumn<FunctionProfile>(
     "Calls",
     (fn) => fn.calls,
@@ -90,17 +92,22 @@ export function functionColumns(
   const columns: Column<FunctionProfile>[] = [
     name,
     calls,
-    timeColumn("Self", "Running time in the function, and in callees that weren't timed", (fn) => fn.selfMs, runningMs),
+    timeColumn(
+      "Self",
+      "Running time in the function, and in callees that weren't timed",
+      (fn) => fn.selfMs,
+      most("selfMs"),
+    ),
     timeColumn(
       "Total",
       "Running time with callees. Recursion counts once, and waiting not at all",
       (fn) => fn.totalMs,
-      runningMs,
+      most("totalMs"),
     ),
     timeColumn("Mean", "Total time per outermost call", (fn) => fn.meanMs),
     timeColumn("Max", "The longest running time of one call", (fn) => fn.maxMs),
   ];
-  if (functions.some((fn) => fn.waitMs)) {
+  if (recording.waits.length > 0) {
     columns.push(timeColumn("Wait", "Time suspended at an await or a yield, summed over calls", (fn) => fn.waitMs));
   }
   return columns;

@@ -1,0 +1,49 @@
+import fs from "node:fs";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Page } from "playwright-core";
+import { expect, onTestFinished } from "vitest";
+import { openPage } from "../support/browser.ts";
+import { checkRecording } from "../support/check-trace.ts";
+import { makeProject, type Project, repo } from "../support/project.ts";
+
+export const shop = fs.readFileSync(path.join(repo, "fixtures/viewer/shop.ts"), "utf8");
+
+/** Records the first of `files` in a new project. */
+export async function record(files: Record<string, string>, flags: string[] = []) {
+  const project = makeProject(files);
+  project.link("tickflame");
+  const ran = await project.tickflame(["run", ...flags, "--", Object.keys(files)[0]]);
+  expect(ran.status, ran.stderr).toBe(0);
+  return { project, profile: checkRecording(project.path(".tickflame")) };
+}
+
+export async function writeView(project: Project, flags: string[] = []) {
+  const viewed = await project.tickflame(["view", "--no-open", ...flags]);
+  expect(viewed.status, viewed.stderr).toBe(0);
+  const file = viewed.stdout.trim();
+  return { ...viewed, file, html: fs.readFileSync(file, "utf8") };
+}
+
+/** The test fails if the page ever logs an error or asks for anything but itself. */
+export async function openView(file: string, options?: Parameters<typeof openPage>[1]) {
+  const url = pathToFileURL(file).href;
+  const { page, errors, requests } = await openPage(url, options);
+  onTestFinished(() => expect({ errors, requests }).toEqual({ errors: [], requests: [url] }));
+  await page.locator("main").waitFor();
+  return page;
+}
+
+/** An assertion on something that the page will come to show. */
+export function eventually<Value>(read: () => Promise<Value>) {
+  return expect.poll(read, { timeout: 60_000 });
+}
+
+export const textOf = (page: Page, selector: string) => eventually(() => page.locator(selector).first().textContent());
+
+export const namesInTable = (page: Page) => eventually(() => page.locator(".row .name").allTextContents());
+
+export const rowOf = (page: Page, name: string) =>
+  page.getByRole("row").filter({ has: page.getByText(name, { exact: true }) });
+
+export const lineOf = (page: Page, code: string) => page.locator(".line").filter({ hasText: code });
