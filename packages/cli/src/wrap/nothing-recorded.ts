@@ -22,6 +22,7 @@ export function whyNothingWasRecorded(
       ? `The program was ended by ${ended.signal} before anything was saved.`
       : "Functions were instrumented, but the program ended before it ran them, or could not write its recording.";
   }
+  if (has("broken")) return `${fileOf("broken")} has a syntax error.`;
   if (has("warning")) return "The program's files could not be instrumented.";
   if (unchanged) {
     return options.only || options.candidates
@@ -36,6 +37,7 @@ export function whyNothingWasRecorded(
           `is named: add ${shellWords(["--include", dependency])}.`
       : `--include and --exclude leave out every file that was loaded, such as ${excluded}. Globs start at the root.`;
   }
+  if (has("started") && ended.status !== 0) return "Node failed before it loaded a file of the program.";
   if (has("started")) return "Node started but loaded no file. Code given to --eval or on stdin is not instrumented.";
   return (
     `${shellWords(command)} started no Node program. ` +

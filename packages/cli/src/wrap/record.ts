@@ -3,11 +3,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { messageOf } from "@tickflame/profile/error";
 import type { Profile } from "@tickflame/profile/model";
+import { findRoot } from "@tickflame/profile/root";
 import { type FinishedRun, finishRun } from "@tickflame/profile/run/finish";
 import { type Run, startRun } from "@tickflame/profile/run/folder";
 import { type LoadEvent, readLoadLog } from "@tickflame/transform/hosts/node/load-log";
 import type { SelectionOptions } from "@tickflame/transform/options";
-import { resolveSelection } from "@tickflame/transform/selection";
+import type { ResolvedSelection } from "@tickflame/transform/selection";
 import { note } from "../print.ts";
 import { instrumentOnLoad } from "./instrument-on-load.ts";
 import { type Ended, launch, type LaunchOptions } from "./launch.ts";
@@ -59,13 +60,19 @@ function removeIfEmpty(runPath: string): void {
   if (isEmpty) fs.rmSync(runPath, { recursive: true });
 }
 
+/** With no options there is nothing to check, and start-up is spared the glob matcher. */
+async function checkSelection(options: SelectionOptions): Promise<ResolvedSelection | undefined> {
+  if (Object.keys(options).length === 0) return undefined;
+  return (await import("@tickflame/transform/selection")).resolveSelection(options, { onNote: note });
+}
+
 /** Throws for a bad option or a command that cannot start. If only recording fails, the command still runs. */
 export async function record(request: Request): Promise<Pass> {
   const { command, outDir } = request;
-  const selection = resolveSelection(request.options, { onNote: note });
+  const selection = await checkSelection(request.options);
   let run: Run;
   try {
-    run = startRun(outDir, { command, root: selection.root });
+    run = startRun(outDir, { command, root: findRoot(request.options.root) });
     fs.writeFileSync(logFileOf(request, run.id), "");
   } catch (error) {
     const reason = `Cannot write to ${outDir} (${messageOf(error)}). Choose another folder with --out.`;
@@ -83,7 +90,7 @@ export async function record(request: Request): Promise<Pass> {
     }
     const { functions = [], idleFunctions = [] } = finished?.profile ?? {};
     const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
-    if (selection.patterns && loadedProgram) warnings.push(...selection.warnings([...functions, ...idleFunctions]));
+    if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings([...functions, ...idleFunctions]));
     warnings.push(...(finished?.profile.warnings ?? []));
     if (finished && hasContent(finished.profile)) return { ended, finished, warnings };
     return { ended, reason: whyNothingWasRecorded(events, request, ended), warnings };

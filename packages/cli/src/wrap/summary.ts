@@ -12,6 +12,8 @@ import type { Pass, Request } from "./record.ts";
 import { shellWords } from "./shell-words.ts";
 
 const MOST_WARNINGS = 30;
+const MOST_STACKS = 3;
+const MOST_FRAMES = 5;
 const MODES = { survey: "survey", narrowed: "narrowed run", count: "count" };
 
 function shown(file: string): string {
@@ -31,21 +33,24 @@ function headline({ ended }: Pass, profile: Profile): string {
     processes > 1 ? countOf(processes, "process", "processes") : [],
     threads.length > processes ? countOf(threads.length, "thread") : [],
   ].flat();
-  const parts = [
-    `${countOf(calls, "call")} of ${countOf(functions.length, "function")} in ${formatMs(ended.durationMs)}`,
-  ];
-  return `${MODES[profile.mode]}: ${[...parts, ...spread].join(", ")}; estimated overhead ${formatMs(overheadMs)}`;
+  const work = `${countOf(calls, "call")} of ${countOf(functions.length, "function")} in ${formatMs(ended.durationMs)}`;
+  const threadMs = threads.reduce((sum, { startUs, endUs }) => sum + (endUs - startUs) / 1000, 0);
+  const percent = (100 * overheadMs) / Math.max(threadMs, ended.durationMs);
+  const overhead = `${formatMs(overheadMs)} (${percent < 1 ? "under 1" : percent.toFixed(0)}%)`;
+  return `${MODES[profile.mode]}: ${[work, ...spread].join(", ")}; estimated overhead ${overhead}`;
 }
 
-function endingOf({ ended }: Pass, profile: Profile): string[] {
+function endingOf({ ended }: Pass, { complete, threads, functions }: Profile): string[] {
   const lines = ended.signal ? [`The program was ended by ${ended.signal}.`] : [];
-  if (!profile.complete) lines.push("Some threads had no orderly end, and are recorded up to their last checkpoint.");
-  for (const { openStack, complete } of profile.threads.filter((thread) => !thread.complete).slice(0, 3)) {
-    const frames = openStack.toReversed().map((id) => profile.functions[id].name);
-    const more = frames.length > 5 ? " < ..." : "";
-    if (!complete && frames.length > 0) lines.push(`Last seen in ${frames.slice(0, 5).join(" < ")}${more}`);
+  if (!complete) lines.push("A thread that was cut short is recorded up to its last checkpoint.");
+  const stuck = threads.filter((thread) => !thread.complete && thread.openStack.length > 0);
+  for (const { openStack } of stuck.slice(0, MOST_STACKS)) {
+    const frames = openStack.toReversed().map((id) => functions[id].name);
+    lines.push(
+      `Last seen in ${frames.slice(0, MOST_FRAMES).join(" < ")}${frames.length > MOST_FRAMES ? " < ..." : ""}`,
+    );
   }
-  return lines.length > 0 ? [lines.slice(0, 2).join(" "), ...lines.slice(2)] : [];
+  return lines;
 }
 
 /** The flags that a later pass needs in order to see the same files under the same names. */
@@ -54,19 +59,17 @@ function scopeFlags({ include = [], exclude = [], root }: SelectionOptions): str
   return [...each("--include", include), ...each("--exclude", exclude), ...each("--root", root ? shown(root) : [])];
 }
 
-function nextSteps(request: Request, { profile, candidates, candidatesFile }: FinishedRun): [string[], string][] {
+function nextCommands(request: Request, { profile, candidates, candidatesFile }: FinishedRun): string[][] {
   const out = shown(request.outDir);
-  const from = out === ".tickflame" ? [] : [out];
-  const steps: [string[], string][] = [];
+  const from = out === ".tickflame" && !process.env.TICKFLAME_OUT ? [] : [out];
+  const commands: string[][] = [];
+  if (profile.settings.allocations) commands.push(["allocations", ...from]);
+  if (request.copies) commands.push(["report", ...from, "--copies"]);
   if (profile.mode === "survey" && candidatesFile && candidates.length > 0) {
     const flags = [...scopeFlags(request.options), ...from.flatMap((folder) => ["--out", folder])];
-    const again = ["run", "--candidates", shown(candidatesFile), ...flags, "--", ...request.command];
-    steps.push([again, "true times of the candidates"]);
+    commands.push(["run", "--candidates", shown(candidatesFile), ...flags, "--", ...request.command]);
   }
-  if (profile.settings.allocations) steps.push([["allocations", ...from], "who allocated what"]);
-  if (request.copies) steps.push([["report", ...from, "--copies"], "who copied what"]);
-  steps.push(profile.mode === "count" ? [["report", ...from], "every function"] : [["view", ...from], "flame graph"]);
-  return steps;
+  return [...commands, [profile.mode === "count" ? "report" : "view", ...from]];
 }
 
 export function printWarnings({ warnings }: Pass): void {
@@ -81,20 +84,18 @@ export function printSummary(request: Request, pass: Pass): void {
   // Under npm or npx, the command may not be on the user's own PATH.
   const bin = process.env.npm_execpath ? ["npx", "tickflame"] : ["tickflame"];
   const labelled = (label: string, text: string): string => label.padEnd(12) + printable(text);
+  const idle = `Nothing was called, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
+  const listed = candidatesFile && `${shown(candidatesFile)} (${countOf(candidates.length, "function")})`;
   const lines = [
     `tickflame: ${headline(pass, profile)}`,
     ...endingOf(pass, profile).map(printable),
     "",
-    profile.functions.length > 0
-      ? formatHottest(profile)
-      : `Nothing was recorded but the run itself: ${countOf(instrumentedCount(profile), "function")} instrumented, and none was called.`,
+    profile.functions.length > 0 ? formatHottest(profile) : idle,
     "",
-    ...(traceFile ? [labelled("Trace", shown(traceFile))] : []),
-    ...(candidatesFile
-      ? [labelled("Candidates", `${shown(candidatesFile)} (${countOf(candidates.length, "function")})`)]
-      : []),
-    ...nextSteps(request, finished).map(([words, purpose], index) =>
-      labelled(index === 0 ? "Next" : "", `${shellWords([...bin, ...words])}  # ${purpose}`),
+    labelled("Trace", shown(traceFile)),
+    ...(listed ? [labelled("Candidates", listed)] : []),
+    ...nextCommands(request, finished).map((words, index) =>
+      labelled(index === 0 ? "Next" : "or", shellWords([...bin, ...words])),
     ),
   ];
   process.stderr.write(`\n${lines.join("\n")}\n`);

@@ -1,5 +1,6 @@
 // The part of the loader that holds the parser. It is a bundle of its own, which a warm start never loads.
 import { pathToFileURL } from "node:url";
+import { TickflameError } from "@tickflame/profile/error";
 import { type Instrumented, instrumentSource } from "../../instrument-source.ts";
 import type { Selection } from "../../options.ts";
 import { SourceError } from "../../parse/source-error.ts";
@@ -44,10 +45,15 @@ export function compile(
   const first = selection
     ? tryInstrumenting(source, { filename, selection, sourceType: undefined, sourceMap: true })
     : {};
-  const { code, map, needsModule } = compileTypeScript(first.code ?? source, {
-    filename,
-    format,
-    inputSourceMap: first.map,
-  });
-  return { code: withInlineMap(code, map), needsModule, instrumented: first.instrumented, problem: first.problem };
+  try {
+    const { code, map, needsModule } = compileTypeScript(first.code ?? source, {
+      filename,
+      format,
+      inputSourceMap: first.map,
+    });
+    return { code: withInlineMap(code, map), needsModule, instrumented: first.instrumented, problem: first.problem };
+  } catch (error) {
+    if (error instanceof TickflameError) return { problem: error.message };
+    throw error;
+  }
 }

@@ -4,7 +4,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "@tickflame/profile/error";
 import type { ThreadData } from "./hooks-thread.ts";
-import { loadSteps, resolveSteps, runNow } from "./import-steps.ts";
+import { loadSteps, OWN_ENTRY_POINT, resolveSteps, runNow } from "./import-steps.ts";
 import { IN_TSX, interceptNodeReads } from "./intercept-reads.ts";
 import type { Loader } from "./loader.ts";
 import { hasSoundSyncHooks, modules, nodeFlags, sourceMapsAreOn } from "./node-internals.ts";
@@ -28,7 +28,11 @@ function hasOwnTickflame(filename: string): boolean {
 export function hookImports(loader: Loader): OnSource {
   if (modules.registerHooks && hasSoundSyncHooks()) {
     modules.registerHooks({
-      resolve: (specifier, context, next) => runNow(resolveSteps(loader, specifier, context), next),
+      // Where there is nothing to do, Node's errors are spared the frames of the steps.
+      resolve: (specifier, context, next) =>
+        loader.typescript || OWN_ENTRY_POINT.test(specifier)
+          ? runNow(resolveSteps(loader, specifier, context), next)
+          : next(specifier, context),
       load: (url, context, next) => runNow(loadSteps(loader, url, context), next),
     });
     return () => {};

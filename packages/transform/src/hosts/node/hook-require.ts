@@ -36,12 +36,15 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
 
   const resolveFilename = modules._resolveFilename;
   modules._resolveFilename = function (request, parent, ...rest) {
-    const found = parent?.filename ? typescript?.find(request, parent.filename) : undefined;
+    const hasOwnPaths = (rest[1] as { paths?: unknown } | undefined)?.paths !== undefined;
+    const found = parent?.filename && !hasOwnPaths ? typescript?.find(request, parent.filename) : undefined;
+    const resolve = resolveFilename.bind(this, found ?? request, parent, ...rest);
+    // Other errors must not be caught, or Node would show this file as the place where they were thrown.
+    if (!OWN_ENTRY_POINT.test(request) || parent?.filename === __filename) return resolve();
     try {
-      return resolveFilename.call(this, found ?? request, parent, ...rest);
-    } catch (error) {
-      if (OWN_ENTRY_POINT.test(request) && parent?.filename !== __filename) return resolveOwn(request);
-      throw error; // node-do-not-add-exception-line
+      return resolve();
+    } catch {
+      return resolveOwn(request);
     }
   };
 

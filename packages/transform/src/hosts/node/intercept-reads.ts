@@ -39,10 +39,15 @@ function rewriteBytes(rewrite: Rewrite, bytes: Buffer, url: URL): Buffer {
  */
 export function interceptNodeReads(rewrite: Rewrite): boolean {
   if (hasLoadedInternal("modules/esm/load") || !process.features.require_module) return false;
+  const isLoading = (args: unknown[], callee: () => unknown): args is [URL] =>
+    args.length === 1 && args[0] instanceof URL && NODE_LOADER.test(callerOf(callee));
   const { readFileSync } = fs;
   const { emitWarning } = process;
   // The loader keeps the `readFileSync` that it finds as it loads, so ours need only be there for that moment.
-  fs.readFileSync = ((url: URL) => rewriteBytes(rewrite, readFileSync(url), url)) as typeof readFileSync;
+  fs.readFileSync = function readForLoader(...args: unknown[]): Buffer {
+    const bytes: Buffer = Reflect.apply(readFileSync, fs, args);
+    return isLoading(args, readForLoader) ? rewriteBytes(rewrite, bytes, args[0]) : bytes;
+  } as typeof readFileSync;
   process.emitWarning = () => {};
   try {
     const filename = path.join(__dirname, "start-loader.mjs");
@@ -53,10 +58,9 @@ export function interceptNodeReads(rewrite: Rewrite): boolean {
   }
 
   const original = fs.promises.readFile;
-  fs.promises.readFile = function readFile(this: unknown, file: unknown, ...rest: unknown[]): Promise<Buffer> {
-    const reading: Promise<Buffer> = Reflect.apply(original, this, [file, ...rest]);
-    if (!(file instanceof URL) || rest.length > 0 || !NODE_LOADER.test(callerOf(readFile))) return reading;
-    return reading.then((bytes) => rewriteBytes(rewrite, bytes, file));
+  fs.promises.readFile = function readFile(this: unknown, ...args: unknown[]): Promise<Buffer> {
+    const reading: Promise<Buffer> = Reflect.apply(original, this, args);
+    return isLoading(args, readFile) ? reading.then((bytes) => rewriteBytes(rewrite, bytes, args[0])) : reading;
   } as typeof original;
   return true;
 }

@@ -8,7 +8,7 @@ import path from "node:path";
 const { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, unlinkSync, writeFileSync } = fs;
 
 export interface Rewritten {
-  /** Undefined if the source stays as it is. */
+  /** Undefined if the source stays as it is, or could not be compiled. */
   code?: string;
   /** Why the file could not be instrumented. */
   problem?: string;

@@ -8,8 +8,8 @@ const APPEND_ONLY = (fs.constants.O_WRONLY | fs.constants.O_APPEND) as unknown a
 
 export type LoadEvent =
   | { kind: "started" }
-  /** The first file of its thread that the globs left out, had no selected function, or was instrumented. */
-  | { kind: "excluded" | "unchanged" | "instrumented"; file: string }
+  /** The first file of its thread that the globs left out, had no selected function, was instrumented, or didn't compile. */
+  | { kind: "excluded" | "unchanged" | "instrumented" | "broken"; file: string }
   | { kind: "warning"; text: string };
 
 export interface LoadLog {

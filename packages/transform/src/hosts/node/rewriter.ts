@@ -129,8 +129,13 @@ export function createRewriter({ selection, root, outDir, log, wantsSourceMaps, 
         [compilerStamp, selected?.cacheKey ?? "", configKey, source],
         () => withCompiler((it) => it.compile(source, { filename, selection: selected, format })),
       );
+      if (result.code === undefined) {
+        log.first({ kind: "broken", file: relativePath(root, filename) });
+        // The place in the user's file is the message. Our own frames would only bury it.
+        throw Object.assign(new SyntaxError(result.problem), { stack: `SyntaxError: ${result.problem}` });
+      }
       if (selected) tell(filename, result);
-      return { code: result.code ?? source, needsModule: result.needsModule ?? false };
+      return { code: result.code, needsModule: result.needsModule ?? false };
     },
   };
   return {
