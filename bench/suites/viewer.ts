@@ -2,6 +2,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import { type Profile, readProfile } from "@tickflame/profile";
+import { renderPage } from "@tickflame/viewer";
 import { countOf } from "@tickflame/profile/quantities";
 import type { Browser } from "playwright-core";
 import { launchChromium } from "../../test/support/chromium.ts";
@@ -11,6 +13,28 @@ import type { SuiteContext } from "../suite.ts";
 
 const FIRST_DRAW_TARGET_MS = 3000;
 const REDRAW_TARGET_MS = 50;
+
+/** A timeline is thinned a little before a million events, so a full million takes repeating the run's start. */
+function extendToMillion(profile: Profile): Profile {
+  const [thread] = profile.threads;
+  const timeline = thread.readTimeline();
+  const { length, functionId, startUs, endUs, depth, flags } = timeline.slices;
+  const periodUs = thread.endUs - startUs[0];
+  const million = { length: 1_000_000 };
+  const repeat =
+    (column: ArrayLike<number>, shift = 0) =>
+    (_: unknown, at: number): number =>
+      column[at % length] + Math.floor(at / length) * shift;
+  const slices = {
+    ...million,
+    functionId: Int32Array.from(million, repeat(functionId)),
+    startUs: Float64Array.from(million, repeat(startUs, periodUs)),
+    endUs: Float64Array.from(million, repeat(endUs, periodUs)),
+    depth: Uint16Array.from(million, repeat(depth)),
+    flags: Uint8Array.from(million, repeat(flags)),
+  };
+  return { ...profile, threads: [{ ...thread, readTimeline: () => ({ ...timeline, slices }) }] };
+}
 
 /** Runs in the page. Reading a pixel back makes the browser finish its drawing, so that is timed too. */
 const FIRST_DRAW = `new Promise(function check(resolve) {
@@ -48,16 +72,19 @@ async function openOnce(browser: Browser, file: string): Promise<{ firstDrawMs: 
   return { firstDrawMs, redrawsMs };
 }
 
-export async function run({ cli, scratch, rounds }: SuiteContext): Promise<void> {
-  const variants = [99_000, 990_000].map((calls): Variant => {
+export async function run({ repo, cli, scratch, rounds }: SuiteContext): Promise<void> {
+  const variants = [92_000, 920_000].map((calls): Variant => {
     const { out, slices } = recordManySlices({ cli, scratch }, calls);
     return { name: countOf(slices, "slice"), cwd: out, args: [cli, "view", ".", "--no-open", "--out", "page.html"] };
   });
   printMeasured("tickflame view", runPaired(variants, rounds));
 
+  const files = [...variants.map(({ cwd }) => path.join(cwd, "page.html")), path.join(scratch, "million.html")];
+  const names = [...variants.map(({ name }) => name), "1,000,000 slices"];
+  const assetsFolder = path.join(repo, "dist/viewer");
+  fs.writeFileSync(files[2], renderPage(extendToMillion(readProfile(variants[1].cwd)), { assetsFolder }));
   const browser = await launchChromium();
   try {
-    const files = variants.map(({ cwd }) => path.join(cwd, "page.html"));
     const samples = files.map((): Awaited<ReturnType<typeof openOnce>>[] => []);
     for (let round = 0; round < rounds; round++) {
       for (const [index, file] of files.entries()) samples[index].push(await openOnce(browser, file));
@@ -71,7 +98,7 @@ export async function run({ cli, scratch, rounds }: SuiteContext): Promise<void>
       const redraws = opened.flatMap(({ redrawsMs }) => redrawsMs);
       const times = [median(opened.map(({ firstDrawMs }) => firstDrawMs)), median(redraws), Math.max(...redraws)];
       const size = `${(fs.statSync(files[index]).size / 1e6).toFixed(1)} MB`;
-      console.log(`| ${[variants[index].name, size, ...times.map((ms) => `${ms.toFixed(0)} ms`)].join(" | ")} |`);
+      console.log(`| ${[names[index], size, ...times.map((ms) => `${ms.toFixed(0)} ms`)].join(" | ")} |`);
     });
   } finally {
     await browser.close();
