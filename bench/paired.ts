@@ -16,6 +16,8 @@ export interface Variant {
   expectedStatus?: number;
   /** Past this, the variant is reported as not finishing and isn't tried again. */
   timeoutMs?: number;
+  /** For another tool: failing counts as not finishing. */
+  mayFail?: boolean;
   /** For a variant that is too slow for every round. */
   maxRounds?: number;
 }
@@ -55,6 +57,7 @@ export function runOnce(variant: Variant): Sample | undefined {
   const ms = performance.now() - start;
   if (variant.timeoutMs !== undefined && ms >= variant.timeoutMs) return undefined;
   if (result.status !== (variant.expectedStatus ?? 0)) {
+    if (variant.mayFail) return undefined;
     throw new Error(`${variant.name} ended with ${result.status ?? result.signal}:\n${result.stderr.slice(-2000)}`);
   }
   const peakMb = Number(fs.readFileSync(peakFile, "utf8")) / 1024;

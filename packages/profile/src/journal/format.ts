@@ -110,6 +110,8 @@ export interface SummaryRecord {
   complete: boolean;
   /** The thread is known to have ended, with or without its last checkpoint. */
   ended: boolean;
+  /** The journal was at least this long, which shows a cut that fell between two records. */
+  journalBytes?: number;
   ticks: number;
   tickedUs: number;
   overheadUs: number;

@@ -55,7 +55,8 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
       warn(messageOf(error));
     }
   }
-  const extent = readRecords(file, visit);
+  const { wholeBytes, torn } = readRecords(file, visit);
+  const extent = { wholeBytes, torn: torn || wholeBytes < (found.snapshot?.summary.journalBytes ?? 0) };
   if (!thread) throw new TickflameError(`${file} is truncated before its first record`);
   return { file, ...extent, thread, ...found };
 }

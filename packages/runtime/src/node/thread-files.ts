@@ -1,5 +1,5 @@
 // Writes one thread's journal and snapshot. The thread and the helper each have one of these, and share a lock.
-import { closeSync, openSync, writeSync } from "node:fs";
+import { closeSync, openSync, statSync, writeSync } from "node:fs";
 import { messageOf } from "@tickflame/profile/error";
 import { encodeFileHeader } from "@tickflame/profile/journal/encode";
 import { printable } from "@tickflame/profile/printable";
@@ -71,7 +71,9 @@ export class ThreadFiles {
 
   /** Returns the size of the snapshot. `between` is called between the slow steps. */
   checkpoint(nowUs: () => number, ending: Ending, between?: () => void): number {
-    const records = [encodeFileHeader(), ...takeSnapshot(this.#memory, nowUs, ending)];
+    this.drain();
+    const journalBytes = statSync(`${this.#stem}.journal`).size;
+    const records = [encodeFileHeader(), ...takeSnapshot(this.#memory, nowUs, { ...ending, journalBytes })];
     between?.();
     // The events go first, so that no snapshot on disk is newer than its journal.
     this.drain();

@@ -7,6 +7,7 @@ import * as at from "../memory.ts";
 export interface Ending {
   complete: boolean;
   ended: boolean;
+  journalBytes?: number;
 }
 
 /** The stack, with the time since the thread's last clock reading, which it hasn't charged to anything yet. */
