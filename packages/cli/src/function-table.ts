@@ -25,7 +25,8 @@ export function formatFunctions(
   const timeColumn = (key: TimeKey): Column<ListedFunction>[] => {
     const measured = functions.some((fn) => (key === "waitMs" ? fn.waitMs : fn[key] !== null));
     const dropOrder = key === "selfMs" || key === keep ? undefined : 2 * TIME_KEYS.indexOf(key);
-    return measured ? [{ title: key.slice(0, -2), cell: (fn) => formatMs(fn[key]), dropOrder }] : [];
+    const extra = key === "p50Ms" || key === "p99Ms";
+    return measured ? [{ title: key.slice(0, -2), cell: (fn) => formatMs(fn[key]), dropOrder, extra }] : [];
   };
   const keys: TimeKey[] = brief
     ? ["selfMs", "totalMs", "meanMs", "waitMs"]

@@ -13,6 +13,8 @@ export interface Column<Row> {
   kind?: "number" | "text" | "path";
   /** Marks a column that a narrow terminal may leave out. The highest goes first. */
   dropOrder?: number;
+  /** Leaves it out sooner: as soon as it would cost a long name its end. */
+  extra?: boolean;
   style?: Style | ((row: Row) => Style | undefined);
 }
 
@@ -24,8 +26,9 @@ interface Measured<Row> {
 }
 
 const GAP = "  ";
-/** Columns are left out before text is cut to less than this. */
-const READABLE_WIDTH = 22;
+/** A column is left out before text is cut to less than this, and an extra one before text is cut to less than that. */
+const READABLE_WIDTH = 16;
+const COMFORTABLE_WIDTH = 36;
 
 const isText = <Row>({ column }: Measured<Row>): boolean => (column.kind ?? "number") !== "number";
 
@@ -38,7 +41,8 @@ function fit<Row>(all: Measured<Row>[], width: number): Measured<Row>[] {
   let columns = all;
   const droppable = all.filter(({ column }) => column.dropOrder !== undefined);
   for (const next of droppable.sort((a, b) => b.column.dropOrder! - a.column.dropOrder!)) {
-    if (widthWithin(columns, READABLE_WIDTH) > width) columns = columns.filter((each) => each !== next);
+    const textWanted = next.column.extra ? COMFORTABLE_WIDTH : READABLE_WIDTH;
+    if (widthWithin(columns, textWanted) > width) columns = columns.filter((each) => each !== next);
   }
   let textLimit = Math.min(width, Math.max(...columns.map((each) => each.width)));
   while (textLimit > 1 && widthWithin(columns, textLimit) > width) textLimit--;

@@ -11,7 +11,7 @@ export interface Terminal {
 export type Style = "bold" | "dim" | "red" | "green" | "yellow";
 
 const STYLE_CODES: Record<Style, number> = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
-const ASCII_OR_LATIN = /^[ -~\u00ae-\u02ff\u2500-\u257f]*$/;
+const ONE_COLUMN_EACH = /^[ -~\u00ae-\u02ff\u2500-\u257f…→≥]*$/;
 let segmenter: Intl.Segmenter | undefined;
 
 /** `COLUMNS` sets the width. `NO_COLOR` turns colour off, and `FORCE_COLOR` turns it on for a pipe. */
@@ -29,7 +29,7 @@ export function paint(text: string, style: Style | undefined, terminal: Terminal
 }
 
 function graphemes(text: string): string[] {
-  if (ASCII_OR_LATIN.test(text)) return text.split("");
+  if (ONE_COLUMN_EACH.test(text)) return text.split("");
   // Made late, because loading its data would slow every command's start.
   segmenter ??= new Intl.Segmenter();
   return Array.from(segmenter.segment(text), ({ segment }) => segment);
@@ -43,7 +43,7 @@ function graphemeWidth(grapheme: string): number {
 
 /** The columns that printable text takes. */
 export function textWidth(text: string): number {
-  if (ASCII_OR_LATIN.test(text)) return text.length;
+  if (ONE_COLUMN_EACH.test(text)) return text.length;
   return graphemes(text).reduce((width, grapheme) => width + graphemeWidth(grapheme), 0);
 }
 

@@ -31,7 +31,7 @@ test("a narrow terminal loses columns and text, and never digits", () => {
     const lines = formatTable(columns, rows, { width, color: false }).split("\n");
     expect(Math.max(...lines.map(textWidth))).toBeLessThanOrEqual(width);
     expect(lines[1]).toMatch(/^1,234,567 .*長.*a\.js:12$/);
-    expect(lines[0].includes("max")).toBe(width >= 66);
+    expect(lines[0].includes("max")).toBe(width >= 54);
   }
 });
 

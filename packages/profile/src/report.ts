@@ -115,6 +115,7 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
     functionId === null ? !focus : chosen(profile.functions[functionId]);
   const waits = profile.waits.filter(isOfChosen).map((site) => waitRow(site, profile));
   const copies = profile.copies.filter(isOfChosen).map((total) => copyRow(total, profile));
+  const waitKey = sort === "calls" ? "count" : sort === "mean" || sort === "max" ? (`${sort}Ms` as const) : "totalMs";
   const report: Report = {
     format: 1,
     mode,
@@ -128,7 +129,7 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
     overheadMs,
     warnings,
     functions: sortRows(profile.functions.filter(chosen).map(functionRow), sort),
-    waits: waits.sort((a, b) => b.totalMs - a.totalMs || b.pending - a.pending),
+    waits: waits.sort((a, b) => (b[waitKey] ?? -1) - (a[waitKey] ?? -1) || b.pending - a.pending),
     copies: copies.sort((a, b) => b.bytes - a.bytes || b.totalMs - a.totalMs),
     threads: profile.threads.map((thread) => threadRow(thread, profile)),
   };

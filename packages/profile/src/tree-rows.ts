@@ -9,6 +9,8 @@ export interface TreeLimits {
   top: number;
   /** The least weight of a node. */
   min: number;
+  /** Spares the children of the root from `min`. */
+  keepTop?: boolean;
   /** Which weight ranks the nodes. */
   weight: "inclusive" | "exclusive";
 }
@@ -23,20 +25,32 @@ export interface TreeRow {
 
 const MAX_ROWS = 1_000_000;
 
-/** The part of a tree that is within the limits, parents first. The first row is the root. */
-export function treeRows(root: CallNode, { depth, top, min, weight }: TreeLimits): TreeRow[] {
-  const rows: TreeRow[] = [];
+function* rowsWithin(root: CallNode, { depth, top, min, keepTop, weight }: TreeLimits): Generator<TreeRow> {
   const pending: TreeRow[] = [{ node: root, parent: null, hidden: [] }];
-  for (let row = pending.pop(); row; row = pending.pop()) {
-    const parent = rows.push(row) - 1;
-    if (parent > MAX_ROWS) {
-      throw new TickflameError(`The tree has over ${formatCount(MAX_ROWS)} rows. Limit it with --min or --depth.`);
-    }
+  for (let index = 0, row = pending.pop(); row; index++, row = pending.pop()) {
     const children = row.node.children.toSorted((a, b) => b[weight] - a[weight]);
     const room = row.node.depth >= depth ? 0 : row.node === root ? top : Infinity;
-    const shown = children.filter((child, index) => index < room && child[weight] >= min);
+    const least = keepTop && row.node === root ? 0 : min;
+    const shown = children.filter((child, rank) => rank < room && child[weight] >= least);
     row.hidden = children.slice(shown.length);
-    for (const node of shown.reverse()) pending.push({ node, parent, hidden: [] });
+    yield row;
+    for (const node of shown.reverse()) pending.push({ node, parent: index, hidden: [] });
+  }
+}
+
+/** Whether the limits leave at most this many nodes below the root. */
+export function fitsIn(count: number, root: CallNode, limits: TreeLimits): boolean {
+  const rows = rowsWithin(root, limits);
+  for (let seen = 0; seen <= count + 1; seen++) if (rows.next().done) return true;
+  return false;
+}
+
+/** The part of a tree that is within the limits, parents first. The first row is the root. */
+export function treeRows(root: CallNode, limits: TreeLimits): TreeRow[] {
+  const rows: TreeRow[] = [];
+  for (const row of rowsWithin(root, limits)) {
+    if (rows.push(row) <= MAX_ROWS) continue;
+    throw new TickflameError(`The tree has over ${formatCount(MAX_ROWS)} rows. Limit it with --min or --depth.`);
   }
   return rows;
 }

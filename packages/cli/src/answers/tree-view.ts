@@ -1,10 +1,11 @@
 // What `tree` and `allocations` share: the flags that shape a tree, and its two printed forms.
 import type { CallNode, Frame } from "@tickflame/profile/call-tree";
+import { printable } from "@tickflame/profile/printable";
 import { formatCount, formatPercent } from "@tickflame/profile/quantities";
-import { type TreeRow, treeRows } from "@tickflame/profile/tree-rows";
+import { fitsIn, type TreeLimits, type TreeRow, treeRows } from "@tickflame/profile/tree-rows";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Column, formatTable } from "../table.ts";
-import type { Terminal } from "../terminal.ts";
+import { prose, shorten, type Terminal, textWidth } from "../terminal.ts";
 import { limitOption, listOption, parseQuantity, threadOption } from "./flags.ts";
 
 /** The least weight of a node, given the tree's total. */
@@ -33,15 +34,19 @@ interface Line {
   isSummary: boolean;
 }
 
-/** Without `--min`, a tree is shown whole if it has at most this many rows. */
-const SMALL_TREE_ROWS = 100;
-const DEFAULT_MIN_SHARE = 0.01;
-const DEFAULT_BOTTOM_UP_TOP = 10;
-/** What a line needs beside its indentation. */
-const LINE_COLUMNS = 60;
+/** Without `--min`, a tree gets the least of these shares that leaves it no more rows than that. */
+const DEFAULT_MIN_SHARES = [0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1];
+const WANTED_ROWS = 100;
+/** For a bottom-up tree that is too large to show whole. */
+const BOTTOM_UP_LIMITS = { top: 10, depth: 5 };
+/** What a line's numbers take, and what its name wants beside the indentation. */
+const NUMBER_COLUMNS = 30;
+const NAME_COLUMNS = 30;
+const LEAST_PLACE_COLUMNS = 12;
+const MOST_LEVELS_PER_LINE = 50;
 
 function minOption({ weights, examples }: MinUnits): Option {
-  const description = `hide nodes under this, as in ${examples} (default: 1%, and 0 for a small tree)`;
+  const description = `hide nodes under this, as in ${examples} (default: what leaves about ${WANTED_ROWS} rows)`;
   return new Option("--min <amount>", description).argParser((text): Threshold => {
     const { amount = NaN, unit = "" } = parseQuantity(text) ?? {};
     const weight = unit === "%" ? "percent" : Object.hasOwn(weights, unit) ? weights[unit] : undefined;
@@ -54,31 +59,36 @@ export function addTreeFlags(command: Command, units: MinUnits): Command {
   return command
     .option("--bottom-up", "start at the heaviest functions, and show their callers")
     .addOption(listOption("--focus <file|name>", "start at these functions; * is a wildcard"))
-    .addOption(limitOption("--depth <levels>", "how many levels to show (default: all)"))
+    .addOption(
+      limitOption(
+        "--depth <levels>",
+        `how many levels (default: all, and ${BOTTOM_UP_LIMITS.depth} for a large bottom-up tree)`,
+      ),
+    )
     .addOption(minOption(units))
-    .addOption(limitOption("--top <n>", `how many branches (default: all, and ${DEFAULT_BOTTOM_UP_TOP} bottom-up)`))
+    .addOption(
+      limitOption(
+        "--top <n>",
+        `how many branches (default: all, and ${BOTTOM_UP_LIMITS.top} for a large bottom-up tree)`,
+      ),
+    )
     .addOption(threadOption())
     .option("--json", "print one JSON value");
 }
 
-function isSmall(root: CallNode, depth: number): boolean {
-  const nodes = [root];
-  for (const node of nodes) {
-    if (node.depth >= depth) break;
-    if (nodes.length + node.children.length > SMALL_TREE_ROWS + 1) return false;
-    nodes.push(...node.children);
-  }
-  return true;
-}
-
 export function rowsFor(root: CallNode, flags: TreeFlags): TreeRow[] {
-  const { bottomUp, focus, json, depth = Infinity } = flags;
+  const { bottomUp, focus, json } = flags;
   // A function that is asked for by name is wanted even if it has no weight of its own.
   const weight = bottomUp && !focus ? "exclusive" : "inclusive";
-  const whole = (json && !bottomUp) || isSmall(root, depth);
-  const min = flags.min?.(root[weight]) ?? (whole ? 0 : root[weight] * DEFAULT_MIN_SHARE);
-  const top = flags.top ?? (bottomUp && !whole ? DEFAULT_BOTTOM_UP_TOP : Infinity);
-  return treeRows(root, { depth, top, min, weight });
+  const min = flags.min?.(root[weight]);
+  let limits: TreeLimits = { depth: flags.depth ?? Infinity, top: flags.top ?? Infinity, min: min ?? 0, weight };
+  if (min !== undefined || (json && !bottomUp) || fitsIn(WANTED_ROWS, root, limits)) return treeRows(root, limits);
+  if (bottomUp) {
+    limits = { ...limits, depth: flags.depth ?? BOTTOM_UP_LIMITS.depth, top: flags.top ?? BOTTOM_UP_LIMITS.top };
+  }
+  const keepTop = flags.top !== undefined;
+  const tries = DEFAULT_MIN_SHARES.map((share) => ({ ...limits, keepTop, min: share * root[weight] }));
+  return treeRows(root, tries.find((each) => fitsIn(WANTED_ROWS, root, each)) ?? tries.at(-1)!);
 }
 
 /** A flat list, because JSON readers give up on deep nesting. `weights` names and scales a node's two weights. */
@@ -90,11 +100,17 @@ export function treeJson(rows: TreeRow[], weights: (node: CallNode) => Record<st
   });
 }
 
-function labelOf({ name, file, line }: Frame): string {
-  return file === null ? name : `${name}  ${file}${line === null ? "" : `:${line}`}`;
+/** A long path loses its start, so that the file's own name and the line stay. */
+function labelOf(indent: string, { name, file, line }: Frame, width: number): string {
+  const named = indent + printable(name);
+  if (file === null) return named;
+  const place = printable(line === null ? file : `${file}:${line}`);
+  const room = width - textWidth(named) - 2;
+  return room < LEAST_PLACE_COLUMNS ? named : `${named}  ${shorten(place, room, "start")}`;
 }
 
-function linesOf(rows: TreeRow[], bottomUp: boolean, levelsPerLine: number): Line[] {
+function linesOf(rows: TreeRow[], bottomUp: boolean, labelWidth: number): Line[] {
+  const levelsPerLine = Math.min(MOST_LEVELS_PER_LINE, Math.max(4, Math.floor((labelWidth - NAME_COLUMNS) / 2)));
   const lines: Line[] = [];
   const lastChildOf = new Map(rows.map(({ parent }, index) => [parent, index]));
   /** For each level above the current line, whether its branch goes on below. */
@@ -120,7 +136,8 @@ function linesOf(rows: TreeRow[], bottomUp: boolean, levelsPerLine: number): Lin
     const { node, parent, hidden } = rows[index];
     while (open.length > node.depth) summarize(open.pop()!);
     const isLast = lastChildOf.get(parent) === index && (bottomUp || rows[parent!].hidden.length === 0);
-    const label = `${indent(node.depth, isLast)}${labelOf(node.frame)}${bottomUp && hidden.length > 0 ? " …" : ""}`;
+    const more = bottomUp && hidden.length > 0 ? " …" : "";
+    const label = labelOf(indent(node.depth, isLast), node.frame, labelWidth - more.length) + more;
     lines.push({ label, inclusive: node.inclusive, exclusive: node.exclusive, isSummary: false });
     open.push(rows[index]);
   }
@@ -147,6 +164,7 @@ export function formatTree(
     ...weightColumns("exclusive", bottomUp),
     { title: bottomUp ? "function, then callers" : "function", kind: "text", cell: (line) => line.label, style },
   ];
-  const levelsPerLine = Math.min(50, Math.max(4, (terminal.width - LINE_COLUMNS) >> 1));
-  return formatTable(columns, linesOf(rows, bottomUp, terminal.width === Infinity ? 50 : levelsPerLine), terminal);
+  const table = formatTable(columns, linesOf(rows, bottomUp, terminal.width - NUMBER_COLUMNS), terminal);
+  if (rows.every(({ hidden }) => hidden.length === 0)) return table;
+  return `${table}\n${prose("… stands for hidden rows: see --min, --depth, --top and --focus", terminal, "dim")}`;
 }

@@ -16,8 +16,8 @@ interface Flags extends TreeFlags {
   by: "function" | "site";
 }
 
-/** Without `--class`, only the commonest classes get a tree. */
-const TREES_SHOWN = 10;
+/** Without `--class`, no further class gets a tree after this many rows. */
+const MOST_ROWS = 150;
 
 const declaredAt = ({ file, line }: AllocatedClass): string => (file === null ? "" : `${file}:${line}`);
 
@@ -42,16 +42,20 @@ function chosenClasses({ allocations, root }: Profile, choices: string[] = ["*"]
 function formatClasses(classes: AllocatedClass[], rowsOf: (each: AllocatedClass) => TreeRow[], flags: Flags): string {
   const terminal = terminalOf(process.stdout);
   if (classes.length === 0) return prose("No allocation was recorded.", terminal);
-  const withTrees = flags.class ? classes : classes.slice(0, TREES_SHOWN);
-  const sections = withTrees.flatMap((each) => {
+  const sections: string[] = [];
+  let rest = classes.length;
+  let rowCount = 0;
+  for (const each of classes) {
+    if (!flags.class && rowCount > MOST_ROWS) break;
     const rows = rowsOf(each);
-    if (rows[0].node.children.length === 0) return [];
+    rest--;
+    rowCount += rows.length - 1;
+    if (rows[0].node.children.length === 0) continue;
     const title = `${each.name}${each.file === null ? "" : ` (${declaredAt(each)})`}: ${countOf(each.count, "object")}`;
-    return `${prose(title, terminal, "bold")}\n${formatTree(rows, flags, formatCount, terminal)}`;
-  });
+    sections.push(`${prose(title, terminal, "bold")}\n${formatTree(rows, flags, formatCount, terminal)}`);
+  }
   if (sections.length === 0) sections.push(prose("No allocation was recorded in the functions in focus.", terminal));
   if (classes.length > 1) sections.unshift(formatTable(CLASS_COLUMNS, classes, terminal));
-  const rest = classes.length - withTrees.length;
   if (rest > 0) sections.push(prose(`… ${countOf(rest, "more tree")} (--class NAME, or --class '*')`, terminal, "dim"));
   return sections.join("\n\n");
 }

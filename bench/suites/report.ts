@@ -1,0 +1,27 @@
+// Reading a large run. The targets: a report of a million slices in 2 s, and ten times the journal in at most twelve
+// times the time.
+import { formatCount } from "@tickflame/profile/quantities";
+import { recordManySlices } from "../many-slices.ts";
+import { printMeasured, runPaired } from "../paired.ts";
+import type { SuiteContext } from "../suite.ts";
+
+const COMMANDS = [
+  ["report"],
+  ["tree", "--bottom-up"],
+  ["export", "--format", "pprof", "--out", "profile.pb.gz"],
+  ["export", "--format", "chrome", "--out", "trace.json"],
+];
+
+export function run(context: SuiteContext): void {
+  const { cli, scratch, rounds } = context;
+  const large = recordManySlices(context);
+  const small = recordManySlices(context, Math.round(large.slices / 10));
+  for (const [command, ...flags] of COMMANDS) {
+    const variants = [small, large].map(({ out, slices }) => ({
+      name: `${formatCount(slices)} slices`,
+      args: [cli, command, out, ...flags],
+      cwd: scratch,
+    }));
+    printMeasured(`tickflame ${[command, ...flags.slice(0, 2)].join(" ")}`, runPaired(variants, rounds));
+  }
+}
