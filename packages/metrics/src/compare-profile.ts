@@ -11,6 +11,7 @@ export function compareProfile(
 ): ProfileComparison {
   const ran = new Map(profile.functions.map((fn) => [keyOf(fn), fn]));
   const idle = new Set(profile.idleFunctions.map(keyOf));
+  const recordedFiles = new Set([...profile.functions, ...profile.idleFunctions].map(({ file }) => file));
   const comparison: ProfileComparison = { id: profile.id, hotSites: [], neverRan: [], misses: [] };
   const matched = new Set<string>();
   for (const { file, functions } of files) {
@@ -19,9 +20,9 @@ export function compareProfile(
       const reference: FunctionReference = { file, name, line };
       const recorded = ran.get(keyOf(reference));
       if (!recorded) {
-        // A narrowed run says nothing about the functions that it didn't instrument.
-        if (reachable && (profile.mode !== "narrowed" || idle.has(keyOf(reference))))
-          comparison.neverRan.push(reference);
+        // A recording says nothing about a function that wasn't instrumented. A file that never ran isn't in it at all.
+        const wasWatched = idle.has(keyOf(reference)) || (profile.mode !== "narrowed" && !recordedFiles.has(file));
+        if (reachable && wasWatched) comparison.neverRan.push(reference);
         continue;
       }
       const { calls, selfMs } = recorded;
@@ -34,6 +35,7 @@ export function compareProfile(
   }
   comparison.hotSites.sort((a, b) => b.calls - a.calls || (b.selfMs ?? 0) - (a.selfMs ?? 0));
 
+  profile.warnings.forEach((text) => warn(text));
   const analysed = new Set(files.map(({ file }) => file));
   const gone = profile.functions.filter((fn) => analysed.has(fn.file) && !matched.has(keyOf(fn)));
   if (gone.length > 0) {

@@ -89,13 +89,14 @@ test("a library's exports are reachable, with all that they hand out", async () 
       class Event { cancel() {} }
       class Inner { used() {} hidden() {} }
       export class Client {
+        private internal() {}
         rows(): Promise<Row[]> { new Inner().used(); return Promise.resolve([new Row()]); }
         open(): Closer { return new Socket(); }
         listen(callback: (event: Event) => void) { callback(new Event()); }
       }
       function forgotten() {}`,
   });
-  expect(unreachableOf(metrics)).toEqual(["Inner.hidden", "forgotten"]);
+  expect(unreachableOf(metrics)).toEqual(["Inner.hidden", "Client.internal", "forgotten"]);
 });
 
 test("says how many sends a missing import or missing types made dynamic", async () => {

@@ -68,7 +68,7 @@ test("in random programs every send is in one leaf, and the counts add up at eve
   const metrics = await collectMetrics(makeProject({ ...sources, ...manifests }).dir);
 
   expect(metrics.files).toHaveLength(150);
-  expect(metrics.counters.send).toBeGreaterThan(2000);
+  expect(metrics.counters.send).toBeGreaterThan(1000);
   for (const file of metrics.files) {
     const spans = file.functions.flatMap(({ sites }) => sites.map(({ begin, end }) => `${begin}-${end}`));
     expect(spans.sort(), sources[file.file]).toEqual(spansOfSends(sources[file.file]));

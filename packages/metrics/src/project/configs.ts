@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile/error";
 import { ts } from "ts-morph";
-import { isInside, toSlashes } from "./paths.ts";
+import { isCodeFile, isInside, toSlashes } from "./paths.ts";
 
 export interface Config {
   folder: string;
@@ -45,7 +45,12 @@ function readConfigs(files: string[], warn: (text: string) => void): Config[] {
       continue;
     }
     const host = { ...ts.sys, onUnRecoverableConfigFileDiagnostic: () => {} };
-    const { options, fileNames, errors, projectReferences } = ts.getParsedCommandLineOfConfigFile(file, {}, host)!;
+    const parse = (extra: ts.CompilerOptions): ts.ParsedCommandLine =>
+      ts.getParsedCommandLineOfConfigFile(file, extra, host)!;
+    const asWritten = parse({});
+    // A JavaScript project may have a config just to check its declaration files.
+    const hasCode = asWritten.fileNames.some(isCodeFile) || asWritten.projectReferences !== undefined;
+    const { options, fileNames, errors, projectReferences } = hasCode ? asWritten : parse({ allowJs: true });
     for (const problem of errors) if (!EMPTY_CONFIG_CODES.has(problem.code)) warn(describe(problem, file));
     configs.push({ folder: path.posix.dirname(file), options, fileNames });
     for (const reference of projectReferences ?? []) pending.add(ts.resolveProjectReferencePath(reference));

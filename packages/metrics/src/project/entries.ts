@@ -7,6 +7,8 @@ import { type Package, stringsIn } from "./packages.ts";
 import { isCodeFile, toSlashes } from "./paths.ts";
 import type { Sources } from "./sources.ts";
 
+const RUNNERS = new Set(["node", "tsx", "ts-node", "nodemon"]);
+
 /** A launcher such as `bin/cli.js` is often outside the tsconfig, and is code of the project all the same. */
 function entryAt(file: string, sources: Sources): string | undefined {
   const exists = isCodeFile(file) && ts.sys.fileExists(file);
@@ -34,23 +36,46 @@ export function givenEntries(entries: string[], projectFolder: string, sources: 
   });
 }
 
-/** The files that a package's `main`, `module`, `browser`, `bin`, `exports` and `scripts` name. */
-export function packageEntries({ folder, manifest }: Package, sources: Sources): string[] {
-  const isCode = (target: string): boolean => !/\.(?:json|css|node|wasm|d\.[cm]?ts)$/.test(target);
+/** A `bin` without an extension is no file to the compiler, so what it imports stands in for it. */
+function importsOfScript(file: string, sources: Sources): string[] {
+  const text = path.extname(file) === "" && ts.sys.fileExists(file) ? ts.sys.readFile(file) : undefined;
+  const specifiers = ts.preProcessFile(text ?? "", true, true).importedFiles.map(({ fileName }) => fileName);
+  return specifiers
+    .filter((specifier) => specifier.startsWith("."))
+    .flatMap((specifier) => entryAt(path.posix.join(path.posix.dirname(file), specifier), sources) ?? []);
+}
+
+/** The sources that shell commands name. */
+function scriptEntries(commands: unknown, folder: string, sources: Sources): string[] {
+  const words = stringsIn(commands).flatMap((command) => command.split(/[\s"'=;&|]+/));
+  return words
+    .filter((word, index) => isCodeFile(word) || (RUNNERS.has(words[index - 1]) && !word.startsWith("-")))
+    .flatMap((word) => sources.sourceOf(path.posix.join(folder, word)) ?? []);
+}
+
+/** The files that a package's `main`, `module`, `browser`, `bin`, `exports` and `start` script name. */
+function packageEntries({ folder, manifest }: Package, sources: Sources): string[] {
   const declared = stringsIn([manifest.main, manifest.module, manifest.browser, manifest.bin, manifest.exports]);
-  const named = declared.filter(isCode).flatMap((target) => {
+  const isTypeScript = [...sources.files].some((source) => /\.[cm]?tsx?$/.test(source));
+  const named = declared.flatMap((target) => {
+    if (/\.(?:json|css|node|wasm|d\.[cm]?ts)$/.test(target)) return [];
     const file = path.posix.join(folder, target);
     if (target.includes("*")) return sources.sourcesOfPattern(file);
-    // Output that can't be traced to a source would count the same code a second time.
     const entry = entryAt(file, sources);
-    const isTypeScript = [...sources.files].some((source) => /\.[cm]?tsx?$/.test(source));
-    return !entry || (isTypeScript && !sources.files.has(entry) && /^(?:\.\/)?(?:dist|build|out)\//.test(target))
-      ? []
-      : [entry];
+    if (!entry) return importsOfScript(file, sources);
+    // Output that can't be traced to its source would count the same code a second time.
+    const isOutput = isTypeScript && !sources.files.has(entry) && /^(?:\.\/)?(?:dist|build|out)\//.test(target);
+    return isOutput ? [] : [entry];
   });
-  const words = stringsIn(manifest.scripts).flatMap((script) => script.split(/[\s"'=;&|]+/));
-  const scripts = words.filter(isCodeFile).flatMap((word) => sources.sourceOf(path.posix.join(folder, word)) ?? []);
-  const isPackage = Object.keys(manifest).length > 0;
-  const index = isPackage && declared.length === 0 ? sources.sourceOf(path.posix.join(folder, "index.js")) : undefined;
-  return [...named, ...scripts, ...(index ? [index] : [])];
+  const isImplicit = Object.keys(manifest).length > 0 && declared.length === 0;
+  const index = isImplicit ? sources.sourceOf(path.posix.join(folder, "index.js")) : undefined;
+  const start = scriptEntries(Object(manifest.scripts).start, folder, sources);
+  return [...named, ...start, ...(index ? [index] : [])];
+}
+
+/** Empty if no package says where it starts: a build or test script alone doesn't. */
+export function declaredEntries(packages: Package[], sources: Sources): string[] {
+  const entries = packages.flatMap((each) => packageEntries(each, sources));
+  const scripts = packages.flatMap(({ folder, manifest }) => scriptEntries(manifest.scripts, folder, sources));
+  return entries.length > 0 ? [...entries, ...scripts] : [];
 }

@@ -5,7 +5,7 @@ import { TickflameError } from "@tickflame/profile/error";
 import { Project as MorphProject, ts } from "ts-morph";
 import { isRequireCall } from "../syntax.ts";
 import { type Config, findLayout } from "./configs.ts";
-import { givenEntries, packageEntries } from "./entries.ts";
+import { declaredEntries, givenEntries } from "./entries.ts";
 import { type Package, packageFinder } from "./packages.ts";
 import { isCodeFile, isInside } from "./paths.ts";
 import { createResolver, MODULE_OPTIONS, type Resolve } from "./resolver.ts";
@@ -52,7 +52,13 @@ function programOptions(configs: Config[], hasNodeTypes: boolean): ts.CompilerOp
   // A member that the config's `lib` leaves out is still there at run time, and so are `console` and `setTimeout`.
   const lib = new Set(["lib.esnext.d.ts", ...configs.flatMap((config) => config.options.lib ?? [])]);
   if (usesDom || !hasNodeTypes) lib.add("lib.dom.d.ts");
-  const fixed = { noEmit: true, noLib: false, noResolve: false, libReplacement: false, maxNodeModuleJsDepth: 0 };
+  const fixed = {
+    noImplicitThis: true,
+    noLib: false,
+    noResolve: false,
+    libReplacement: false,
+    maxNodeModuleJsDepth: 0,
+  };
   return { ...options, ...MODULE_OPTIONS, ...fixed, lib: [...lib], types: [] };
 }
 
@@ -88,8 +94,7 @@ export function loadProject(given: string, entry: string[], warn: (text: string)
   const packageOfFile = (file: string): Package => packageOf(path.posix.dirname(file));
   const sources = new Sources(configs, packageOf);
   const packages = [...new Set([packageOf(folder), ...[...sources.files].map(packageOfFile)])];
-  const entryNames =
-    entry.length > 0 ? givenEntries(entry, folder, sources) : packages.flatMap((each) => packageEntries(each, sources));
+  const entryNames = entry.length > 0 ? givenEntries(entry, folder, sources) : declaredEntries(packages, sources);
   const resolve = createResolver(configs, sources, packages, packageOf);
 
   const typeFiles = configs.flatMap(globalTypeFiles);

@@ -113,7 +113,8 @@ export class Bindings {
       if (isFunction(node)) this.#reach(node);
       this.#classes.enliven(node);
       const { path, escapes } = usage;
-      if (path.length === 0 ? escapes : path.length === 1 && path[0] === "prototype") this.#classes.open(node);
+      if (path.length === 0 ? escapes : path.length === 1 && path[0] === "prototype")
+        this.#classes.open(node, "public");
     }
   }
 

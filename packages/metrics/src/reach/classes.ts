@@ -15,17 +15,23 @@ interface Method {
   node: ts.Node;
 }
 
+type Openness = "none" | "public" | "all";
+
 /** A class, or a constructor function. */
 interface Owner {
   live: boolean;
-  /** True if code that isn't followed may call its methods. */
-  open: boolean;
+  /** The methods that code which isn't followed may call. */
+  open: Openness;
   methods: Method[];
 }
 
 export function isDecorated(node: ts.Node): boolean {
   if (ts.isFunctionLike(node) && node.parameters.some(isDecorated)) return true;
   return ts.canHaveDecorators(node) && ts.getDecorators(node) !== undefined;
+}
+
+function isPrivate(member: ts.Node): boolean {
+  return hasModifier(ts.isPropertyDeclaration(member.parent) ? member.parent : member, ts.SyntaxKind.PrivateKeyword);
 }
 
 /** The class or function that a declaration gives a name to. */
@@ -43,6 +49,7 @@ export class Classes {
   readonly #usedNames = new Set(IMPLICIT_NAMES);
   readonly #waiting = new Map<string, ts.Node[]>();
   readonly #exposed = new Set<ts.Type | ts.Node>();
+  readonly #toExpose: ts.Type[] = [];
   #allOpen = false;
 
   /** `reach` is told of each function or piece of code that turns out to be reachable, perhaps more than once. */
@@ -53,7 +60,7 @@ export class Classes {
   }
 
   #ownerOf(node: ts.Node): Owner {
-    if (!this.#owners.has(node)) this.#owners.set(node, { live: false, open: false, methods: [] });
+    if (!this.#owners.has(node)) this.#owners.set(node, { live: false, open: "none", methods: [] });
     return this.#owners.get(node)!;
   }
 
@@ -69,7 +76,9 @@ export class Classes {
 
   #offer(owner: Owner, { name, node }: Method): void {
     if (!owner.live) return;
-    if (this.#usedNames.has(name) || ((owner.open || this.#allOpen) && !name.startsWith("#"))) this.#reach(node);
+    const open = this.#allOpen ? "all" : owner.open;
+    const isOpen = !name.startsWith("#") && (open === "all" || (open === "public" && !isPrivate(node)));
+    if (this.#usedNames.has(name) || isOpen) this.#reach(node);
     else if (this.#waiting.has(name)) this.#waiting.get(name)!.push(node);
     else this.#waiting.set(name, [node]);
   }
@@ -98,13 +107,13 @@ export class Classes {
       if (name === undefined || !isFunction(value) || isDecorated(member)) this.#reach(member);
       else owner.methods.push({ name, node: value });
     }
-    if (isDecorated(node)) this.open(node);
+    if (isDecorated(node)) this.open(node, "all");
     const type = this.#hierarchy.instanceTypeOf(node);
     for (const each of type ? [type, ...this.#hierarchy.supertypesOf(type)] : []) {
       const declaration = declarationOf(each.symbol);
       if (!declaration) continue;
       if (!this.#isOurs(declaration)) for (const { name } of each.getProperties()) this.useName(name);
-      else if (ts.isClassLike(declaration) && this.#hasForeignBase(declaration)) this.open(node);
+      else if (ts.isClassLike(declaration) && this.#hasForeignBase(declaration)) this.open(node, "all");
     }
   }
 
@@ -118,25 +127,25 @@ export class Classes {
     return isUntyped(type) || (declaration !== undefined && !this.#isOurs(declaration) && !isEcmaScript(declaration));
   }
 
-  /** Any method of the class, inherited ones included, may be called from now on. */
-  open(node: ts.Node): void {
-    if (this.#openOne(node) && (ts.isClassLike(node) || this.#ownerOf(node).methods.length > 0)) {
+  /** The methods of the class, inherited ones included, may be called from now on. */
+  open(node: ts.Node, open: Openness): void {
+    if (this.#openOne(node, open) && (ts.isClassLike(node) || this.#ownerOf(node).methods.length > 0)) {
       const type = this.#hierarchy.instanceTypeOf(node);
-      if (type) this.#openWithBases(type);
+      if (type) this.#openWithBases(type, open);
     }
   }
 
-  #openOne(node: ts.Node): boolean {
+  #openOne(node: ts.Node, open: Openness): boolean {
     const owner = this.#ownerOf(node);
-    if (owner.open) return false;
-    owner.open = true;
+    if (owner.open === open || owner.open === "all") return false;
+    owner.open = open;
     for (const method of owner.methods) this.#offer(owner, method);
     return true;
   }
 
-  #openWithBases(type: ts.Type): void {
+  #openWithBases(type: ts.Type, open: Openness): void {
     for (const { symbol } of [type, ...this.#hierarchy.supertypesOf(type)]) {
-      for (const each of symbol?.declarations ?? []) this.#openOne(ownerNodeOf(each));
+      for (const each of symbol?.declarations ?? []) this.#openOne(ownerNodeOf(each), open);
     }
   }
 
@@ -144,7 +153,7 @@ export class Classes {
   openType(type: ts.Type): void {
     for (const part of objectPartsOf(this.#project.checker, type)) {
       for (const each of [part, ...this.#hierarchy.subtypesOf(part)]) {
-        if (each.symbol?.flags & ts.SymbolFlags.Class) this.#openWithBases(each);
+        if (each.symbol?.flags & ts.SymbolFlags.Class) this.#openWithBases(each, "all");
       }
     }
   }
@@ -156,44 +165,53 @@ export class Classes {
   }
 
   /** Outside code gets a value of the type. It may use the public members, and whatever those give it. */
-  expose(type: ts.Type, depth = 0): void {
+  expose(type: ts.Type): void {
+    this.#toExpose.push(type);
+    for (let next = this.#toExpose.pop(); next; next = this.#toExpose.pop()) this.#expose(next, 0);
+  }
+
+  #expose(type: ts.Type, depth: number): void {
     const { checker } = this.#project;
     if (depth > MAX_TYPE_DEPTH || this.#exposed.has(type)) return;
     this.#exposed.add(type);
     for (const part of objectPartsOf(checker, type)) {
-      for (const argument of typeArgumentsOf(checker, part)) this.expose(argument, depth + 1);
-      for (const { type: element } of checker.getIndexInfosOfType(part)) this.expose(element, depth + 1);
+      for (const argument of typeArgumentsOf(checker, part)) this.#expose(argument, depth + 1);
+      for (const { type: element } of checker.getIndexInfosOfType(part)) this.#expose(element, depth + 1);
       const declaration = declarationOf(part.symbol);
       if (declaration && !this.#isOurs(declaration)) continue;
       for (const signature of [...part.getCallSignatures(), ...part.getConstructSignatures()]) {
         this.#exposeSignature(signature, depth + 1);
       }
-      for (const each of [part, ...this.#hierarchy.subtypesOf(part)]) this.#exposeMembers(each, depth + 1);
+      this.#exposeMembers(part);
     }
   }
 
   #exposeSignature(signature: ts.Signature, depth: number): void {
     const { checker } = this.#project;
-    this.expose(signature.getReturnType(), depth);
+    this.#expose(signature.getReturnType(), depth);
     // A callback of the caller's gets values from us.
     const callbacks = signature.parameters
       .flatMap((parameter) => objectPartsOf(checker, checker.getTypeOfSymbol(parameter)))
       .flatMap((type) => type.getCallSignatures());
     for (const given of callbacks.flatMap(({ parameters }) => parameters))
-      this.expose(checker.getTypeOfSymbol(given), depth);
+      this.#expose(checker.getTypeOfSymbol(given), depth);
   }
 
-  #exposeMembers(type: ts.Type, depth: number): void {
-    const isClass = (type.symbol?.flags & ts.SymbolFlags.Class) !== 0;
-    if (isClass) this.#openWithBases(type);
+  #exposeMembers(type: ts.Type): void {
+    if (type.symbol?.flags & ts.SymbolFlags.Class) this.#openWithBases(type, "public");
+    // Of a subtype, outside code sees only the members that this type has.
+    const subtypes = this.#hierarchy.subtypesOf(type);
     for (const member of type.getProperties()) {
-      const declaration = declarationOf(member);
-      if (!declaration || hasModifier(declaration, ts.SyntaxKind.PrivateKeyword) || member.name.startsWith("#"))
-        continue;
-      // A generic's members have endless instantiations. The type arguments were exposed, so the first will do.
-      if (this.#exposed.has(declaration) || !this.#isOurs(declaration)) continue;
-      this.#exposed.add(declaration);
-      this.expose(this.#project.checker.getTypeOfSymbol(member), isClass ? 0 : depth);
+      const overrides = subtypes.flatMap((subtype) => subtype.getProperty(member.name) ?? []);
+      for (const each of [member, ...overrides]) {
+        const declaration = declarationOf(each);
+        if (!declaration || !this.#isOurs(declaration) || isPrivate(declaration) || each.name.startsWith("#")) continue;
+        if (each !== member) this.useName(each.name);
+        // A generic's members have endless instantiations. The type arguments were exposed, so the first will do.
+        if (this.#exposed.has(declaration)) continue;
+        this.#exposed.add(declaration);
+        this.#toExpose.push(this.#project.checker.getTypeOfSymbol(each));
+      }
     }
   }
 }

@@ -51,9 +51,10 @@ export function importBlamer(project: Project, members: Members): (node: ts.Node
   function trace(node: ts.Node): Blame | undefined {
     const specifier = specifierOf(node);
     if (specifier) {
-      const symbol = ts.isImportSpecifier(node) ? checker.getSymbolAtLocation(node.name) : undefined;
+      const name = ts.isImportSpecifier(node) ? (node.propertyName ?? node.name).text : undefined;
+      const module = checker.getSymbolAtLocation(specifier);
       const isAbsent =
-        ts.isExportDeclaration(node) || (symbol && checker.isUnknownSymbol(checker.getAliasedSymbol(symbol)));
+        ts.isExportDeclaration(node) || (name && module && !checker.tryGetMemberInModuleExports(name, module));
       return blameImport(specifier) ?? (isAbsent ? blameStars(specifier) : undefined);
     }
     if (isUndeclaredNodeGlobal(checker, node)) return { specifier: "node", problem: "untyped" };

@@ -2,18 +2,11 @@
 import { ts } from "ts-morph";
 import { isPolymorphic, type SendMetric } from "../model.ts";
 import type { Project } from "../project/load.ts";
-import {
-  alternativesOf,
-  declarationOf,
-  followImports,
-  isBuiltIn,
-  isUndeclaredNodeGlobal,
-  isUntyped,
-  symbolAt,
-} from "../symbols.ts";
+import { alternativesOf, declarationOf, isBuiltIn, isUndeclaredNodeGlobal, isUntyped, symbolAt } from "../symbols.ts";
 import {
   isAccess,
   isAssignment,
+  isAssignmentPattern,
   isExportsObject,
   isInJavaScript,
   isRequireCall,
@@ -23,8 +16,8 @@ import {
 } from "../syntax.ts";
 import type { Send } from "./find.ts";
 import { importOf, isKnownWithoutTypes, isModule, isUntypedModule } from "./imports.ts";
-import type { Lookup, MemberKey, Members } from "./members.ts";
-import { PICKED, type Target, type Values } from "./values.ts";
+import { isStaticSide, type Lookup, type MemberKey, type Members } from "./members.ts";
+import { isNode, PICKED, type Values } from "./values.ts";
 
 export interface Verdict {
   metric: SendMetric;
@@ -34,7 +27,7 @@ export interface Verdict {
 
 type Member = NonNullable<Send["member"]>;
 
-function byTargets(targets: ReadonlySet<Target | unknown>, single: SendMetric): SendMetric {
+function byTargets(targets: ReadonlySet<unknown>, single: SendMetric): SendMetric {
   if (targets.has(PICKED)) return "dynamic";
   return targets.size > 1 ? "virtual" : single;
 }
@@ -108,7 +101,7 @@ export class Classifier {
     }
     if (isRequireCall(callee)) return { metric: "static" };
     // What a call returns could be any function.
-    const isKnown = [...targets].every((target) => target !== PICKED && "kind" in target && ts.isFunctionLike(target));
+    const isKnown = [...targets].every((target) => isNode(target) && ts.isFunctionLike(target));
     return { metric: isKnown ? byTargets(targets, "local") : "dynamic" };
   }
 
@@ -149,31 +142,42 @@ export class Classifier {
     const called = send.kind === "call";
     if (!key || (called && key.name === undefined)) return { metric: "dynamic" };
     const { receiver } = member;
-    if (isExportsObject(send.node) || (isExportsObject(receiver) && !called)) {
-      if (isInJavaScript(receiver)) return { metric: "static" };
-    }
-    const isPattern = ts.isObjectLiteralExpression(receiver) && !isAccess(unwrap(send.callee ?? send.node));
-    const type = isPattern ? this.#checker.getTypeOfAssignmentPattern(receiver) : this.#typeOf(receiver);
+    const isExport = isExportsObject(send.node) || (isExportsObject(receiver) && !called);
+    if (isExport && isInJavaScript(receiver)) return { metric: "static" };
+    const type = this.#receiverTypeOf(receiver);
     const types = alternativesOf(this.#checker, type);
     if (types.some(isUntyped)) {
       if (isUndeclaredNodeGlobal(this.#checker, receiver)) return { metric: "builtin" };
       return isUntypedModule(this.#project, receiver) ? { metric: "static" } : { metric: "dynamic", untyped: receiver };
     }
 
-    const symbol = this.#symbolOf(receiver);
-    const exact = symbol !== undefined && (followImports(this.#checker, symbol).flags & ts.SymbolFlags.Class) !== 0;
-    const metric = combine(
-      types.map((each) => this.#members.lookUp(each, key, { called, exact: exact && ts.isIdentifier(receiver) })),
-    );
+    const exact = types.length === 1 && isStaticSide(types[0]) && this.#isOneClass(receiver);
+    const metric = combine(types.map((each) => this.#members.lookUp(each, key, { called, exact })));
     if (metric === "dynamic") {
       return { metric, untyped: types.length === 1 ? this.#members.hasUnknownBase(types[0]) : undefined };
     }
     if (metric === "missing") return { metric: this.#mayBeAdded(send, key, types) ? "dynamic" : "missing" };
     if (metric !== "instance" && metric !== "builtin") return { metric };
     if (isModule(this.#project, receiver)) return { metric: "static" };
+    const symbol = this.#symbolOf(receiver);
     // Where a member is looked up, the compiler may already have put a union constraint in the parameter's place.
     const declared = symbol && symbol.flags & ts.SymbolFlags.Value ? this.#checker.getTypeOfSymbol(symbol) : type;
     return { metric: isTypeParameter(type) || isTypeParameter(declared) ? "type parameter" : metric };
+  }
+
+  #receiverTypeOf(node: ts.Node): ts.Type {
+    if (ts.isObjectLiteralExpression(node) && isAssignmentPattern(node))
+      return this.#checker.getTypeOfAssignmentPattern(node);
+    const type = this.#typeOf(node);
+    // The compiler gives the prototype of a constructor function no type.
+    const isPrototype = isUntyped(type) && isAccess(node) && writtenKey(node) === "prototype";
+    const owner = isPrototype ? this.#typeOf(node.expression).symbol : undefined;
+    return owner && owner.flags & ts.SymbolFlags.Class ? this.#checker.getDeclaredTypeOfSymbol(owner) : type;
+  }
+
+  #isOneClass(node: ts.Node): boolean {
+    const [first, second] = this.#values.ofExpression(node);
+    return second === undefined && isNode(first) && ts.isClassLike(first);
   }
 
   #symbolOf(node: ts.Node): ts.Symbol | undefined {

@@ -21,7 +21,7 @@ const DYNAMIC: Lookup = { kind: "dynamic", targets: [] };
 const STATIC_OWNERS = ts.SymbolFlags.Class | ts.SymbolFlags.ValueModule | ts.SymbolFlags.Enum | ts.SymbolFlags.Function;
 
 /** The type of a class itself, a function, a module, a namespace or an enum. */
-function isStaticSide(type: ts.Type): boolean {
+export function isStaticSide(type: ts.Type): boolean {
   return (objectFlagsOf(type) & ts.ObjectFlags.Anonymous) !== 0 && (type.symbol?.flags & STATIC_OWNERS) !== 0;
 }
 

@@ -16,6 +16,10 @@ export const PICKED = Symbol("picked");
 /** A function, a class, or an expression that isn't followed any further. */
 export type Target = ts.Node | ts.Symbol | typeof PICKED;
 
+export function isNode(target: Target | undefined): target is ts.Node {
+  return typeof target === "object" && "kind" in target;
+}
+
 function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
   const list = lists.get(key);
   if (list) list.push(value);
