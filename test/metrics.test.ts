@@ -62,9 +62,9 @@ describe("the command", () => {
       "function cold(x) { return x.a; }",
       "function hot(x) { return x.b; }",
       "function spare() { return require('absent').c; }",
-      "function hidden() {}",
+      "function hidden() { return 1; } function empty() {}",
       "cold({}); for (let i = 0; i < 50; i++) hot({});",
-      "if (Math.random() > 1) spare();",
+      "if (Math.random() > 1) spare(); empty();",
       "eval('hid' + 'den()');",
     ].join("\n"),
   });
@@ -80,10 +80,13 @@ describe("the command", () => {
 
   test("prints the tree, then the hot sites, the functions that never ran and the misses", async () => {
     const text = (await lines("--profile", ".tickflame")).join("\n");
-    expect(text).toContain("functions 4 100.0%\n  reachable functions 3 75.0%\nsend 9 100.0%\n  monomorphic 6 66.7%\n");
+    expect(text).toContain(
+      "functions 5 100.0%\n  reachable functions 4 80.0%\nsend 10 100.0%\n  monomorphic 7 70.0%\n",
+    );
     expect(text).toContain("1 send is dynamic only because an import didn't resolve: absent (1).");
     expect(text).toMatch(/50 .* dynamic x\.b hot main\.js:2:26\n +1 .* dynamic x\.a cold main\.js:1:27\n/);
-    expect(text).toContain("never ran:\nfunction file\nspare main.js:3\n");
+    expect(text).toContain("never ran:\nfunction file\nspare main.js:3\n\n");
+    expect(text).toContain("may or may not have run:\nfunction file\nempty main.js:4\n");
     expect(text).toMatch(/judged unreachable:\n.*\n +1 hidden main\.js:4$/);
   });
 
@@ -107,7 +110,7 @@ describe("the command", () => {
     const loaded = "Object.keys(require.cache).some((file) => file.includes('ts-morph'))";
     const script = `const { collectMetrics } = require("tickflame"); const before = ${loaded};
       collectMetrics().then(({ counters }) => console.log(before, ${loaded}, counters.send));`;
-    expect((await project.node(["-e", script])).stdout).toBe("false true 9\n");
+    expect((await project.node(["-e", script])).stdout).toBe("false true 10\n");
     project.write({ "node_modules/spy.cjs": `process.on("exit", () => console.error(${loaded}));` });
     const help = await project.tickflame(["--help"], { env: { NODE_OPTIONS: "--require ./node_modules/spy.cjs" } });
     expect(help).toMatchObject({ stdout: expect.stringContaining("metrics"), stderr: "false\n" });

@@ -51,7 +51,7 @@ function formatTree(counters: Counters): string {
   return formatTable(columns, METRICS);
 }
 
-function formatComparison({ hotSites, neverRan, misses }: ProfileComparison, top: number): string[] {
+function formatComparison({ hotSites, neverRan, notInstrumented, misses }: ProfileComparison, top: number): string[] {
   const siteColumns: Column<HotSite>[] = [
     { title: "calls", cell: (site) => formatCount(site.calls) },
     { title: "self", cell: (site) => formatMs(site.selfMs) },
@@ -70,6 +70,15 @@ function formatComparison({ hotSites, neverRan, misses }: ProfileComparison, top
   return [
     section("Polymorphic sites, by the calls and self time of their function", siteColumns, hotSites),
     section("Reachable functions that never ran", functionColumns, neverRan),
+    ...(notInstrumented.length > 0
+      ? [
+          section(
+            "Reachable functions that were not instrumented, so may or may not have run",
+            functionColumns,
+            notInstrumented,
+          ),
+        ]
+      : []),
     misses.length > 0
       ? section("Misses of the analysis, which ran but were judged unreachable", [calls, ...functionColumns], misses)
       : prose("Every function that ran was judged reachable."),

@@ -68,7 +68,12 @@ function measureFunctions(
     counters.functions = node === file ? 0 : 1;
     counters["reachable functions"] = reachable ? counters.functions : 0;
     sites.sort((a, b) => a.begin - b.begin || a.end - b.end);
-    return { ...(names.get(node) ?? { name: TOP_LEVEL, line: 1, column: 0 }), reachable, counters, sites };
+    return {
+      ...(names.get(node) ?? { name: TOP_LEVEL, line: 1, column: 0, instrumentable: false }),
+      reachable,
+      counters,
+      sites,
+    };
   });
 }
 

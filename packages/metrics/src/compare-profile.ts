@@ -12,17 +12,17 @@ export function compareProfile(
   const ran = new Map(profile.functions.map((fn) => [keyOf(fn), fn]));
   const idle = new Set(profile.idleFunctions.map(keyOf));
   const recordedFiles = new Set([...profile.functions, ...profile.idleFunctions].map(({ file }) => file));
-  const comparison: ProfileComparison = { id: profile.id, hotSites: [], neverRan: [], misses: [] };
+  const comparison: ProfileComparison = { id: profile.id, hotSites: [], neverRan: [], notInstrumented: [], misses: [] };
   const matched = new Set<string>();
   for (const { file, functions } of files) {
-    for (const { name, line, reachable, sites } of functions) {
+    for (const { name, line, reachable, instrumentable, sites } of functions) {
       if (name === TOP_LEVEL) continue;
       const reference: FunctionReference = { file, name, line };
       const recorded = ran.get(keyOf(reference));
       if (!recorded) {
         // A recording says nothing about a function that wasn't instrumented. A file that never ran isn't in it at all.
         const wasWatched = idle.has(keyOf(reference)) || (profile.mode !== "narrowed" && !recordedFiles.has(file));
-        if (reachable && wasWatched) comparison.neverRan.push(reference);
+        if (reachable) comparison[instrumentable && wasWatched ? "neverRan" : "notInstrumented"].push(reference);
         continue;
       }
       const { calls, selfMs } = recorded;

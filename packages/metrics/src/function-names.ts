@@ -3,7 +3,7 @@ import { nameFunctions } from "@tickflame/transform/name-functions";
 import type { ts } from "ts-morph";
 import type { FunctionMetrics } from "./model.ts";
 
-type Label = Pick<FunctionMetrics, "name" | "line" | "column">;
+type Label = Pick<FunctionMetrics, "name" | "line" | "column" | "instrumentable">;
 
 /**
  * Gives the compiler's function nodes, in source order, the names that they have in a profile. The two parsers differ
@@ -15,9 +15,9 @@ export function namesOf(file: ts.SourceFile, nodes: ts.Node[], warn: (text: stri
     // Curried arrows all end at one place.
     const byEnd = new Map<number, ts.Node[]>();
     for (const node of nodes) byEnd.set(node.end, [...(byEnd.get(node.end) ?? []), node]);
-    for (const { name, line, column, end } of nodes.length > 0 ? nameFunctions(file.text, file.fileName) : []) {
+    for (const { name, line, column, end, skip } of nodes.length > 0 ? nameFunctions(file.text, file.fileName) : []) {
       const node = byEnd.get(end)?.shift();
-      if (node) names.set(node, { name, line, column });
+      if (node) names.set(node, { name, line, column, instrumentable: skip === undefined });
     }
   } catch (error) {
     warn(`${messageOf(error).split("\n")[0]} Its sends are counted, but its functions have no names.`);
@@ -26,7 +26,12 @@ export function namesOf(file: ts.SourceFile, nodes: ts.Node[], warn: (text: stri
   for (const node of nodes) {
     if (names.has(node)) continue;
     const { line, character: column } = file.getLineAndCharacterOfPosition(node.getStart(file));
-    names.set(node, { name: ++unnamed === 1 ? "(unnamed)" : `(unnamed)~${unnamed}`, line: line + 1, column });
+    names.set(node, {
+      name: ++unnamed === 1 ? "(unnamed)" : `(unnamed)~${unnamed}`,
+      line: line + 1,
+      column,
+      instrumentable: false,
+    });
   }
   return names;
 }

@@ -89,6 +89,8 @@ export interface FunctionMetrics {
   /** From 0. */
   column: number;
   reachable: boolean;
+  /** False for what no recording shows, such as an empty function or one with an ignore comment. */
+  instrumentable: boolean;
   counters: Counters;
   /** In source order. The sends of a nested function are its own. */
   sites: SendSite[];
@@ -127,6 +129,8 @@ export interface ProfileComparison {
   hotSites: HotSite[];
   /** Reachable functions that didn't run. */
   neverRan: FunctionReference[];
+  /** Reachable functions that weren't instrumented, so that the recording can't say whether they ran. */
+  notInstrumented: FunctionReference[];
   /** Functions that ran, though the analysis judged them unreachable. */
   misses: (FunctionReference & { calls: number })[];
 }

@@ -147,6 +147,8 @@ test("plain JavaScript needs no config, and built copies are left out", async ()
     "src/b ü.js": `\ufeff${source.replaceAll("\n", "\r\n")}`,
     "src/broken.js": "function oops( { helper(; }",
     "dist/a.js": source,
+    "traced/a.js": source,
+    "traced/tickflame-runtime/manifest.json": "{}",
     "node_modules/dep/index.js": source,
   });
   const [clean, windows, broken] = metrics.files;
@@ -156,6 +158,31 @@ test("plain JavaScript needs no config, and built copies are left out", async ()
   expect(windows.functions[1]).toMatchObject({ name: "main", sites: [{ line: 1, column: 18, begin: 18, end: 26 }] });
   expect(broken.counters.functions).toBe(1);
   expect(metrics.warnings).toEqual([expect.stringMatching(/broken\.js:1:\d+: .* no names/)]);
+});
+
+test.each([
+  ["a bin without an extension", { bin: "cli" }, ["lib/app.js"]],
+  [
+    "a start script, and then the others",
+    { scripts: { start: "node lib/app", test: "node check.js" } },
+    ["check.js", "lib/app.js"],
+  ],
+  [
+    "only a test script, so whatever nothing imports",
+    { scripts: { test: "node check.js" } },
+    ["check.js", "lib/app.js", "other.js"],
+  ],
+])("entry points: %s", async (_, manifest, entries) => {
+  const metrics = await measure({
+    "package.json": json({ name: "tool", ...manifest }),
+    "jsconfig.json": json({ compilerOptions: lean }),
+    cli: "#!/usr/bin/env node\nrequire('./lib/app');",
+    "lib/app.js": "require('./part');",
+    "lib/part.js": "",
+    "check.js": "",
+    "other.js": "",
+  });
+  expect(metrics.entries).toEqual(entries);
 });
 
 test.each([

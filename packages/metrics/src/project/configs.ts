@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile/error";
+import { MANIFEST } from "@tickflame/transform/build/manifest";
 import { ts } from "ts-morph";
 import { isCodeFile, isInside, toSlashes } from "./paths.ts";
 
@@ -23,6 +24,19 @@ const CONFIG_NAMES = ["tsconfig.json", "jsconfig.json"];
 const NOT_SOURCE = ["**/node_modules", "**/dist", "**/build", "**/out", "**/coverage"];
 /** "No inputs were found" and "The 'files' list is empty", which are normal in a config that only has references. */
 const EMPTY_CONFIG_CODES = new Set([18002, 18003]);
+
+/** Leaves out the copies that `instrument` wrote into the project, unless the project is one itself. */
+function withoutInstrumentedCopies(fileNames: string[], folder: string): string[] {
+  const copies = new Set<string>();
+  const seen = new Set([folder]);
+  for (const file of fileNames) {
+    for (let each = path.posix.dirname(file); !seen.has(each); each = path.posix.dirname(each)) {
+      seen.add(each);
+      if (ts.sys.fileExists(`${each}/${MANIFEST}`)) copies.add(each);
+    }
+  }
+  return fileNames.filter((file) => ![...copies].some((copy) => isInside(file, copy)));
+}
 
 function configIn(folder: string): string | undefined {
   return CONFIG_NAMES.map((name) => path.posix.join(folder, name)).find((file) => ts.sys.fileExists(file));
@@ -52,7 +66,8 @@ function readConfigs(files: string[], warn: (text: string) => void): Config[] {
     const hasCode = asWritten.fileNames.some(isCodeFile) || asWritten.projectReferences !== undefined;
     const { options, fileNames, errors, projectReferences } = hasCode ? asWritten : parse({ allowJs: true });
     for (const problem of errors) if (!EMPTY_CONFIG_CODES.has(problem.code)) warn(describe(problem, file));
-    configs.push({ folder: path.posix.dirname(file), options, fileNames });
+    const folder = path.posix.dirname(file);
+    configs.push({ folder, options, fileNames: withoutInstrumentedCopies(fileNames, folder) });
     for (const reference of projectReferences ?? []) pending.add(ts.resolveProjectReferencePath(reference));
   }
   return configs;
@@ -61,7 +76,7 @@ function readConfigs(files: string[], warn: (text: string) => void): Config[] {
 function defaultConfig(folder: string, covered: string[]): Config {
   const json = { compilerOptions: { allowJs: true, jsx: "preserve" }, exclude: [...NOT_SOURCE, ...covered] };
   const { options, fileNames } = ts.parseJsonConfigFileContent(json, ts.sys, folder);
-  return { folder, options, fileNames };
+  return { folder, options, fileNames: withoutInstrumentedCopies(fileNames, folder) };
 }
 
 function nestedConfigFiles(folder: string): string[] {
