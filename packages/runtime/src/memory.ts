@@ -1,117 +1,24 @@
-// The layout of one thread's recording. It is a single buffer of fixed size, shared with the helper thread, which
+// One thread's recording. It is a single buffer of fixed size, shared with the helper thread, which
 // ticks the clock in it and saves from it even while the thread is stuck. Pages that aren't touched cost nothing.
 import { BUCKETS, COPY_ROW, DEPTHS, PATH_ROW } from "@tickflame/profile/journal/format";
+import * as at from "./layout.ts";
 
-export const MAX_FUNCTIONS = 524_288;
-export const MAX_SITES = 524_288;
-export const MAX_NODES = 524_288;
-export const MAX_HISTOGRAMS = 8192;
-export const MAX_TALLIES = 262_144;
-export const MAX_SENDERS = 8192;
-/** Float64s in the ring of events. A power of two. */
-export const RING = 131_072;
-
-// Indexes into `words`.
-/** The frames on the shadow stack. The innermost is `stack[words[DEPTH]]`, and `stack[0]` is no frame. */
-export const DEPTH = 0;
-/** A probe at this depth or less takes the slow path. It is `OPENED`, or `RAISED` when the clock must be read. */
-export const GATE = 1;
-/** Calls and resumes since the clock was last read. */
-export const PROBES = 2;
-/** Frames up to this depth have been seen by a clock reading, and have a start time. */
-export const OPENED = 3;
-/** Frames up to this depth have a node in the calling-context tree. */
-export const RESOLVED = 4;
-export const FUNCTIONS = 5;
-export const SITES = 6;
-export const NODES = 7;
-export const HISTOGRAMS = 8;
-export const TALLIES = 9;
-export const SENDERS = 10;
-export const RING_WRITE = 11;
-export const RING_READ = 12;
-/** Held while writing the thread's files. */
-export const LOCK = 13;
-/** 1 while the thread wants ticks. The helper clears it when the thread has gone idle. */
-export const TICKING = 14;
-/** 1 while time is left out of the totals: in a pause, or during our own work. */
-export const UNTIMED = 15;
-/** 1 once the thread has written its own last checkpoint. */
-export const ENDED = 16;
-export const THINNED = 17;
-export const LIMITS = 18;
-/** 1 once a write has failed. Nothing is appended after a torn record. */
-export const FAILED = 19;
-
-export const RAISED = 1_073_741_823;
-
-// Indexes into `floats`. Times are microseconds since the process started.
-/** The last clock reading that the thread has accounted for. */
-export const NOW = 0;
-/** `NOW`, less all the time that was left out. Durations in totals are differences of this. */
-export const RUN = 1;
-/** The estimated cost of all probes so far, plus one. */
-export const OVERHEAD = 2;
-export const EXACT_COST = 3;
-export const TICK_COST = 4;
-export const COUNT_COST = 5;
-/** What a counting probe adds: 1, or 0 in a pause. */
-export const COUNT_STEP = 6;
-export const REPAIRS = 7;
-/** The helper's latest tick, and the first that the thread hasn't seen yet. */
-export const LAST_TICK = 8;
-export const FIRST_TICK = 9;
-export const TICKS = 10;
-export const TICKED = 11;
-/** Four, by event kind: the highest threshold that has been in force. */
-export const THRESHOLDS = 12;
-/** When the runtime loaded. */
-export const STARTED = 16;
-
-// A function's row of `stats`. While its outermost call is open, TOTAL and INNER_OVERHEAD have had the start value
-// subtracted and are negative. So one number says both what is settled and what is open, and can't be read torn.
-export const STATS = 9;
-export const SELF = 0;
-export const TOTAL = 1;
-export const INNER_OVERHEAD = 2;
-export const MAX = 3;
-export const WAIT = 4;
-export const RESUMES = 5;
-export const EXACT_CALLS = 6;
-export const TIMED_CALLS = 7;
-/** From 1, or 0 for none. */
-export const HISTOGRAM = 8;
-
-// A frame's row of `frames`, valid once it is opened. STRETCH is set when it is pushed, by async calls alone.
-export const FRAME = 5;
-export const START = 0;
-export const RUN_START = 1;
-export const OUTERMOST = 2;
-export const NODE = 3;
-/** 0 for a synchronous call, else 1 for a call's first stretch and 2 for a later one. */
-export const STRETCH = 4;
-
-// A site's row of `waits`.
-export const WAITS = 4;
-export const ENDED_WAITS = 0;
-export const WAITED = 1;
-export const LONGEST_WAIT = 2;
-export const PENDING = 3;
+export * from "./layout.ts";
 
 const FLOAT_LENGTHS = {
   floats: 24,
   /** Two for each function: outermost calls, and nested ones. */
-  counts: 2 * MAX_FUNCTIONS,
-  stats: STATS * MAX_FUNCTIONS,
-  frames: FRAME * DEPTHS,
-  waits: WAITS * MAX_SITES,
+  counts: 2 * at.MAX_FUNCTIONS,
+  stats: at.STATS * at.MAX_FUNCTIONS,
+  frames: at.FRAME * DEPTHS,
+  waits: at.WAITS * at.MAX_SITES,
   /** `paths`, `tallies` and `senders` have the rows of the journal's format. */
-  paths: PATH_ROW * MAX_NODES,
-  tallies: 4 * MAX_TALLIES,
-  senders: COPY_ROW * MAX_SENDERS,
-  ring: RING,
+  paths: PATH_ROW * at.MAX_NODES,
+  tallies: 4 * at.MAX_TALLIES,
+  senders: COPY_ROW * at.MAX_SENDERS,
+  ring: at.RING,
 };
-const INTEGER_LENGTHS = { words: 32, stack: DEPTHS, histograms: BUCKETS * MAX_HISTOGRAMS };
+const INTEGER_LENGTHS = { words: 32, stack: DEPTHS, histograms: BUCKETS * at.MAX_HISTOGRAMS };
 
 export type Memory = Record<keyof typeof FLOAT_LENGTHS, Float64Array> &
   Record<keyof typeof INTEGER_LENGTHS, Int32Array>;
