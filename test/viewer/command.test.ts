@@ -116,3 +116,9 @@ test.each([
   const { dir } = makeProject({ "src/shop.ts": text });
   expect(readSources(profile, dir).found[0].change).toBe(change);
 });
+
+test("a file that changed between the build and the run is noticed, though it is older than the run", () => {
+  const stale = makeProject({ "src/shop.ts": `\n\n${shop}` });
+  fs.utimesSync(stale.path("src/shop.ts"), 1, 1);
+  expect(readSources(profile, stale.dir).found[0].change).toBe("moved");
+});

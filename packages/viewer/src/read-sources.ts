@@ -83,12 +83,14 @@ function readInside(root: string, file: string): { text: string; savedAtMs: numb
 /** A recording holds no copy of its source, so a change is told from the file's date and from where its names are. */
 function findChange(lines: string[], functions: FunctionLocation[], newer: boolean): SourceChange | undefined {
   if (functions.some((fn) => fn.endLine > lines.length)) return "moved";
-  if (!newer) return undefined;
+
   const named = functions.filter((fn) => PLAIN_NAME.test(fn.name) && fn.name !== "default");
   const misplaced = named.filter(({ name, line }) => {
     // In `const name =` and then a line break, the function begins below its name.
     const above = lines[line - 2] ?? "";
     return !lines[line - 1]?.includes(name) && !(above.includes(name) && /[=:(]\s*$/.test(above.slice(-80)));
   });
-  return misplaced.length > named.length * MISPLACED_SHARE_OF_UNCHANGED_FILE ? "moved" : "newer";
+  if (newer) return misplaced.length > named.length * MISPLACED_SHARE_OF_UNCHANGED_FILE ? "moved" : "newer";
+  // An older file can differ too, if the run was of a stale build. That takes more evidence.
+  return misplaced.length > Math.max(2, named.length / 2) ? "moved" : undefined;
 }

@@ -1,6 +1,6 @@
 import { firstReaching, nearestBox } from "./boxes.ts";
 import { type Band, type BoxAt, type ChartContent, choose, type Chosen, type Range, type Track } from "./content.ts";
-import { AXIS_PX, layOutStrips, ROW_PX, type Strip } from "./layout.ts";
+import { AXIS_PX, HEADING_PX, layOutStrips, pinnedHeading, ROW_PX, type Strip } from "./layout.ts";
 
 export type Direction = "left" | "right" | "up" | "down";
 
@@ -8,7 +8,7 @@ const GUTTER_PX = 64;
 const PICK_REACH_PX = 3;
 const LEAST_STEPS_IN_VIEW = 4;
 /** Rows that a lazy band lays out below the view, so that there is somewhere to scroll to. */
-const SPARE_ROWS = 40;
+const SPARE_ROWS = 24;
 
 /** What part of a chart is in view, and what is chosen. It outlives the canvas, so a tab keeps its place. */
 export class ChartState {
@@ -41,7 +41,7 @@ export class ChartState {
   layOut(): void {
     const rowCount = Math.ceil((this.scrollTop + this.height) / ROW_PX) + SPARE_ROWS;
     for (const { bands } of this.content.tracks) {
-      for (const band of bands) band.layOut?.(this.range, this.span / this.width / 2, rowCount);
+      for (const band of bands) band.layOut?.(this.range, this.span / this.width, rowCount);
     }
     ({ strips: this.strips, height: this.contentHeight } = layOutStrips(this.content.tracks, this.toggled));
     this.scrollTop = Math.max(0, Math.min(this.scrollTop, this.contentHeight + AXIS_PX - this.height));
@@ -85,6 +85,9 @@ export class ChartState {
 
   toggle(part: Track | Band): void {
     if (!this.toggled.delete(part)) this.toggled.add(part);
+    // Folding from far down a track or band would otherwise leave the view in some other thread.
+    const strip = this.strips.find((each) => (each.kind === "heading" ? each.track : each.band) === part);
+    if (strip) this.scrollTop = Math.min(this.scrollTop, strip.top);
     this.onChange?.();
   }
 
@@ -93,10 +96,10 @@ export class ChartState {
   }
 
   stripAt(y: number): Strip | undefined {
+    if (y < AXIS_PX) return undefined;
+    const pinned = y < AXIS_PX + HEADING_PX ? pinnedHeading(this.strips, this.scrollTop) : undefined;
     const inContent = y - AXIS_PX + this.scrollTop;
-    return y < AXIS_PX
-      ? undefined
-      : this.strips.find(({ top, height }) => inContent >= top && inContent < top + height);
+    return pinned ?? this.strips.find(({ top, height }) => inContent >= top && inContent < top + height);
   }
 
   boxAt(x: number, y: number): BoxAt | undefined {
@@ -122,7 +125,8 @@ export class ChartState {
     this.layOut();
     const top = this.strips.find((strip) => strip.kind === "band" && strip.band === at.band)!.top + at.row * ROW_PX;
     const room = this.height - AXIS_PX;
-    if (top < this.scrollTop || top + ROW_PX > this.scrollTop + room) this.scrollTop = Math.max(0, top - room / 3);
+    const hidden = top < this.scrollTop + HEADING_PX || top + ROW_PX > this.scrollTop + room;
+    if (hidden) this.scrollTop = Math.max(0, top - room / 3);
     const middle = (chosen.from + chosen.to) / 2;
     const inView = chosen.to >= this.range.from && chosen.from <= this.range.to;
     this.show(inView ? this.range : { from: middle - this.span / 2, to: middle + this.span / 2 });

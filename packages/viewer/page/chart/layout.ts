@@ -37,3 +37,9 @@ export function layOutStrips(tracks: Track[], toggled: Set<Track | Band>): { str
   }
   return { strips, height: top };
 }
+
+/** The heading that stays at the top of the view, while its track is scrolled under it. */
+export function pinnedHeading(strips: Strip[], scrollTop: number): (Strip & { kind: "heading" }) | undefined {
+  const heading = strips.findLast((strip) => strip.kind === "heading" && strip.top < scrollTop + HEADING_PX);
+  return heading?.kind === "heading" && heading.top < scrollTop ? heading : undefined;
+}

@@ -1,6 +1,6 @@
 // A row can have hundreds of thousands of boxes in view, which is far too many for a canvas call each. So a row is
 // summed into one line of pixels, which is then stretched. Only boxes wide enough for a label are drawn one by one.
-import { firstReaching } from "./boxes.ts";
+import { type Boxes, firstReaching } from "./boxes.ts";
 import type { Band, Range } from "./content.ts";
 import { ROW_PX } from "./layout.ts";
 import type { Inks } from "./palette.ts";
@@ -28,10 +28,22 @@ export interface VisibleRow {
   top: number;
 }
 
+interface PixelSum {
+  /** The first box that isn't in the pixel. */
+  past: number;
+  /** The box that colours the pixel: one that matches the search, or else the widest. */
+  shown: number;
+  filled: number;
+  selected: boolean;
+}
+
+/** Not -1, which is the id of every box that is no function. */
+const NO_FUNCTION = -2;
 const LEAST_LABEL_PX = 26;
 const LABEL_INSET_PX = 5;
 /** A pixel is as opaque as its boxes fill it, but never less than this, so that the briefest call shows. */
 const LEAST_OPACITY = 0.45;
+const EDGE_OPACITY = 0.35;
 const PALE_OPACITY = 0.42;
 const UNMATCHED_OPACITY = 0.22;
 const UNDERLINE_PX = 2;
@@ -40,54 +52,76 @@ export function xOf({ range, left, width }: Pick<Scene, "range" | "left" | "widt
   return left + ((position - range.from) / (range.to - range.from)) * width;
 }
 
+/**
+ * The boxes from `first` on that end by `limit`, which are all within one pixel. This loop sees every box in view, so
+ * it stays a small function of its own that V8 optimises early.
+ */
+function sumPixel(scene: Scene, boxes: Boxes, first: number, last: number, limit: number): PixelSum {
+  const { start, end, functionId } = boxes;
+  const { matches } = scene;
+  const selectedId = scene.selectedId ?? NO_FUNCTION;
+  let past = first;
+  let widest = first;
+  let widestSize = 0;
+  let filled = 0;
+  let match = -1;
+  let selected = false;
+  do {
+    const size = end[past] - start[past];
+    filled += size;
+    if (size > widestSize) {
+      widestSize = size;
+      widest = past;
+    }
+    const id = functionId[past];
+    if (id === selectedId) selected = true;
+    if (matches !== null && id >= 0 && matches[id] === 1) match = past;
+  } while (++past < last && end[past] <= limit);
+  return { past, shown: match >= 0 ? match : widest, filled, selected };
+}
+
 /** Fills `lines` with the row's pixels and then its underline's, and returns the boxes that have room for a label. */
-function rasterize(scene: Scene, { band, row }: VisibleRow, lines: Uint32Array, sums: Float32Array): number[] {
-  const { start, end, functionId, rowStart } = band.boxes;
-  const { from, to } = scene.range;
-  const { colours, matches, pixelRatio } = scene;
-  const selectedId = scene.selectedId ?? -2;
-  const { pixels, underlinePixel } = scene.inks;
+function rasterize(scene: Scene, { band, row }: VisibleRow, lines: Uint32Array): number[] {
+  const { boxes } = band;
+  const { start, end, functionId } = boxes;
+  const { colours, matches, pixelRatio, range, inks } = scene;
   const width = lines.length / 2;
-  const [line, underline] = [lines.subarray(0, width), lines.subarray(width)];
-  const scale = width / (to - from);
-  const filled = sums.fill(0).subarray(0, width);
-  // A pixel takes the colour of its widest box. A match counts one more, so that it wins and can be told afterwards.
-  const widest = sums.subarray(width);
+  const scale = width / (range.to - range.from);
+  const strength = band.look === "pale" ? PALE_OPACITY : 1;
+  const isMatch = (id: number): boolean => id < 0 || matches![id] === 1;
+  function pixelOf(id: number, filledPx: number, fading = 1): number {
+    const opacity =
+      matches === null ? Math.min(1, LEAST_OPACITY + filledPx) * strength : isMatch(id) ? 1 : UNMATCHED_OPACITY;
+    return (inks.pixels[id < 0 ? band.colour : colours[id]] | ((opacity * fading * 255) << 24)) >>> 0;
+  }
   const wide: number[] = [];
 
-  for (let box = firstReaching(band.boxes, row, from), last = rowStart[row + 1]; box < last; box++) {
-    const left = Math.max(0, (start[box] - from) * scale);
+  for (let box = firstReaching(boxes, row, range.from), last = boxes.rowStart[row + 1]; box < last;) {
+    const left = Math.max(0, (start[box] - range.from) * scale);
     if (left > width) break;
-    const size = Math.min(width, (end[box] - from) * scale) - left;
-    const id = functionId[box];
-    const bonus = matches === null || id < 0 ? 1 : matches[id];
+    const size = Math.min(width, (end[box] - range.from) * scale) - left;
+    let x = Math.min(width - 1, Math.round(left));
+    let pastX = x + 1;
+    let id = functionId[box];
+    let filledPx = 1;
+    let selected = id === scene.selectedId;
     if (size < 2) {
-      const x = Math.min(width - 1, left | 0);
-      filled[x] += size;
-      if (id === selectedId) underline[x] = underlinePixel;
-      const claim = 1 + Math.min(size, 0.99) + bonus;
-      if (claim > widest[x]) {
-        widest[x] = claim;
-        line[x] = pixels[id < 0 ? band.colour : colours[id]];
-      }
+      const sum = sumPixel(scene, boxes, box, last, range.from + (x + 0.5) / scale);
+      ({ past: box, selected } = sum);
+      id = functionId[sum.shown];
+      filledPx = sum.filled * scale;
     } else {
-      // The last pixel is left clear, to part the box from the next.
-      const first = Math.round(left);
-      const past = Math.round(left + size) - (size < 4 ? 0 : 1);
-      const kept = widest[first] >= 2 && bonus === 0 ? 1 : 0;
-      line.fill(pixels[id < 0 ? band.colour : colours[id]], first + kept, past);
-      filled.fill(1, first, past);
-      if (id === selectedId) underline.fill(underlinePixel, first, past);
-      widest.fill(1.995 + bonus, first + kept, past);
+      pastX = Math.round(left + size);
+      // The last pixel is fainter, to part the box from the next.
+      if (size >= 4) lines[--pastX] = pixelOf(id, 1, EDGE_OPACITY);
       if (size >= LEAST_LABEL_PX * pixelRatio) wide.push(box);
+      box++;
     }
-  }
-
-  const strength = band.look === "pale" && matches === null ? PALE_OPACITY : 1;
-  for (let x = 0; x < width; x++) {
-    if (widest[x] === 0) continue;
-    const density = matches === null ? Math.min(1, LEAST_OPACITY + filled[x]) * strength : 1;
-    line[x] |= ((widest[x] >= 2 ? density : UNMATCHED_OPACITY) * 255) << 24;
+    if (selected) lines.fill(inks.underlinePixel, width + x, width + pastX);
+    const pixel = pixelOf(id, filledPx);
+    // Of two that share a pixel, the more opaque stays: a match, or the one that fills more of it.
+    if (lines[x] >>> 24 > pixel >>> 24) x++;
+    while (x < pastX) lines[x++] = pixel;
   }
   return wide;
 }
@@ -165,11 +199,10 @@ export function paintRows(scene: Scene, rows: VisibleRow[]): void {
   if (width <= 0 || rows.length === 0) return;
   const image = new ImageData(2 * width, rows.length);
   const pixels = new Uint32Array(image.data.buffer);
-  const sums = new Float32Array(2 * width);
   const wideBoxes = rows.map((row, index) =>
     row.band.look === "flag"
       ? []
-      : rasterize(scene, row, pixels.subarray(index * image.width, (index + 1) * image.width), sums),
+      : rasterize(scene, row, pixels.subarray(index * image.width, (index + 1) * image.width)),
   );
   const lines = new OffscreenCanvas(image.width, image.height);
   lines.getContext("2d")!.putImageData(image, 0, 0);

@@ -1,6 +1,6 @@
 import { countOf } from "@tickflame/profile/quantities";
 import type { ChartContent, Chosen } from "./content.ts";
-import { AXIS_PX, HEADING_PX, ROW_PX, type Strip } from "./layout.ts";
+import { AXIS_PX, HEADING_PX, pinnedHeading, ROW_PX, type Strip } from "./layout.ts";
 import { paintRows, type Scene, type VisibleRow, xOf } from "./paint-boxes.ts";
 
 export interface ChartScene extends Scene {
@@ -94,6 +94,7 @@ export function paintChart(scene: ChartScene): void {
   context.textBaseline = "middle";
   context.font = `11px ${inks.font}`;
 
+  const pinned = pinnedHeading(scene.strips, scrollTop);
   const rows: VisibleRow[] = [];
   for (const strip of scene.strips) {
     const top = AXIS_PX + strip.top - scrollTop;
@@ -106,7 +107,11 @@ export function paintChart(scene: ChartScene): void {
       context.fillText(text, scene.left + 5, top + ROW_PX / 2);
     } else {
       context.fillStyle = inks.muted;
-      context.fillText(strip.band.name, MARGIN_PX, Math.max(top, AXIS_PX) + ROW_PX / 2);
+      context.fillText(
+        strip.band.name,
+        MARGIN_PX,
+        Math.min(Math.max(top, AXIS_PX + (pinned ? HEADING_PX : 0)), top + strip.height - ROW_PX) + ROW_PX / 2,
+      );
       const past = Math.min(strip.rowCount, (height - top) / ROW_PX);
       for (let row = Math.max(0, Math.floor((AXIS_PX - top) / ROW_PX)); row < past; row++) {
         rows.push({ band: strip.band, row, top: top + row * ROW_PX });
@@ -116,6 +121,7 @@ export function paintChart(scene: ChartScene): void {
   paintRows(scene, rows);
   paintOutline(scene, scene.hovered, 1);
   paintOutline(scene, scene.chosen, 2);
+  if (pinned) paintHeading(scene, pinned, AXIS_PX);
 
   context.fillStyle = inks.background;
   context.fillRect(0, 0, fullWidth, AXIS_PX);
