@@ -1,6 +1,6 @@
 import { namedStacks } from "@tickflame/profile/allocation-stacks";
 import type { AllocatedClass, Profile } from "@tickflame/profile/model";
-import type { Leak } from "./report.ts";
+import type { Leak, LeakReport } from "./report.ts";
 
 /** The recording knows a class's file only if that file was instrumented, and may place a decorated class a line off. */
 function findAllocations({ allocations }: Profile, leak: Leak): AllocatedClass | undefined {
@@ -11,10 +11,16 @@ function findAllocations({ allocations }: Profile, leak: Leak): AllocatedClass |
 }
 
 /** Gives each leak the stacks that allocated its class, in the thread that leaks. */
-export function addAllocationStacks(leaks: Leak[], profile: Profile): void {
+export function addAllocationStacks({ leaks, warnings }: LeakReport, profile: Profile): void {
   for (const leak of leaks) {
     const allocated = findAllocations(profile, leak);
-    if (!allocated) continue;
+    leak.stacks = [];
+    if (!allocated) {
+      const advice = "Name it in --allocations, and see that instrumented code makes it with new.";
+      if (leak.file !== null && leak.kind === "object")
+        warnings.push(`No allocation of ${leak.name} was traced. ${advice}`);
+      continue;
+    }
     const stacks = allocated.stacks.filter(({ thread }) => {
       const { pid, threadId } = profile.threads[thread];
       return pid === leak.pid && threadId === leak.threadId;

@@ -2,6 +2,7 @@
 // of a synchronous loop or of a debugger pause, where no pipe or socket is served, and from any process or thread.
 import fs from "node:fs";
 import path from "node:path";
+import type { Local } from "./heap/reach.ts";
 
 /** Holds `AgentSettings` as JSON. */
 export const SETTINGS_VARIABLE = "TICKFLAME_LEAKS";
@@ -20,7 +21,7 @@ export type Message =
   | { type: "started" }
   | { type: "skipped" }
   /** The thread now waits for `Questions`. */
-  | { type: "snapshot" }
+  | { type: "snapshot"; locals: Local[] }
   | { type: "answers"; sources: [scriptId: number, source: string][]; lengths: [objectId: number, length: number][] }
   | { type: "failed"; reason: string };
 

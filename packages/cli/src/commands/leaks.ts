@@ -1,11 +1,14 @@
 import { type LeakOptions, resolveOptions, toMilliseconds } from "@tickflame/leaks/options";
+import { TickflameError } from "@tickflame/profile/error";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { describeLeaks } from "../leak-text.ts";
 import { note, print, printJson } from "../print.ts";
+import { selectionOptions } from "../selection-flags.ts";
 import { terminalOf } from "../terminal.ts";
-import { exitAs, launch } from "../wrap/launch.ts";
+import { exitAs } from "../wrap/launch.ts";
+import { type RecordingFlags, requestOf } from "../wrap/recording-flags.ts";
 
-interface Flags extends LeakOptions {
+interface Flags extends LeakOptions, Pick<RecordingFlags, "allocations" | "maxDepth" | "include" | "exclude" | "out"> {
   every?: number;
   json?: boolean;
 }
@@ -19,23 +22,20 @@ function repeatable(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-/** Rewrites one line on a terminal. A log gets a line for about each fifth of the work. */
-function showProgress(count: number, total: number): void {
-  const text = `checkpoint ${count} of ${total}`;
-  if (process.stderr.isTTY) process.stderr.write(`\x1b[Ktickflame: ${text}\r`);
-  else if (count === 1 || count === total || count % Math.ceil(total / 5) === 0) note(text);
-}
-
-async function findLeaksIn(command: string[], { every, json, ...options }: Flags): Promise<void> {
-  const settings = resolveOptions(options, "--");
-  const { watchCommand } = await import("@tickflame/leaks/watch/watch-command");
-  const { report, interruptedBy } = await watchCommand(settings, {
+async function findLeaksIn(command: string[], flags: Flags): Promise<void> {
+  const { every, json, allocations, maxDepth, include, exclude, out, ...options } = flags;
+  const { root } = selectionOptions({ root: options.root });
+  const settings = resolveOptions({ ...options, root }, "--");
+  const tracing = { allocations, maxDepth, include, exclude, out };
+  const stray = Object.keys(tracing).find((name) => name in flags);
+  if (stray && !allocations)
+    throw new TickflameError("--include, --exclude, --max-depth and --out need --allocations.");
+  const { searchForLeaks } = await import("../wrap/search-for-leaks.ts");
+  const { report, interruptedBy } = await searchForLeaks(command, settings, {
     everyMs: every === undefined ? undefined : toMilliseconds("--every", every),
-    launch: ({ preload, env, onStart }) =>
-      launch(command, { preloads: [preload], env, stdoutToStderr: json, onGroupStart: onStart }),
-    onCheckpoint: showProgress,
-    onNote: note,
-  }).finally(() => process.stderr.isTTY && process.stderr.write("\x1b[K"));
+    stdoutToStderr: json,
+    tracing: allocations ? requestOf(command, { ...tracing, root, json }) : undefined,
+  });
   if (report) {
     for (const warning of report.warnings) note(warning);
     if (json) printJson(report);
@@ -65,5 +65,15 @@ export function define(command: Command): void {
     .option("--class <class>", "report only these classes; repeatable", repeatable)
     .option("--root <dir>", "the folder that file names start from")
     .option("--json", "print the result as JSON")
+    .optionsGroup("Who allocates:")
+    .option(
+      "--allocations <A,B>",
+      "instrument the program, and show where these classes are made; * for all",
+      repeatable,
+    )
+    .option("--max-depth <frames>", "frames kept of an allocation's stack (default: 256)", toNumber)
+    .option("--include <glob>", "instrument only these files; repeatable", repeatable)
+    .option("--exclude <glob>", "leave these files alone; repeatable", repeatable)
+    .option("--out <dir>", "the folder for the recording (default: TICKFLAME_OUT, or .tickflame)")
     .action(findLeaksIn);
 }

@@ -2,8 +2,8 @@
 import { TickflameError } from "@tickflame/profile/error";
 import { ClassTable, type HeapClass } from "./classes.ts";
 import { CollectionLog, LEAST_STORE_BYTES } from "./collections.ts";
-import { EDGE_TYPES, type HeapGraph, NODE_TYPES, testOfString } from "./graph.ts";
-import { type Reach, reach } from "./reach.ts";
+import { EDGE_TYPES, type HeapGraph, nameOfEdge, NODE_TYPES, testOfString } from "./graph.ts";
+import { type Local, type Reach, reach } from "./reach.ts";
 import { readSnapshot } from "./read-snapshot.ts";
 import { findScripts } from "./scripts.ts";
 import { STORE_EDGE } from "./stores.ts";
@@ -69,11 +69,11 @@ export class HeapHistory {
     return low;
   }
 
-  add(snapshotFile: string): void {
+  add(snapshotFile: string, locals: Local[] = []): void {
     this.latest = undefined;
     const graph = readSnapshot(snapshotFile);
     const scripts = findScripts(graph, this.#ownFolder);
-    const census = { graph, reach: reach(graph, scripts), groupOf: new Int32Array(graph.nodeCount).fill(-1) };
+    const census = { graph, reach: reach(graph, scripts, locals), groupOf: new Int32Array(graph.nodeCount).fill(-1) };
     this.#noteIds(graph);
     this.#assignGroups(census, this.#classes.classifier(graph, scripts));
     this.#tally(census);
@@ -104,6 +104,7 @@ export class HeapHistory {
     const isGlobal = testOfString(graph, /^global\b/);
     const holderOf = new Uint32Array(graph.nodeCount);
     const holderIdsByString = new Uint32Array(graph.strings.length);
+    for (const [node, name] of paths.locals) holderOf[node] = this.#holderId(name);
     for (const node of paths.order) {
       const parent = paths.parent[node];
       const edge = paths.parentEdge[node];
@@ -111,15 +112,14 @@ export class HeapHistory {
         firstEdge[parent + 1] - firstEdge[parent] > MOST_NAMED_EDGES && !isGlobal(graph.nodeName[parent]);
       const isNamed =
         edgeType[edge] === EDGE_TYPES.context || (edgeType[edge] === EDGE_TYPES.property && !isDictionary);
-      const named = isNamed ? (holderIdsByString[edgeName[edge]] ||= this.#holderId(graph, edgeName[edge])) : 0;
-      holderOf[node] = named || holderOf[parent];
+      if (isNamed) holderOf[node] = holderIdsByString[edgeName[edge]] ||= this.#holderId(nameOfEdge(graph, edge));
+      holderOf[node] ||= holderOf[parent];
       const heapClass = paths.own[node] ? undefined : classOf(node);
       if (heapClass) groupOf[node] = this.#groupIndex(heapClass, holderOf[node]);
     }
   }
 
-  #holderId(graph: HeapGraph, string: number): number {
-    const name = graph.strings.at(string);
+  #holderId(name: string): number {
     const ids = this.#holderIds;
     if (!ids.has(name) && ids.size < MOST_HOLDER_NAMES) ids.set(name, ids.size + 1);
     return ids.get(name) ?? 0;

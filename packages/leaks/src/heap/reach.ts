@@ -12,7 +12,12 @@ export interface Reach {
   parentEdge: Uint32Array;
   /** 1 for a node that is tickflame's, or that only tickflame holds. */
   own: Uint8Array;
+  /** The names of the local variables at which paths start, by node. Such a node's parent is the root. */
+  locals: Map<number, string>;
 }
+
+/** A variable of a function that is running. A snapshot has its value as a root, but not its name. */
+export type Local = [objectId: number, name: string, scriptId: number];
 
 type Link = [parent: number, edge: number];
 
@@ -41,6 +46,8 @@ function findRoots(graph: HeapGraph): Link[][] {
         if (![HANDLE_ROOTS, STACK_ROOTS, STRONG_ROOTS].some((roots) => roots.test(name))) continue;
         for (const inner of linksOf(graph.edgeTarget[edge])) {
           if (STRONG_ROOTS.test(name) && !/^\d/.test(nameOfEdge(graph, inner[1]))) continue;
+          // The inspector's own handles, as on the scopes of a paused function.
+          if (nameOfEdge(graph, inner[1]).endsWith("DevTools console")) continue;
           const isScope = SCOPE_NAME.test(nameOfNode(graph, graph.edgeTarget[inner[1]]));
           (isScope || HANDLE_ROOTS.test(name) ? telling : others).push(inner);
         }
@@ -67,7 +74,18 @@ function markOwn(graph: HeapGraph, scripts: Map<number, Script>): Uint8Array {
   return own;
 }
 
-export function reach(graph: HeapGraph, scripts: Map<number, Script>): Reach {
+function findLocals(graph: HeapGraph, scripts: Map<number, Script>, locals: Local[]): Map<number, string> {
+  const ofProgram = locals.filter(([, , scriptId]) => scripts.get(scriptId)?.author === "program");
+  const names = new Map(ofProgram.map(([id, name]) => [id, name]));
+  const byNode = new Map<number, string>();
+  for (let node = 0; node < graph.nodeCount && byNode.size < names.size; node++) {
+    const name = names.get(graph.nodeId[node]);
+    if (name !== undefined) byNode.set(node, name);
+  }
+  return byNode;
+}
+
+export function reach(graph: HeapGraph, scripts: Map<number, Script>, variables: Local[]): Reach {
   const { nodeType, firstEdge, edgeType, edgeName, edgeTarget } = graph;
   const order = new Uint32Array(graph.nodeCount);
   const parent = new Uint32Array(graph.nodeCount);
@@ -109,8 +127,14 @@ export function reach(graph: HeapGraph, scripts: Map<number, Script>): Reach {
     }
   }
 
+  const locals = findLocals(graph, scripts, variables);
+  for (const node of locals.keys()) {
+    if (own[node]) continue;
+    seen[node] = 1;
+    order[length++] = node;
+  }
   for (const links of findRoots(graph)) spread(links);
   lastRound = true;
   spread(putOff);
-  return { order: order.subarray(0, length), parent, parentEdge, own };
+  return { order: order.subarray(0, length), parent, parentEdge, own, locals };
 }

@@ -56,8 +56,9 @@ function shorten(steps: string[]): string[] {
 export function describeRetainers(census: Census, node: number, nameOf: (node: number) => string): string[] {
   const { graph, reach, groupOf } = census;
   const [root, ...path] = pathTo(census, node);
-  const steps = [ROOT_NAMES[nameOfNode(graph, root)] ?? "(Node.js)"];
-  let held: string | undefined;
+  const local = reach.locals.get(path[0]);
+  const steps = [local === undefined ? (ROOT_NAMES[nameOfNode(graph, root)] ?? "(Node.js)") : "(stack)"];
+  let held = local && `variable ${local}`;
   for (const step of path) {
     if (reach.own[step]) {
       steps.splice(0, steps.length, "(the function under test)");
@@ -66,6 +67,8 @@ export function describeRetainers(census: Census, node: number, nameOf: (node: n
     }
     if (reach.parent[step] !== root) held = describeEdge(graph, reach.parentEdge[step]) ?? held;
     if (groupOf[step] < 0) continue;
+    // The root says it all.
+    if (!held && steps[0] === "(global)" && /^global\b/.test(nameOfNode(graph, step))) continue;
     steps.push(held ? `${held}: ${nameOf(step)}` : nameOf(step));
     held = undefined;
   }

@@ -4,6 +4,7 @@ import { Session } from "node:inspector";
 import { writeHeapSnapshot } from "node:v8";
 import { threadId } from "node:worker_threads";
 import { messageOf } from "@tickflame/profile/error";
+import type { Local } from "../heap/reach.ts";
 import { type AgentSettings, type Message, messageFile, type Questions, questionsFile } from "../protocol.ts";
 import { receive, send, type Sender, snapshotFile } from "../protocol.ts";
 
@@ -66,14 +67,14 @@ export class Checkpointer {
   }
 
   /** Returns when the watcher has read the snapshot, so the disk never holds more than one for each thread. */
-  take(): void {
+  take(readLocals: () => Local[] = () => []): void {
     if (this.done) return;
     if (this.#taken++ < this.#settings.skip) return this.tell({ type: "skipped" });
     try {
       // While a session is connected, V8 keeps whatever is given to console.log.
       this.post("Runtime.discardConsoleEntries");
       writeHeapSnapshot(snapshotFile(this.#settings.folder, this.#sender));
-      this.tell({ type: "snapshot" });
+      this.tell({ type: "snapshot", locals: readLocals() });
       const file = questionsFile(this.#settings.folder, this.#sender);
       while (!existsSync(file) && !this.watcherIsGone) sleep(POLL_MS);
       const { scriptIds, objectIds } = receive<Questions>(file);

@@ -1,11 +1,14 @@
 // Required first by every Node process and worker under `tickflame leaks`.
+import type { Debugger } from "node:inspector";
 import { setTimeout } from "node:timers";
 import v8 from "node:v8";
 import { isMainThread } from "node:worker_threads";
 import { messageOf } from "@tickflame/profile/error";
+import type { Local } from "../heap/reach.ts";
 import { type AgentSettings, SETTINGS_VARIABLE } from "../protocol.ts";
 import { CHECKPOINT_KEY } from "./checkpoint.ts";
 import { Checkpointer, sleep } from "./checkpointer.ts";
+import { readLocals } from "./locals.ts";
 
 /** Programs that only start the program. A clock would take their checkpoints too. */
 const LAUNCHER =
@@ -14,21 +17,34 @@ const LAUNCHER =
 const BRAKE_MS = 10;
 
 function watchMarks(checkpointer: Checkpointer): void {
-  const mark = (): void => (checkpointer.done ? sleep(BRAKE_MS) : checkpointer.take());
-  let usesCalls = false;
-  Object.defineProperty(v8, CHECKPOINT_KEY, {
-    value(): void {
-      // A stray `debugger` statement in a package is no iteration of a program that marks its own.
-      if (!usesCalls) checkpointer.post("Debugger.setSkipAllPauses", { skip: true });
-      usesCalls = true;
-      mark();
-    },
-  });
-  checkpointer.session.on("Debugger.paused", () => {
-    mark();
+  const mark = (read: () => Local[]): void => (checkpointer.done ? sleep(BRAKE_MS) : checkpointer.take(read));
+  let onPause = (frames: Debugger.CallFrame[]): void => mark(() => readLocals(checkpointer, frames));
+  checkpointer.session.on("Debugger.paused", ({ params }) => {
+    onPause(params.callFrames);
     checkpointer.post("Debugger.resume");
   });
   checkpointer.enableDebugger();
+
+  /** Pauses only for the stack. At other times a stray `debugger` is no iteration of a program that marks its own. */
+  function pauseForLocals(): Local[] {
+    let locals: Local[] = [];
+    onPause = (frames) => void (locals = readLocals(checkpointer, frames));
+    checkpointer.post("Debugger.setSkipAllPauses", { skip: false });
+    // oxlint-disable-next-line no-debugger
+    debugger;
+    ignorePauses();
+    return locals;
+  }
+  function ignorePauses(): void {
+    onPause = () => {};
+    checkpointer.post("Debugger.setSkipAllPauses", { skip: true });
+  }
+  Object.defineProperty(v8, CHECKPOINT_KEY, {
+    value(): void {
+      ignorePauses();
+      mark(pauseForLocals);
+    },
+  });
 }
 
 function watchClock(checkpointer: Checkpointer, everyMs: number): void {

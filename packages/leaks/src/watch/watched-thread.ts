@@ -1,5 +1,6 @@
 import { isProgramClass } from "../heap/classes.ts";
 import { HeapHistory } from "../heap/history.ts";
+import type { Local } from "../heap/reach.ts";
 import { LEAST_CHECKPOINTS, type LeakSettings } from "../options.ts";
 import type { Message, Questions, Sender } from "../protocol.ts";
 import { ClassLocator } from "../verdict/locate.ts";
@@ -45,8 +46,8 @@ export class WatchedThread {
   }
 
   /** Reads a snapshot, and says what else is needed of the thread while it stands still. */
-  read(snapshotFile: string): Questions {
-    this.history.add(snapshotFile);
+  read(snapshotFile: string, locals: Local[]): Questions {
+    this.history.add(snapshotFile, locals);
     const index = this.history.length - 1;
     const scriptIds: number[] = [];
     for (const { heapClass, tallies } of this.history.groups) {

@@ -65,7 +65,7 @@ export class Watcher {
     if (message.type === "skipped") thread.skip();
     else if (message.type === "answers") thread.hear(message);
     else {
-      const questions = thread.read(snapshotFile(this.#folder, sender));
+      const questions = thread.read(snapshotFile(this.#folder, sender), message.locals);
       fs.rmSync(snapshotFile(this.#folder, sender));
       send(questionsFile(this.#folder, sender), questions);
     }

@@ -1,0 +1,47 @@
+// Joins the leak finder to the ways of starting a command: plainly, or instrumented for its allocations.
+import { addAllocationStacks } from "@tickflame/leaks/allocation-stacks";
+import type { LeakSettings } from "@tickflame/leaks/options";
+import { type Search, watchCommand } from "@tickflame/leaks/watch/watch-command";
+import { note } from "../print.ts";
+import { launch } from "./launch.ts";
+import type { Pass, Request } from "./record.ts";
+
+export interface SearchOptions {
+  everyMs?: number;
+  stdoutToStderr?: boolean;
+  /** The recording that gives the allocation stacks. */
+  tracing?: Request;
+}
+
+const CLEAR_LINE = "\x1b[K";
+
+/** Rewrites one line on a terminal. A log gets a line for about each fifth of the work. */
+function showProgress(count: number, total: number): void {
+  const text = `checkpoint ${count} of ${total}`;
+  if (process.stderr.isTTY) process.stderr.write(`${CLEAR_LINE}tickflame: ${text}\r`);
+  else if (count === 1 || count === total || count % Math.ceil(total / 5) === 0) note(text);
+}
+
+export async function searchForLeaks(
+  command: string[],
+  settings: LeakSettings,
+  options: SearchOptions,
+): Promise<Search> {
+  const { everyMs, stdoutToStderr, tracing } = options;
+  let pass: Pass | undefined;
+  const search = await watchCommand(settings, {
+    everyMs,
+    async launch({ preload, env, onStart }) {
+      const watched = { preloads: [preload], stdoutToStderr, onGroupStart: onStart };
+      const start: typeof launch = (words, more) => launch(words, { ...watched, env: { ...more?.env, ...env } });
+      if (!tracing) return start(command);
+      pass = await (await import("./record.ts")).record({ ...tracing, launch: start });
+      return pass.ended;
+    },
+    onCheckpoint: showProgress,
+    onNote: note,
+  }).finally(() => process.stderr.isTTY && process.stderr.write(CLEAR_LINE));
+  if (search.report && pass?.finished) addAllocationStacks(search.report, pass.finished.profile);
+  if (pass?.reason) search.report?.warnings.push(`There are no allocation stacks. ${pass.reason}`);
+  return search;
+}
