@@ -135,7 +135,7 @@ export function rewriteImports(code: string, linker: Linker, isCompiled: boolean
       }
       case "NewExpression": {
         const [literal, from] = node.arguments;
-        if (from && textOf(node.callee).endsWith("URL") && /\.url$/.test(textOf(from))) relink(literal, "url");
+        if (from && textOf(node.callee).endsWith("URL") && textOf(from).endsWith(".url")) relink(literal, "url");
       }
     }
   }

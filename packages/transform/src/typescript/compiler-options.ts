@@ -18,7 +18,7 @@ const INHERITED = [
   "downlevelIteration",
   "emitDecoratorMetadata",
   "experimentalDecorators",
-  "isolatedModules",
+
   "jsxFactory",
   "jsxFragmentFactory",
   "jsxImportSource",
@@ -80,6 +80,8 @@ export function compilerSettings(config: ProjectConfig | undefined, format: Modu
     // Decorator metadata is the only output that depends on built-in types.
     noLib: !given.emitDecoratorMetadata,
     lib: given.emitDecoratorMetadata ? ["lib.esnext.d.ts"] : undefined,
+    // Inlining a const enum would also drop the import of its file, which tsx keeps.
+    isolatedModules: config ? given.isolatedModules : true,
     preserveConstEnums: true,
     resolveJsonModule: false,
     allowImportingTsExtensions: true,

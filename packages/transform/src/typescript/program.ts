@@ -81,7 +81,7 @@ export function createCompilingProgram(files: Map<string, string>, given: Progra
   const { ts } = loadCompiler();
   const { config, format } = given;
   const { options, unwrapsDynamicImports } = compilerSettings(config, format);
-  const promisesIsolation = options.isolatedModules || options.verbatimModuleSyntax;
+  const promisesIsolation = config && (options.isolatedModules || options.verbatimModuleSyntax);
   const readsImports = given.readsImports && (!promisesIsolation || !!options.emitDecoratorMetadata);
   const texts = new Map([...files].map(([file, text]) => [slashed(file), text]));
   options.allowJs = [...texts.keys()].some((file) => !/\.[cm]?tsx?$/.test(file));
