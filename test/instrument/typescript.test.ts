@@ -85,4 +85,10 @@ describe.concurrent("TypeScript and JSX", () => {
     expect([status, project.exists("build")]).toEqual([2, false]);
     expect(stderr).toMatch(/tsconfig\.json.*base\.json/);
   });
+
+  test("a syntax error in a tsconfig is named once", async () => {
+    const project = makeProject({ "tsconfig.json": '{ "compilerOptions" {} }', "src/a.ts": "", "src/b.ts": "" });
+    const { status, stdout } = await project.tickflame(["instrument", "src", "--out", "build", "--json"]);
+    expect([status, JSON.parse(stdout).errors]).toEqual([2, [expect.stringMatching(/^tsconfig\.json:1:21: /)]]);
+  });
 });

@@ -6,7 +6,8 @@ const REDRAW_MS = 100;
 const LOG_MS = 2000;
 
 export interface Progress {
-  show(text: string): void;
+  /** @param atOnce The job is known to be long, and may not report again for a while. */
+  show(text: string, atOnce?: boolean): void;
   /** Call it before printing anything else. */
   clear(): void;
 }
@@ -16,8 +17,8 @@ export function startProgress(): Progress {
   let dueMs = Date.now() + QUIET_MS;
   let isDrawn = false;
   return {
-    show(text) {
-      if (Date.now() < dueMs) return;
+    show(text, atOnce) {
+      if (Date.now() < dueMs && !atOnce) return;
       isDrawn = process.stderr.isTTY;
       dueMs = Date.now() + (isDrawn ? REDRAW_MS : LOG_MS);
       if (isDrawn) process.stderr.write(`\rtickflame: ${text}\x1b[K`);

@@ -99,7 +99,7 @@ export function compilePatterns(entries: PatternEntry[], root?: string): Functio
   const readingsBySide = new Map<string, Set<string>>();
   for (const entry of entries) {
     const [fileSide, nameSide] = splitSides(entry);
-    const name = toStretches(nameSide);
+    const name = toStretches(nameSide).map((stretch) => stretch.normalize());
     const readings = readingsBySide.get(fileSide) ?? fileReadings(fileSide, root);
     readingsBySide.set(fileSide, readings);
     for (const reading of readings) {
@@ -131,12 +131,17 @@ export function compilePatterns(entries: PatternEntry[], root?: string): Functio
   return {
     entries,
     matchesFile: (file) => namesIn(file).length > 0,
-    matches: (file, name) =>
-      namesIn(file).some(({ exact, wild }) => exact.has(name) || wild.some((pattern) => fits(name, pattern.name))),
+    matches(file, given) {
+      const name = given.normalize();
+      return namesIn(file).some(
+        ({ exact, wild }) => exact.has(name) || wild.some((pattern) => fits(name, pattern.name)),
+      );
+    },
     unmatched(functions) {
       const left = new Set(entries);
-      for (const { file, name } of functions) {
-        for (const { exact, wild } of namesIn(file)) {
+      for (const fn of functions) {
+        const name = fn.name.normalize();
+        for (const { exact, wild } of namesIn(fn.file)) {
           for (const entry of exact.get(name) ?? []) left.delete(entry);
           for (const pattern of wild) if (fits(name, pattern.name)) left.delete(pattern.entry);
         }

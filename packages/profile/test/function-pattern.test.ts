@@ -37,6 +37,7 @@ test.each([
   ["file:///project/my%20src/a.js|f", "my src/a.js", "f", true],
   ["/elsewhere/src/a.js|f", "src/a.js", "f", false],
   ["caf\u00e9.js|f", "cafe\u0301.js", "f", true],
+  ["a.js|cafe\u0301", "a.js", "caf\u00e9", true],
 ])("%s against %s|%s is %s", (pattern, file, name, expected) => {
   expect(parsePatterns(pattern, { root: "/project" }).matches(file, name)).toBe(expected);
 });

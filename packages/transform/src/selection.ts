@@ -21,6 +21,8 @@ export interface SelectionHost {
   ownOptions?: string[];
   /** Absolute paths that the user named outright, which count even inside `node_modules`. */
   sources?: string[];
+  /** The entries of the lists and of `only`, if they were read before. A list from a pipe can be read only once. */
+  entries?: PatternEntry[];
 }
 
 export interface ResolvedSelection extends Selection {
@@ -101,7 +103,7 @@ export function resolveSelection(options: SelectionOptions = {}, host: Selection
   checkOptions(options, host.ownOptions ?? []);
   const cwd = path.resolve(host.cwd ?? ".");
   const root = findRoot(options.root, cwd);
-  const entries = readEntries(options, host, cwd);
+  const entries = host.entries ?? readEntries(options, host, cwd);
   const patterns = entries && compilePatterns(entries, root);
   const settings = settingsOf(options, patterns !== undefined);
   const narrowing = settings.allocations ? undefined : patterns;

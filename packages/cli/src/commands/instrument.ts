@@ -42,7 +42,9 @@ async function instrument(sources: string[], flags: Flags): Promise<void> {
       progress.clear();
       note(text);
     },
-    onProgress: (done, total) => progress.show(`instrumenting, ${done} of ${counted(total, "file")} done`),
+    onProgress(done, total) {
+      if (done < total) progress.show(`instrumenting, ${done} of ${counted(total, "file")} done`, done === 0);
+    },
   }).finally(progress.clear);
 
   for (const line of [...summary.errors, ...summary.warnings]) note(line);

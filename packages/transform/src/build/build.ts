@@ -28,6 +28,7 @@ export interface BuildOptions {
   /** tickflame's own `dist/`, which has the runtime and the worker. */
   distFolder: string;
   onNote(text: string): void;
+  /** Called with none done only at the start of a build that is sure to be long. */
   onProgress(done: number, total: number): void;
 }
 
@@ -194,7 +195,8 @@ export async function buildInstrumented(options: BuildOptions): Promise<BuildSum
   const folder = openOutputFolder(options.out, sources);
   const named = sources.map(({ real }) => real);
   const selectionOptions = { ...options.selection, root: findRoot(options.selection.root) };
-  const selection = resolveSelection(selectionOptions, { sources: named, onNote: options.onNote });
+  const warnings: string[] = [];
+  const selection = resolveSelection(selectionOptions, { sources: named, onNote: (text) => warnings.push(text) });
   const namesDependencies = [options.selection.include ?? []].flat().some((glob) => glob.includes("node_modules"));
   const tree = readSourceTree(sources, folder.path, namesDependencies);
   linkDependencies(tree, sources);
@@ -203,7 +205,13 @@ export async function buildInstrumented(options: BuildOptions): Promise<BuildSum
   const { manifest } = folder;
   const lister = new ItemLister(tree, selection, sourceStamp(workerFile(options)));
   const layout = { out: tree.out, base: tree.base, outputs: tree.outputs };
-  const context = { layout, options: selectionOptions, sources: named, hasTypeScript: lister.hasTypeScript };
+  const context = {
+    layout,
+    options: selectionOptions,
+    entries: selection.patterns?.entries,
+    sources: named,
+    hasTypeScript: lister.hasTypeScript,
+  };
   const build = new Build(options, folder, tree, context);
   async function pass(): Promise<Map<string, Item>> {
     lister.moduleScopes = new Set(manifest.moduleScopes);
@@ -223,7 +231,7 @@ export async function buildInstrumented(options: BuildOptions): Promise<BuildSum
       items = await pass();
     }
     build.finish(items);
-    return summarize({ tree, selection, items, entries: manifest.entries, transformed: build.transformed });
+    return summarize({ tree, selection, items, entries: manifest.entries, transformed: build.transformed, warnings });
   } catch (error) {
     if (!(error instanceof Error && "syscall" in error)) throw error;
     throw new TickflameError(`Cannot write to --out "${options.out}": ${error.message}`);

@@ -51,9 +51,13 @@ export interface Linker {
   consulted: Set<string>;
 }
 
+const COMPUTED_IMPORT = /\b(?:require|import)\((?!\s*["'][^"']*["']\s*[,)])/;
+
 /** A file that looks beside itself would not find what it wants in a copy. */
 function dependsOnItsPlace(file: string): boolean {
-  return !/\.[cm]?js$/.test(file) || /\b(?:__dirname|__filename|import\.meta)\b/.test(fs.readFileSync(file, "latin1"));
+  if (!/\.[cm]?js$/.test(file)) return true;
+  const code = fs.readFileSync(file, "latin1");
+  return /\b(?:__dirname|__filename|import\.meta)\b/.test(code) || COMPUTED_IMPORT.test(code);
 }
 
 /** `imports` and `exports` usually name what tsc would write, where the source is wanted. */
@@ -93,7 +97,7 @@ export function createLinker({ out, base, outputs }: Layout, importer: Importer)
       consulted.add(file);
       const inPackage = isDependency(path.relative(base, file));
       const mustCarry = isInside(base, file) || needsCompiling(file) || file.endsWith(".json");
-      if (inPackage || !(mustCarry || !dependsOnItsPlace(file))) link.leaves = file;
+      if (inPackage || (!mustCarry && dependsOnItsPlace(file))) link.leaves = file;
       else [link.carries, target] = [file, carriedOutput(base, file)];
     }
     const place = target === undefined ? file : path.join(out, target);

@@ -36,7 +36,8 @@ export function openOutputFolder(given: string, sources: Source[]): OutputFolder
   }
   const exists = fs.existsSync(out);
   if (exists && !fs.statSync(out).isDirectory()) throw refusal(given, `it is a file, not a folder. ${advice}`);
-  if (!exists || fs.readdirSync(out).length === 0)
+  // A recording made from inside the folder outlives `rm -r build/*`.
+  if (!exists || fs.readdirSync(out).every((name) => name === ".tickflame"))
     return { path: out, given, manifest: emptyManifest(), wasEmpty: true };
 
   const file = path.join(out, MANIFEST);

@@ -1,7 +1,7 @@
 // A package.json decides its files' module type and what `#name` means, so the output needs its own copy of each.
 import fs from "node:fs";
 import path from "node:path";
-import { messageOf, TickflameError } from "@tickflame/profile/error";
+import { isFileOnDisk } from "../typescript/resolve-import.ts";
 import { isInside, mirrorOf, OUTSIDE_FOLDER, specifierOf, withJavaScriptExtension } from "./layout.ts";
 
 export interface PackageScope {
@@ -14,13 +14,13 @@ export type ScopeFinder = (folder: string) => PackageScope | undefined;
 
 function readScope(folder: string): PackageScope | undefined {
   const file = path.join(folder, "package.json");
-  if (!fs.existsSync(file)) return undefined;
+  if (!isFileOnDisk(file)) return undefined;
+  const text = new TextDecoder().decode(fs.readFileSync(file));
   try {
-    const text = new TextDecoder().decode(fs.readFileSync(file));
     return { folder, text, json: JSON.parse(text) ?? {} };
-  } catch (error) {
-    const advice = "Correct it: it decides the module type of the files below it.";
-    throw new TickflameError(`Cannot read ${path.relative(".", file)}: ${messageOf(error)}. ${advice}`);
+  } catch {
+    // It is mirrored as it is, so Node refuses the files below it just as it refuses their sources.
+    return { folder, text, json: {} };
   }
 }
 

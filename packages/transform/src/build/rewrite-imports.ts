@@ -2,6 +2,7 @@ import { parse } from "@babel/parser";
 import type { ParserPlugin } from "@babel/parser";
 import type * as t from "@babel/types";
 import MagicString from "magic-string";
+import { isCode } from "./layout.ts";
 import type { ImportKind, Link, Linker } from "./linker.ts";
 
 type StaticImport = t.ImportDeclaration | t.ExportNamedDeclaration | t.ExportAllDeclaration;
@@ -19,7 +20,7 @@ const JSON_TYPE = '{ type: "json" }';
 
 /** Asks the linker about all that looks like an import, in comments too. Most files then need no parsing. */
 export function scanImports(code: string, linker: Linker): boolean {
-  let needsChange = /\bimport\s*\(\s*`\.\.?\/[^`]*\$\{/.test(code);
+  let needsChange = false;
   for (const [, isRequire, isUrl, , specifier] of code.matchAll(LIKELY_IMPORT)) {
     if (linker.link(specifier, isRequire ? "require" : isUrl ? "url" : "import")) needsChange = true;
   }
@@ -96,9 +97,11 @@ export function rewriteImports(code: string, linker: Linker, isCompiled: boolean
   const replace = (node: t.Node, text: string): void => {
     edits.update(node.start as number, node.end as number, text + "\n".repeat(textOf(node).split("\n").length - 1));
   };
-  function relink(literal: t.Node | undefined, kind: ImportKind): Link | undefined {
+  function relink(literal: t.Node | undefined, kind: ImportKind, onlyResolves = false): Link | undefined {
     const specifier = constantOf(literal);
     const link = specifier === undefined ? undefined : linker.link(specifier, kind);
+    // A program that asks where a file is wants its real neighbours, as with `require.resolve("../package.json")`.
+    if (onlyResolves && link?.carries && !isCode(link.carries)) return undefined;
     if (link) links.push(link);
     if (link && literal && link.specifier !== specifier) replace(literal, JSON.stringify(link.specifier));
     return link;
@@ -120,17 +123,15 @@ export function rewriteImports(code: string, linker: Linker, isCompiled: boolean
         const { source, options } = node;
         if (relink(source, "import")?.isJson && !options)
           edits.appendLeft(source.end as number, `, { with: ${JSON_TYPE} }`);
-        const tail = source.type === "TemplateLiteral" && source.quasis.length > 1 ? source.quasis.at(-1) : undefined;
-        const ending = tail?.value.raw.replace(/\.([cm]?)tsx?$/, ".$1js");
-        if (tail && isCompiled && ending !== tail.value.raw) replace(tail, ending as string);
         break;
       }
       case "CallExpression": {
         const callee =
           node.callee.type === "Identifier" || node.callee.type === "MemberExpression" ? textOf(node.callee) : "";
         // TypeScript writes `__require` for `import x = require()` in an ES module.
-        if (/^(?:__)?require(?:\.resolve)?$/.test(callee)) relink(node.arguments[0], "require");
-        else if (callee === "import.meta.resolve") relink(node.arguments[0], "import");
+        if (/^(?:__)?require(?:\.resolve)?$/.test(callee))
+          relink(node.arguments[0], "require", callee.endsWith(".resolve"));
+        else if (callee === "import.meta.resolve") relink(node.arguments[0], "import", true);
         break;
       }
       case "NewExpression": {

@@ -27,6 +27,8 @@ interface Built {
   items: Map<string, Item>;
   entries: Map<string, Entry>;
   transformed: Set<string>;
+  /** Those so far. */
+  warnings: string[];
 }
 
 const MOST_NAMED = 3;
@@ -36,11 +38,11 @@ function someOf(files: Set<string>): string {
   return named.join(", ") + (files.size > MOST_NAMED ? ` and ${files.size - MOST_NAMED} more` : "");
 }
 
-export function summarize({ tree, selection, items, entries, transformed }: Built): BuildSummary {
-  const summary: BuildSummary = { files: 0, cached: 0, copied: 0, functions: 0, skipped: [], warnings: [], errors: [] };
+export function summarize({ tree, selection, items, entries, transformed, warnings }: Built): BuildSummary {
+  const summary: BuildSummary = { files: 0, cached: 0, copied: 0, functions: 0, skipped: [], warnings, errors: [] };
   const instrumented: FunctionName[] = [];
   const [left, twice] = [new Set<string>(), new Set<string>()];
-  summary.errors.push(...new Set(tree.problems));
+  summary.errors.push(...tree.problems);
   for (const item of items.values()) {
     const result = entries.get(item.output)?.result;
     if (item.kind !== "code" || !result || (!isCode(item.source) && result.functionCount === 0 && !result.problem)) {
@@ -61,7 +63,8 @@ export function summarize({ tree, selection, items, entries, transformed }: Buil
     }
   }
 
-  const { warnings } = summary;
+  // A fault in a tsconfig is met by each of its files.
+  summary.errors = [...new Set(summary.errors)];
   if (twice.size > 0) warnings.push(`warning: already instrumented, so the selection doesn't apply: ${someOf(twice)}.`);
   if (left.size > 0) {
     const advice = "Add them to the sources if the output is to be moved.";

@@ -1,5 +1,5 @@
 // What passes between the thread that plans a build and the threads that transform its files.
-import type { FunctionName } from "@tickflame/profile/function-pattern";
+import type { FunctionName, PatternEntry } from "@tickflame/profile/function-pattern";
 import type { SelectionOptions } from "../options.ts";
 import type { SkippedFunction } from "../plan/plan.ts";
 import type { ModuleFormat } from "../typescript/compiler-options.ts";
@@ -9,6 +9,7 @@ import type { Layout } from "./layout.ts";
 export interface BuildContext {
   layout: Layout;
   options: SelectionOptions;
+  entries: PatternEntry[] | undefined;
   /** The real paths of the sources. */
   sources: string[];
   /** Whether tsconfig aliases apply to JavaScript files too. */

@@ -63,6 +63,7 @@ export async function transformOnAllCores(
   );
   const ticker = setInterval(() => onProgress(Atomics.load(job.counters, 1)), 100);
   try {
+    if (weightOf(tasks) > 2 * BYTES_PER_THREAD) onProgress(0);
     const { work }: typeof WorkerModule = createRequire(workerFile)(workerFile);
     for (const result of work(job, onProgress)) results.push(result);
     while (results.length < batches.length) {

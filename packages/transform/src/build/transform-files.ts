@@ -14,6 +14,7 @@ import { isInstrumented } from "../plan/plan.ts";
 import { functionsIn, resolveSelection } from "../selection.ts";
 import type { ResolvedSelection } from "../selection.ts";
 import { createCompilingProgram } from "../typescript/program.ts";
+import type { CompilingProgram } from "../typescript/program.ts";
 import { createConfigFinder } from "../typescript/tsconfig.ts";
 import type { ProjectConfig } from "../typescript/tsconfig.ts";
 import { isCode, isDependency, isInside, needsCompiling, specifierOf } from "./layout.ts";
@@ -67,14 +68,14 @@ export class FileTransformer {
 
   constructor(context: BuildContext) {
     this.#context = context;
-    this.#selection = resolveSelection(context.options, { sources: context.sources });
+    this.#selection = resolveSelection(context.options, { sources: context.sources, entries: context.entries });
   }
 
   /** A file's own faults go in its result. Only a failure to write is thrown. */
   transform(tasks: Task[], onFile: () => void): BatchResult {
     const batch: BatchResult = { done: [], typeStamps: {} };
-    const finish = (task: Task, make: () => Draft | undefined): void => {
-      batch.done.push(this.#finish(task, make));
+    const add = (done: Done): void => {
+      batch.done.push(done);
       onFile();
     };
     const groups = new Map<string, Draft[]>();
@@ -83,42 +84,51 @@ export class FileTransformer {
       try {
         draft = this.#instrument(task);
       } catch (error) {
-        batch.done.push(this.#giveUp(task, error));
-        onFile();
+        add(this.#giveUp(task, error));
         continue;
       }
-      if (!draft?.compiles) {
-        finish(task, () => draft);
-        continue;
-      }
-      const key = `${task.format ?? "commonjs"} ${draft.config?.cacheKey}`;
-      if (!groups.has(key)) groups.set(key, []);
-      groups.get(key)?.push(draft);
+      const key = `${task.format ?? "commonjs"} ${draft?.config?.cacheKey}`;
+      if (!draft?.compiles) add(this.#finish(task, () => draft));
+      else if (groups.has(key)) groups.get(key)?.push(draft);
+      else groups.set(key, [draft]);
     }
-
-    for (const drafts of groups.values()) {
-      const [{ config, task }] = drafts;
-      const texts = new Map(drafts.map((draft) => [draft.task.source, draft.code]));
-      const program = createCompilingProgram(texts, { config, format: task.format ?? "commonjs", readsImports: true });
-      for (const file of program.dependencies) {
-        // Changes to sources are followed import by import.
-        if (!isCode(file) || !this.#context.layout.outputs.has(file)) batch.typeStamps[file] = sourceStamp(file);
-      }
-      for (const draft of drafts) {
-        finish(draft.task, () => {
-          const { code, map, needsModule } = program.compile(draft.task.source, draft.map);
-          if (needsModule) draft.result.needsModule = true;
-          const sourcesContent = draft.map ? map.sourcesContent : [draft.original];
-          return { ...draft, code, map: { ...map, sourcesContent } as SourceMap };
-        });
-      }
-    }
+    for (const drafts of groups.values()) for (const done of this.#compile(drafts, batch.typeStamps)) add(done);
     return batch;
+  }
+
+  /** Finishes files that share a tsconfig and a format. */
+  *#compile(drafts: Draft[], typeStamps: Record<string, string>): Iterable<Done> {
+    const [{ config, task }] = drafts;
+    const texts = new Map(drafts.map((draft) => [draft.task.source, draft.code]));
+    const format = task.format ?? "commonjs";
+    let program: CompilingProgram;
+    try {
+      program = createCompilingProgram(texts, { config, format, readsImports: true, renamesImports: true });
+    } catch (error) {
+      // A file that is nested too deeply for the compiler must not take the others with it.
+      if (error instanceof RangeError && drafts.length > 1) {
+        yield* this.#compile(drafts.slice(0, drafts.length >> 1), typeStamps);
+        yield* this.#compile(drafts.slice(drafts.length >> 1), typeStamps);
+      } else for (const draft of drafts) yield this.#giveUp(draft.task, error);
+      return;
+    }
+    for (const file of program.dependencies) {
+      // Changes to sources are followed import by import.
+      if (!isCode(file) || !this.#context.layout.outputs.has(file)) typeStamps[file] = sourceStamp(file);
+    }
+    for (const draft of drafts) {
+      yield this.#finish(draft.task, () => {
+        const { code, map, needsModule } = program.compile(draft.task.source, draft.map);
+        if (needsModule) draft.result.needsModule = true;
+        const sourcesContent = draft.map ? map.sourcesContent : [draft.original];
+        return { ...draft, code, map: { ...map, sourcesContent } as SourceMap };
+      });
+    }
   }
 
   /** Undefined for a file with no extension that turns out not to be a Node script. */
   #instrument(task: Task): Draft | undefined {
-    const { layout, sources, hasTypeScript } = this.#context;
+    const { layout, hasTypeScript } = this.#context;
     const { source, output, format } = task;
     if (!isCode(source) && !startsNode(source)) return undefined;
     const original = decodeSource(fs.readFileSync(source));
@@ -135,7 +145,7 @@ export class FileTransformer {
     const draft: Draft = { task, original, code: original, map: null, config, compiles, linker, result };
     if (config && !hasTypeScript) linker.consulted.add(config.path);
 
-    const isSource = layout.outputs.has(source) || [layout.base, ...sources].some((top) => isInside(top, source));
+    const isSource = layout.outputs.has(source) || isInside(layout.base, source);
     if (!isSource || !this.#selection.includesFile(source)) return draft;
     const runtime = (file: string, asUrl: boolean): string =>
       specifierOf(path.join(layout.out, output), path.join(layout.out, RUNTIME_FOLDER, file), asUrl);
@@ -204,7 +214,9 @@ export class FileTransformer {
 
   #giveUp(task: Task, error: unknown): Done {
     const { source, output } = task;
-    const problem = (error instanceof TickflameError ? "" : `${path.relative(".", source)}: `) + messageOf(error);
+    const reason =
+      error instanceof RangeError ? `It is too large or too deeply nested (${error.message}).` : messageOf(error);
+    const problem = error instanceof TickflameError ? reason : `${path.relative(".", source)}: ${reason}`;
     const isUnreadable = error instanceof Error && "syscall" in error && "path" in error && error.path === source;
     const result: FileResult = { functionCount: 0, problem: isUnreadable ? problem : `${problem} (copied unchanged)` };
     if (!isUnreadable && !needsCompiling(source)) return this.#copy(task, result);

@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { ts } from "@ts-morph/common";
-import { loadCompiler } from "./compiler.ts";
+import { diagnosticError, loadCompiler } from "./compiler.ts";
 import type { ProjectConfig } from "./tsconfig.ts";
 
 export type ModuleFormat = "module" | "commonjs";
@@ -35,6 +35,9 @@ export function parseConfig(config: ProjectConfig | undefined, listFiles: boolea
   const { ts } = loadCompiler();
   const { sys } = ts as unknown as { sys: ts.ParseConfigHost };
   if (!config) return { options: {}, fileNames: [], errors: [] };
+  // The reader that spares loading TypeScript passes over a syntax error, and with it the options that follow.
+  const { error } = ts.readConfigFile(config.path, sys.readFile);
+  if (error) throw diagnosticError(error);
   const host = listFiles ? sys : { ...sys, readDirectory: () => [] };
   return ts.parseJsonConfigFileContent(config.json, host, path.dirname(config.path), undefined, config.path);
 }

@@ -2,12 +2,11 @@ import fs from "node:fs";
 import path from "node:path";
 import remapping from "@jridgewell/remapping";
 import type { EncodedSourceMap, SourceMapInput } from "@jridgewell/remapping";
-import { TickflameError } from "@tickflame/profile/error";
 import type { ts } from "@ts-morph/common";
 import { commonjsInterop, hasTopLevelAwait } from "./commonjs-interop.ts";
 import { compilerSettings, parseConfig } from "./compiler-options.ts";
 import type { ModuleFormat } from "./compiler-options.ts";
-import { loadCompiler } from "./compiler.ts";
+import { diagnosticError, loadCompiler } from "./compiler.ts";
 import type { ProjectConfig } from "./tsconfig.ts";
 
 export interface ProgramOptions {
@@ -15,10 +14,12 @@ export interface ProgramOptions {
   format: ModuleFormat;
   /** Whether imported files are read from disk, for re-exported types, ambient const enums and decorator metadata. */
   readsImports: boolean;
+  /** Whether a relative import of `.ts`, even a computed one, is to name `.js`. */
+  renamesImports?: boolean;
 }
 
 export interface Compiled {
-  /** Without a `sourceMappingURL`. Import specifiers are as they were written. */
+  /** Without a `sourceMappingURL`. */
   code: string;
   /** To the file, by its absolute path, or through the input map to that map's sources. */
   map: EncodedSourceMap;
@@ -68,14 +69,6 @@ function createHost(texts: Map<string, string>, format: ModuleFormat, options: t
   };
 }
 
-function checkSyntax(program: ts.Program, file: ts.SourceFile): void {
-  const [problem] = program.getSyntacticDiagnostics(file);
-  if (!problem) return;
-  const { line, character } = file.getLineAndCharacterOfPosition(problem.start);
-  const message = loadCompiler().ts.flattenDiagnosticMessageText(problem.messageText, " ");
-  throw new TickflameError(`${path.relative(".", file.fileName)}:${line + 1}:${character + 1}: ${message}`);
-}
-
 /** Prepares to compile files that share a tsconfig and a format. `files` maps absolute paths to their text. */
 export function createCompilingProgram(files: Map<string, string>, given: ProgramOptions): CompilingProgram {
   const { ts } = loadCompiler();
@@ -85,6 +78,7 @@ export function createCompilingProgram(files: Map<string, string>, given: Progra
   const readsImports = given.readsImports && (!promisesIsolation || !!options.emitDecoratorMetadata);
   const texts = new Map([...files].map(([file, text]) => [slashed(file), text]));
   options.allowJs = [...texts.keys()].some((file) => !/\.[cm]?tsx?$/.test(file));
+  options.rewriteRelativeImportExtensions = given.renamesImports;
   if (!readsImports) Object.assign(options, { noResolve: true, isolatedModules: true, types: [] });
 
   const declarations = readsImports ? parseConfig(config, true).fileNames.filter((f) => DECLARATION_FILE.test(f)) : [];
@@ -100,7 +94,8 @@ export function createCompilingProgram(files: Map<string, string>, given: Progra
       .map((file) => path.resolve(file)),
     compile(filename, inputSourceMap) {
       const file = program.getSourceFile(slashed(filename)) as ts.SourceFile;
-      checkSyntax(program, file);
+      const [problem] = program.getSyntacticDiagnostics(file);
+      if (problem) throw diagnosticError(problem);
       const written = { code: "", map: "" };
       const write = (name: string, text: string): void => {
         written[name.endsWith(".map") ? "map" : "code"] = text;
