@@ -175,6 +175,21 @@ describe.concurrent("a second build", () => {
     expect((await build(project, "--include", "none/**")).stderr).toContain("WARNING");
   });
 
+  test("awkward names survive the trace and the list, and select the same functions again", async () => {
+    const names = ['say "hi"', "two\nlines", "a|b", " 100%, *~2 ", "名前😀"];
+    const spin = "{ for (const end = performance.now() + 5; performance.now() < end; ); }";
+    const methods = names.map((name) => `${JSON.stringify(name)}() ${spin}`);
+    const main = "#it's 50%|é,*.mjs";
+    const project = makeProject({ [`src/${main}`]: `for (const f of Object.values({ ${methods} })) f();` });
+    await build(project);
+    const survey = await runBuilt(project, `build/${main}`);
+    const slices = JSON.parse(project.read(".tickflame/trace.json")).traceEvents.filter(({ ph }: any) => ph === "X");
+    expect(slices.map(({ name }: any) => name)).toEqual(names.map((name) => expect.stringContaining(name)));
+    const narrowed = await build(project, "--candidates", ".tickflame/candidates.txt");
+    expect(narrowed).toMatchObject({ functions: names.length, warnings: [] });
+    expect((await runBuilt(project, `build/${main}`)).calls).toEqual(survey.calls);
+  });
+
   test("skips an output inside the source, and a build of a build counts once", async () => {
     const project = makeProject(PROGRAM);
     await build(project, "src", "--out", "src/out");
