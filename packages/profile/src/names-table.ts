@@ -47,6 +47,8 @@ export interface RuleSettings {
 /** The options of a build that matter at run time. The first file that a thread loads sets its clock. */
 export interface RecordingSettings extends RuleSettings {
   mode: Mode;
+  /** In a `--count` build of chosen functions only, whose `mode` doesn't say so. */
+  narrowed?: boolean;
   /** Default: `auto` in a survey or when tracing allocations, `exact` in a narrowed run. */
   clock?: ClockChoice;
   /** Class names, or `*`. Present, even if empty, in a build that instruments `new`. */

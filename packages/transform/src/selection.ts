@@ -75,6 +75,7 @@ function settingsOf(options: SelectionOptions, narrowed: boolean): RecordingSett
   const given = Object.entries({ clock, rule, thresholdUs, budgetPercent, allocations, maxDepth });
   return {
     mode: count ? "count" : narrowed ? "narrowed" : "survey",
+    ...(count && narrowed && { narrowed }),
     ...Object.fromEntries(given.filter(([, value]) => value != null)),
   };
 }
