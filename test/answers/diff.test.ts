@@ -59,6 +59,12 @@ describe.concurrent("diff", () => {
     expect(notCompared).toHaveLength(3);
   });
 
+  test("so do a narrowed --count run and a survey", async () => {
+    await record(project, "counted", ["--count", "--only", "*|unique"]);
+    const { status, stderr } = await gate("counted", "first");
+    expect([status, stderr]).toEqual([0, expect.stringContaining("Not compared: 3 functions")]);
+  });
+
   test("the limit itself passes, a rename passes, and a new hot callback fails", () => {
     const withCalls = (calls: Record<string, number>) => ({
       ...first,

@@ -53,6 +53,7 @@ export interface ProfileDiff {
 export const MODE_NAMES = { survey: "a survey", narrowed: "a narrowed run", count: "a --count run" };
 
 const keyOf = ({ file, name }: FunctionLocation): string => `${file}\0${name}`;
+const isNarrowed = ({ mode, settings }: Profile): boolean => mode === "narrowed" || settings.narrowed === true;
 const sumOf = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
 /** Null for a function that was instrumented and never ran. */
@@ -125,13 +126,13 @@ export function diffProfiles(before: Profile, after: Profile, options: DiffOptio
     throw new TickflameError(`maxCallsIncrease is ${maxCallsIncrease}. Give a number of percent, from 0.`);
   }
   const ignored = parsePatterns(ignore, { origin: "ignore", root: after.root ?? undefined });
-  const sides = [before, after].map((profile) => ({ mode: profile.mode, totals: totalsByKey(profile) }));
+  const sides = [before, after].map((profile) => ({ narrowed: isNarrowed(profile), totals: totalsByKey(profile) }));
   const ran = new Map([...before.functions, ...after.functions].map((fn) => [keyOf(fn), fn]));
   const compared: [key: string, fn: FunctionLocation][] = [];
   const notCompared: ProfileDiff["notCompared"] = [];
   for (const [key, fn] of ran) {
     if (ignored.matches(fn.file, fn.name)) continue;
-    if (sides.every(({ mode, totals }) => mode !== "narrowed" || totals.has(key))) compared.push([key, fn]);
+    if (sides.every(({ narrowed, totals }) => !narrowed || totals.has(key))) compared.push([key, fn]);
     else notCompared.push({ file: fn.file, name: fn.name });
   }
   // Self time includes callees that weren't timed, so it means something else when other functions were.

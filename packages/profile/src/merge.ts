@@ -81,7 +81,7 @@ export function mergeRuns(runs: string[], outDir: string): MergedRun {
         const identity = identityOf(journal);
         const earlier = givenBy.get(identity);
         if (earlier === undefined) givenBy.set(identity, given);
-        else notes.push(`${given} holds a recording that ${earlier} has too. It is counted once.`);
+        else notes.push(`A recording is given twice, in ${earlier} and in ${given}. It is counted once.`);
         return earlier === undefined;
       });
       return fresh.length > 0 ? [fresh] : [];

@@ -33,7 +33,9 @@ export interface PathTable {
 
 type NamedFunctions = readonly { name: string; file: string; line: number }[];
 
-const TIME_CUT_NAME = "(paths not kept)";
+export const TIME_CUT_NAME = "(paths not kept)";
+export const STACK_CUT_NAME = "(outer frames cut)";
+export const TOP_LEVEL_NAME = "(top level)";
 
 /** Collects paths, and stores a shared prefix once. */
 class PathBuilder {
@@ -120,7 +122,7 @@ export function allocationPaths(
   profile: { functions: NamedFunctions; allocations: readonly AllocatedClass[] },
   by: "function" | "site" = "function",
 ): PathTable {
-  const frames = listFrames(profile.functions, "(outer frames cut)");
+  const frames = listFrames(profile.functions, STACK_CUT_NAME);
   const stackCount = profile.allocations.reduce((sum, { stacks }) => sum + stacks.length, 0);
   const builder = new PathBuilder(frames, 2 * stackCount);
   const added = new Map<string, number>();
@@ -134,7 +136,7 @@ export function allocationPaths(
     for (const { count, frames: functionIds, cut, site } of stacks) {
       const path = functionIds.toReversed();
       if (cut) path.unshift(profile.functions.length);
-      if (path.length === 0) path.push(frameOf("top level", "(top level)", site.file, null));
+      if (path.length === 0) path.push(frameOf("top level", TOP_LEVEL_NAME, site.file, null));
       if (by === "site") path.push(frameOf("site", `new ${name}`, site.file, site.line));
       path.reduce((parent, frame, index) => builder.add(parent, frame, index === path.length - 1 ? count : 0), 0);
     }

@@ -1,5 +1,6 @@
 import { type Profile, TickflameError } from "@tickflame/profile";
 import { EXPORT_FORMATS, type ExportFormat, exportProfile } from "@tickflame/profile/export";
+import { TIME_CUT_NAME } from "@tickflame/profile/path-table";
 import { type Command, Option } from "commander";
 import { runArgument, threadOption } from "../answers/flags.ts";
 import { describeIncomplete, openRun } from "../answers/open-run.ts";
@@ -25,7 +26,7 @@ function noteLimits(profile: Profile, format: ExportFormat): void {
   if (!complete) note(describeIncomplete(profile));
   if (clock === null) note("A --count run has no times or call paths, so the export holds each function's calls.");
   if (format !== "chrome" && threads.some(({ paths }) => paths.cutUs.some((us) => us > 0))) {
-    note('The run had more call paths than are kept. The time of the others is in frames named "(paths not kept)".');
+    note(`The run had more call paths than are kept. The time of the others is in frames named ${TIME_CUT_NAME}.`);
   }
 }
 

@@ -4,7 +4,7 @@ import { emptyTableToken, Profile as Message, StringTable } from "pprof-format";
 import type { FunctionInput, LocationInput, SampleInput } from "pprof-format";
 import { formatFunctionKey } from "../function-key.ts";
 import type { Profile } from "../model.ts";
-import { type Frame, stackOf, timePaths, wholeWeights } from "../path-table.ts";
+import { type Frame, STACK_CUT_NAME, stackOf, timePaths, TOP_LEVEL_NAME, wholeWeights } from "../path-table.ts";
 
 const FRAMES_PER_BATCH = 100_000;
 
@@ -14,34 +14,31 @@ interface Sample {
   measure: Measure;
   value: number;
   /** Innermost first. */
-  stack: Place[];
+  locationIds: number[];
   className?: string;
 }
 
-interface Place {
-  frame: Pick<Frame, "name" | "file" | "line">;
-  line: number | null;
-}
+type Named = Pick<Frame, "name" | "file" | "line">;
 
-function* samplesOf(profile: Profile): Generator<Sample> {
+function* samplesOf(profile: Profile, symbols: Symbols): Generator<Sample> {
   const paths = timePaths(profile);
-  const places = paths.frames.map((frame): Place => ({ frame, line: frame.line }));
+  const known = new Int32Array(paths.frames.length);
+  const locate = (frame: number): number => (known[frame] ||= symbols.locationId(paths.frames[frame]));
   // Calls are counted per function, not per path.
-  for (const { id, calls } of profile.functions) yield { measure: "calls", value: calls, stack: [places[id]] };
+  for (const { id, calls } of profile.functions) yield { measure: "calls", value: calls, locationIds: [locate(id)] };
 
   const weightsNs = wholeWeights(paths, 0.001);
   for (let node = 1; node < paths.length; node++) {
     if (weightsNs[node] === 0) continue;
-    yield { measure: "time", value: weightsNs[node], stack: stackOf(paths, node).map((frame) => places[frame]) };
+    yield { measure: "time", value: weightsNs[node], locationIds: stackOf(paths, node).map(locate) };
   }
 
-  const cutPlace: Place = { frame: { name: "(outer frames cut)", file: null, line: null }, line: null };
   for (const { name: className, stacks } of profile.allocations) {
     for (const { count, frames, cut, site } of stacks) {
-      const [allocator, ...callers] = frames.map((id) => places[id]);
-      const frame = allocator?.frame ?? { name: "(top level)", file: site.file, line: null };
-      const stack = [{ frame, line: site.line }, ...callers, ...(cut ? [cutPlace] : [])];
-      yield { measure: "alloc_objects", value: count, stack, className };
+      const allocator = paths.frames[frames[0]] ?? { name: TOP_LEVEL_NAME, file: site.file, line: null };
+      const locationIds = [symbols.locationId(allocator, site.line), ...frames.slice(1).map(locate)];
+      if (cut) locationIds.push(symbols.locationId({ name: STACK_CUT_NAME, file: null, line: null }));
+      yield { measure: "alloc_objects", value: count, locationIds, className };
     }
   }
 }
@@ -53,25 +50,23 @@ class Symbols {
   private readonly strings: StringTable;
   private readonly functionIds = new Map<string, number>();
   private readonly locationIds = new Map<string, number>();
-  private readonly known = new WeakMap<Place, number>();
 
   constructor(strings: StringTable) {
     this.strings = strings;
   }
 
-  locationId(place: Place): number {
-    let id = this.known.get(place);
-    if (id !== undefined) return id;
-    const line = { functionId: this.functionId(place.frame), line: place.line ?? 0 };
-    const key = `${line.functionId}:${line.line}`;
-    id =
-      this.locationIds.get(key) ?? this.locations.push({ id: this.locations.length + 1, mappingId: 1, line: [line] });
-    this.locationIds.set(key, id);
-    this.known.set(place, id);
-    return id;
+  locationId(frame: Named, atLine: number = frame.line ?? 0): number {
+    const line = { functionId: this.functionId(frame), line: atLine };
+    const key = `${line.functionId}:${atLine}`;
+    if (!this.locationIds.has(key)) {
+      const id = this.locations.length + 1;
+      this.locations.push({ id, mappingId: 1, line: [line] });
+      this.locationIds.set(key, id);
+    }
+    return this.locationIds.get(key)!;
   }
 
-  private functionId({ name, file, line }: Place["frame"]): number {
+  private functionId({ name, file, line }: Named): number {
     // pprof takes a name that equals its system name for C++, and strips whatever is in brackets.
     const key = formatFunctionKey({ file: file ?? "", name });
     if (!this.functionIds.has(key)) {
@@ -93,13 +88,13 @@ export function* pprofMessage(profile: Profile): Generator<Uint8Array> {
 
   let batch: SampleInput[] = [];
   let batchFrames = 0;
-  for (const { measure, value, stack, className } of samplesOf(profile)) {
+  for (const { measure, value, locationIds, className } of samplesOf(profile, symbols)) {
     batch.push({
-      locationId: stack.map((place) => symbols.locationId(place)),
+      locationId: locationIds,
       value: measures.map((each) => (each === measure ? value : 0)),
       label: className === undefined ? [] : [{ key: strings.dedup("class"), str: strings.dedup(className) }],
     });
-    batchFrames += stack.length;
+    batchFrames += locationIds.length;
     if (batchFrames < FRAMES_PER_BATCH) continue;
     yield new Message({ sample: batch, stringTable: new StringTable(emptyTableToken) }).encode();
     batch = [];
