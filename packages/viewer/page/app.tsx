@@ -29,7 +29,7 @@ export function App({ recording }: { recording: Recording }): JSX.Element {
   const [place, setPlace] = useState(() => hottestPlace(recording));
   const [untraced, setUntraced] = useState<FunctionProfile>();
   const [chartPercent, setChartPercent] = useState(recording.clock === null ? 14 : 56);
-  const [tablePercent, setTablePercent] = useState(52);
+  const [tablePercent, setTablePercent] = useState(innerWidth < 1300 ? 57 : 52);
   const matches = useMemo(() => {
     const fits = parseQuery(query);
     return fits && Uint8Array.from(recording.functions, (fn) => Number(fits(`${fn.file}|${fn.name}`)));

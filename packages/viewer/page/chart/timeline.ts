@@ -16,7 +16,7 @@ import { COLLECTION, COPY, NEUTRAL } from "./palette.ts";
 import { stackOverlaps } from "./stack-overlaps.ts";
 
 /** Rows that a band shows at first, where more would push other bands out of sight. */
-const ROW_LIMIT = 10;
+const ROW_LIMIT = 9;
 const CALL_ROW_LIMIT = 16;
 
 const formatUs = (us: number): string => formatMs(us / 1000);

@@ -144,7 +144,7 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
           {withFigures && <span class="calls">Calls</span>}
           {timed && <span>Self</span>}
           {timed && <span>Total</span>}
-          {waits && <span>Wait</span>}
+          {waits && <span class="wait">Wait</span>}
           <span class="line-number" />
         </div>
       </div>
