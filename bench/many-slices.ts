@@ -29,12 +29,12 @@ function programOf(jobs: number): string {
 }
 
 /**
- * Records a real program on the exact clock, so that each of about `calls` calls is a slice. The default stays just
- * under the million events past which a trace is thinned. Gives the output folder, and the slices that it really has.
+ * Records a real program on the exact clock, so that each of about `calls` calls is a slice in the journal. Gives the
+ * output folder, and the slices of its timeline, which leaves out the shortest so as to stay under a million events.
  */
 export function recordManySlices(
   { cli, scratch }: Pick<SuiteContext, "cli" | "scratch">,
-  calls = 990_000,
+  calls = 1_000_000,
 ): { out: string; slices: number } {
   const project = path.join(scratch, `slices-${calls}`);
   fs.mkdirSync(project, { recursive: true });
@@ -44,6 +44,6 @@ export function recordManySlices(
   execFileSync(process.execPath, args, { cwd: project, stdio: "pipe" });
   const out = path.join(project, ".tickflame");
   const slices = readProfile(out).threads.reduce((sum, thread) => sum + thread.readTimeline().slices.length, 0);
-  if (slices < 0.95 * calls) throw new Error(`The recording has ${slices} slices, and ${calls} were wanted.`);
+  if (slices < 0.75 * calls) throw new Error(`The recording has ${slices} slices, and ${calls} were wanted.`);
   return { out, slices };
 }

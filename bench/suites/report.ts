@@ -14,11 +14,10 @@ const COMMANDS = [
 
 export function run(context: SuiteContext): void {
   const { cli, scratch, rounds } = context;
-  const large = recordManySlices(context);
-  const small = recordManySlices(context, Math.round(large.slices / 10));
+  const runs = [100_000, 1_000_000].map((calls) => ({ calls, out: recordManySlices(context, calls).out }));
   for (const [command, ...flags] of COMMANDS) {
-    const variants = [small, large].map(({ out, slices }) => ({
-      name: `${formatCount(slices)} slices`,
+    const variants = runs.map(({ calls, out }) => ({
+      name: `${formatCount(calls)} slices recorded`,
       args: [cli, command, out, ...flags],
       cwd: scratch,
     }));
