@@ -183,7 +183,9 @@ describe.concurrent("a second build", () => {
     const project = makeProject({ [`src/${main}`]: `for (const f of Object.values({ ${methods} })) f();` });
     await build(project);
     const survey = await runBuilt(project, `build/${main}`);
-    const slices = JSON.parse(project.read(".tickflame/trace.json")).traceEvents.filter(({ ph }: any) => ph === "X");
+    const slices = JSON.parse(project.read(".tickflame/trace.json")).traceEvents.filter(
+      ({ ph, cat }: any) => ph === "X" && cat.includes("src/"),
+    );
     expect(slices.map(({ name }: any) => name)).toEqual(names.map((name) => expect.stringContaining(name)));
     const narrowed = await build(project, "--candidates", ".tickflame/candidates.txt");
     expect(narrowed).toMatchObject({ functions: names.length, warnings: [] });
