@@ -67,9 +67,11 @@ function sell(id: number): void { shop.sold.set(id, issue(id)); }
 for (let id = 0; id < 8; id++) { sell(id); checkpoint(); }
 `;
 
-test("shows a TypeScript class with its holder and its allocation stack, and none of the runtime's objects", async () => {
+test("shows a class with its holder and its allocation stack, and none of the runtime's objects", async () => {
+  // Compiled beforehand, because a compiler in the heap makes every snapshot several times as slow.
   const project = makeProject({ "src/shop.ts": SHOP });
-  const { status, stdout } = await project.tickflame(["leaks", "--allocations", "Ticket", "--", "src/shop.ts"]);
+  buildSync({ entryPoints: [project.path("src/shop.ts")], sourcemap: "inline", outfile: project.path("out/shop.mjs") });
+  const { status, stdout } = await project.tickflame(["leaks", "--allocations", "Ticket", "--", "out/shop.mjs"]);
   expect(stdout).toMatch(/^Ticket {2}src\/shop.ts:4\n {2}instances +1 2 3 4 5 6 7 8\n/);
   expect(stdout).toMatch(/→ .sold: Map\n +→ entry: Ticket\n +allocated +8 times at src\/shop.ts:10, in issue < sell\n/);
   expect(stdout).toContain("1 leak in 8 checkpoints.");
@@ -78,7 +80,10 @@ test("shows a TypeScript class with its holder and its allocation stack, and non
 });
 
 test("sees through a minified bundle's source map, in a worker", async () => {
-  const project = makeProject({ "src/shop.ts": SHOP, "main.cjs": `new (require("worker_threads").Worker)("./out/shop.js")` });
+  const project = makeProject({
+    "src/shop.ts": SHOP,
+    "main.cjs": `new (require("worker_threads").Worker)("./out/shop.js")`,
+  });
   const options = { minify: true, sourcemap: true, format: "cjs", outdir: project.path("out") } as const;
   buildSync({ entryPoints: [project.path("src/shop.ts")], ...options });
   const result = await leaks(project, ["--", "main.cjs"]);
@@ -87,7 +92,7 @@ test("sees through a minified bundle's source map, in a worker", async () => {
 });
 
 const CHANGES = `class Lazy {} class Steady {} class Gone {} class Other {}
-  const held = (globalThis.held = { steady: new Steady(), gone: new Gone() });
+  globalThis.held = { steady: new Steady(), gone: new Gone() };
   for (let i = 0; i < 8; i++) {
     if (i === 4) Object.assign(held, { lazy: new Lazy(), other: new Other(), gone: null });
     debugger;
@@ -119,7 +124,10 @@ test("--every watches a server, and stops it and its children though they ignore
 });
 
 test.each(["SIGINT", "SIGKILL"] as const)("a busy child and its snapshots don't outlive a %s", async (signal) => {
-  const project = makeProject({ "spin.cjs": `require("fs").writeSync(1, process.pid + " ready"); for (;;);`, "tmp/kept": "" });
+  const project = makeProject({
+    "spin.cjs": `require("fs").writeSync(1, process.pid + " ready"); for (;;);`,
+    "tmp/kept": "",
+  });
   const env = { TMPDIR: project.path("tmp") };
   const run = project.start(nodeBinary, [cli, "leaks", "--", "sh", "-c", "node spin.cjs; true"], { env });
   await run.printed("ready");

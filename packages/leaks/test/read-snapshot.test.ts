@@ -6,7 +6,10 @@ import { readSnapshot } from "../src/heap/read-snapshot.ts";
 const project = makeProject();
 const file = project.path("heap.heapsnapshot");
 beforeAll(async () => {
-  await project.node(["-e", String.raw`globalThis.odd = ['"]\\', "é\n\u2028"]; v8.writeHeapSnapshot("heap.heapsnapshot")`]);
+  await project.node([
+    "-e",
+    String.raw`globalThis.odd = ['"]\\', "é\n\u2028"]; v8.writeHeapSnapshot("heap.heapsnapshot")`,
+  ]);
 });
 
 test("reads what JSON.parse reads, wherever the chunks end", () => {
@@ -17,7 +20,9 @@ test("reads what JSON.parse reads, wherever the chunks end", () => {
   const graph = readSnapshot(file, 61);
   expect(graph.nodeId.join()).toBe(column(nodes, nodeFields, "id").join());
   expect(graph.nodeBytes.join()).toBe(column(nodes, nodeFields, "self_size").join());
-  expect(graph.edgeTarget.map((node) => node * nodeFields.length).join()).toBe(column(edges, edgeFields, "to_node").join());
+  expect(graph.edgeTarget.map((node) => node * nodeFields.length).join()).toBe(
+    column(edges, edgeFields, "to_node").join(),
+  );
   const lines = column(locations, locationFields, "object_index").map((at) => graph.line[at / nodeFields.length]);
   expect(lines).toEqual(column(locations, locationFields, "line"));
   expect(strings).toContain('"]\\');

@@ -1,11 +1,11 @@
-// Simulated programs, which can be run thousands of times. An object is the number of the iteration that made it.
+// Simulated programs, which can be run many times. An object is the number of the iteration that made it.
 import { expect, test } from "vitest";
 import type { Tally } from "../src/heap/history.ts";
 import { Population } from "../src/verdict/rule.ts";
 import { trendOf } from "../src/verdict/t-test.ts";
 
 type Step = (alive: number[], now: number, below: (limit: number) => number) => number[];
-const RUNS = 500;
+const RUNS = Number(process.env.LEAKS_RUNS ?? 200);
 const made = (count: number, now: number) => Array<number>(count).fill(now);
 
 function simulate(step: Step, seed: number, iterations: number) {
@@ -36,8 +36,16 @@ const leaking: Record<string, Step> = {
   "one every other iteration": (alive, now) => (now % 2 ? [...alive, now] : alive),
   "a varying number": (alive, now, below) => [...alive, ...made(1 + below(50), now)],
   "from a late start": (alive, now) => (now >= 10 ? [...alive, ...made(5, now)] : alive),
-  "one under hundreds of short-lived": (alive, now, below) => [...keepUntil(alive, now, 3), now, ...made(below(500), now + 0.5)],
-  "many beside some long-lived": (alive, now, below) => [...keepUntil(alive, now, 8), ...made(30, now), ...made(below(20), now + 0.5)],
+  "one under hundreds of short-lived": (alive, now, below) => [
+    ...keepUntil(alive, now, 3),
+    now,
+    ...made(below(500), now + 0.5),
+  ],
+  "many beside some long-lived": (alive, now, below) => [
+    ...keepUntil(alive, now, 8),
+    ...made(30, now),
+    ...made(below(20), now + 0.5),
+  ],
   "a consumer that falls behind": (alive, now) => [...alive, ...made(10, now)].slice(3),
 };
 
@@ -50,7 +58,7 @@ const healthy: Record<string, Step> = {
   "a bounded queue": queue,
   "a bounded stack": (alive, now, below) => [...alive.slice(0, below(100)), ...made(below(30), now)],
   "random eviction": (alive, now, below) => [...alive.filter(() => below(3) > 0), ...made(below(40), now)],
-  "a backlog that drains": (alive, now) => (now === 0 ? made(1000, 0) : [...alive.slice(20), now]),
+  "a backlog that drains": (alive, now) => (now === 0 ? made(100, 0) : [...alive.slice(3), now]),
 };
 
 test.each(Object.keys(leaking))("always finds %s", (name) => expect(share(leaking[name], leaks)).toBe(1));

@@ -2,7 +2,7 @@
 import type { Debugger } from "node:inspector";
 import { setTimeout } from "node:timers";
 import v8 from "node:v8";
-import { isMainThread } from "node:worker_threads";
+import { isMainThread, parentPort } from "node:worker_threads";
 import { messageOf } from "@tickflame/profile/error";
 import type { Local } from "../heap/reach.ts";
 import { type AgentSettings, SETTINGS_VARIABLE } from "../protocol.ts";
@@ -58,14 +58,15 @@ function watchClock(checkpointer: Checkpointer, everyMs: number): void {
 function start(settings: AgentSettings): void {
   const checkpointer = new Checkpointer(settings);
   if (isMainThread) checkpointer.tell({ type: "started" });
-  if (checkpointer.done || LAUNCHER.test(process.argv[1] ?? "")) return;
+  if (checkpointer.done) return;
   try {
     if (settings.everyMs === undefined) watchMarks(checkpointer);
-    else if (isMainThread) watchClock(checkpointer, settings.everyMs);
+    else if (isMainThread && !LAUNCHER.test(process.argv[1] ?? "")) watchClock(checkpointer, settings.everyMs);
   } catch (error) {
     checkpointer.tell({ type: "failed", reason: messageOf(error) });
   }
 }
 
 const settings = process.env[SETTINGS_VARIABLE];
-if (settings && !(CHECKPOINT_KEY in v8)) start(JSON.parse(settings));
+// The thread of Node's module hooks has no port to its parent, and runs none of the program.
+if (settings && (isMainThread || parentPort) && !(CHECKPOINT_KEY in v8)) start(JSON.parse(settings));

@@ -97,7 +97,11 @@ export class Population {
       return gained > 0 && gained >= sum(old.entrants.slice(-steps)) * 0.6;
     };
     const steps = old.counts.length - 1;
-    return trendOf(this.counts) > 0 && keepsMost(steps) && keepsMost(quarterOf(steps));
+    // A stack that has had a long run upwards keeps its old objects too, but has been about as high before.
+    const { counts } = this;
+    const isHigher =
+      Math.min(...counts.slice(-quarterOf(counts.length))) > Math.max(...counts.slice(0, counts.length >> 1));
+    return trendOf(counts) > 0 && isHigher && keepsMost(steps) && keepsMost(quarterOf(steps));
   }
 
   shrinks(): boolean {
