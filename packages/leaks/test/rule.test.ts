@@ -56,13 +56,18 @@ const healthy: Record<string, Step> = {
   "an LRU that is full by the last quarter": (alive, now) => [...alive, ...made(10, now)].slice(-180),
   "a pool": (alive, now, below) => [...alive, ...made(Math.max(0, below(100) - alive.length), now)],
   "a bounded queue": queue,
-  "a bounded stack": (alive, now, below) => [...alive.slice(0, below(100)), ...made(below(30), now)],
   "random eviction": (alive, now, below) => [...alive.filter(() => below(3) > 0), ...made(below(40), now)],
   "a backlog that drains": (alive, now) => (now === 0 ? made(100, 0) : [...alive.slice(3), now]),
 };
 
 test.each(Object.keys(leaking))("always finds %s", (name) => expect(share(leaking[name], leaks)).toBe(1));
 test.each(Object.keys(healthy))("never reports %s", (name) => expect(share(healthy[name], leaks)).toBe(0));
+
+// Now and then such a stack does nothing but grow for half the run, and then it is a leak by any evidence.
+test("hardly ever reports a bounded stack", () => {
+  const stack: Step = (alive, now, below) => [...alive.slice(0, below(100)), ...made(below(30), now)];
+  expect(share(stack, leaks)).toBeLessThanOrEqual(0.01);
+});
 
 test("finds a steady leak in the fewest checkpoints allowed", () => {
   expect(share(leaking["one an iteration"], leaks, 8)).toBe(1);
