@@ -39,6 +39,9 @@ export function whyNothingWasRecorded(
   }
   if (has("started") && ended.status !== 0) return "Node failed before it loaded a file of the program.";
   if (has("started")) return "Node started but loaded no file. Code given to --eval or on stdin is not instrumented.";
+  if (command.some((word) => /^--(?:experimental-)?permission$/.test(word))) {
+    return "Node's permission model must let the program read tickflame, and write to the output folder.";
+  }
   return (
     `${shellWords(command)} started no Node program. ` +
     "If it starts one in a container, or replaces NODE_OPTIONS on the way, put tickflame inside that."

@@ -132,7 +132,9 @@ export function createRewriter({ selection, root, outDir, log, wantsSourceMaps, 
       if (result.code === undefined) {
         log.first({ kind: "broken", file: relativePath(root, filename) });
         // The place in the user's file is the message. Our own frames would only bury it.
-        throw Object.assign(new SyntaxError(result.problem), { stack: `SyntaxError: ${result.problem}` });
+        const error = new SyntaxError(result.problem);
+        error.stack = String(error);
+        throw error;
       }
       if (selected) tell(filename, result);
       return { code: result.code, needsModule: result.needsModule ?? false };
