@@ -52,7 +52,7 @@ describe.concurrent("allocations", () => {
   });
 
   test("bottom-up by site ranks the lines", async () => {
-    const flags = ["--class", "main.js|H*", "--bottom-up", "--by", "site", "--min", "1", "--depth", "1"];
+    const flags = ["--class", "main.js|H*", "--bottom-up", "--by", "site", "--depth", "1"];
     const [hot, ...others] = (await json(project, "allocations", ...flags)).classes;
     expect(others).toEqual([]);
     expect(hot.nodes.map((node: any) => `${node.name}:${node.line} ${node.exclusive}`)).toEqual([

@@ -28,7 +28,9 @@ const MAX_ROWS = 1_000_000;
 function* rowsWithin(root: CallNode, { depth, top, min, keepTop, weight }: TreeLimits): Generator<TreeRow> {
   const pending: TreeRow[] = [{ node: root, parent: null, hidden: [] }];
   for (let index = 0, row = pending.pop(); row; index++, row = pending.pop()) {
-    const children = row.node.children.toSorted((a, b) => b[weight] - a[weight]);
+    // Ranked by exclusive weight, a function that only called others has no branch: it shows among their callers.
+    const ranked = row.node.children.filter((child) => weight === "inclusive" || child.exclusive > 0);
+    const children = ranked.sort((a, b) => b[weight] - a[weight]);
     const room = row.node.depth >= depth ? 0 : row.node === root ? top : Infinity;
     const least = keepTop && row.node === root ? 0 : min;
     const shown = children.filter((child, rank) => rank < room && child[weight] >= least);
