@@ -26,6 +26,5 @@ test.concurrent.each(cases)("%s behaves the same from an instrumented copy", asy
   const options = { cwd: `build/${folder}`, env: { TICKFLAME_OUT: out } };
   const { status, stdout, stderr } = await project.node([name.replace(/tsx?$/, "js")], options);
   expect({ status, stdout }, stderr).toEqual({ status: 0, stdout: expected });
-  // An exit that itself overflows the stack can lose its slice, so that recording has fewer slices than calls.
-  if (fs.existsSync(out) && name !== "stack-overflow.cjs") checkRecording(out);
+  if (fs.existsSync(out)) checkRecording(out);
 });

@@ -27,9 +27,10 @@ test("DevTools reads trace.json into the expected tree", async () => {
     async function request() { leaf(0); await 0; Layout(); }
     function main() { request(); request(); }
     main();`);
+  const started = ["main", " request", "  leaf", " request", "  leaf"];
   const resumed = ["request", " Layout", "  Profile", "   leaf", "   leaf"];
   expect(await importedOutline(readTraceEvents(project.path(".tickflame")))).toEqual([
-    ...["main", " request", "  leaf", " request", "  leaf"],
+    ...started,
     ...resumed,
     ...resumed,
   ]);

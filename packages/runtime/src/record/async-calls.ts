@@ -137,10 +137,3 @@ export function enterAsync(id: number, firstSite: number): Frame {
   const depth = enter(id);
   return depth === 0 ? unrecordedFrame : new AsyncCall(id, firstSite, depth);
 }
-
-/** Runs each method once, to no effect. */
-export function compileAsyncProbes(): void {
-  const done: Frame = Object.create(AsyncCall.prototype, { site: { value: DONE } });
-  done.r(done.s(0, 0));
-  done.x();
-}

@@ -4,7 +4,7 @@ import type { RecordingSettings } from "@tickflame/profile/names-table";
 import * as at from "../memory.ts";
 import type { Probes } from "../probes.ts";
 import { recordAllocation } from "./allocations.ts";
-import { compileAsyncProbes, enterAsync, unrecordedFrame } from "./async-calls.ts";
+import { enterAsync, unrecordedFrame } from "./async-calls.ts";
 import { count, enter, exit } from "./calls.ts";
 import { clock, readUs } from "./clock.ts";
 import { floats, paths, words } from "./state.ts";
@@ -47,10 +47,17 @@ export function initialize(): void {
   floats[at.EXACT_COST] = DEFAULT_EXACT_US;
   floats[at.TICK_COST] = DEFAULT_TICK_US;
   floats[at.COUNT_COST] = DEFAULT_COUNT_US;
-  // V8 compiles a function at its first call, which needs far more stack than the call does, and an exit that
-  // overflowed the stack would replace the result of the program's function.
-  exit(0);
-  compileAsyncProbes();
+}
+
+/**
+ * Makes one call of each kind, under ids that no file gets and readers ignore. V8 compiles a function at its first
+ * call, which would be charged to the program, and needs more stack than an exit near an overflow has.
+ */
+export function compileProbes(): void {
+  const frame = enterAsync(at.MAX_FUNCTIONS - 1, at.MAX_SITES - 1);
+  exit(enter(at.MAX_FUNCTIONS - 1));
+  frame.r(frame.s(0, 0));
+  frame.x();
 }
 
 export function chooseClock(settings: RecordingSettings): void {
@@ -72,7 +79,7 @@ export function addFile(
 ): Probes {
   const firstFunction = words[at.FUNCTIONS];
   const firstSite = words[at.SITES];
-  if (firstFunction + functionCount > at.MAX_FUNCTIONS || firstSite + siteCount > at.MAX_SITES) {
+  if (firstFunction + functionCount >= at.MAX_FUNCTIONS || firstSite + siteCount >= at.MAX_SITES) {
     words[at.LIMITS] |= FUNCTION_LIMIT;
     return unrecordedProbes;
   }

@@ -5,7 +5,7 @@ import type { Runtime } from "../api.ts";
 import { LIMITS } from "../memory.ts";
 import { switchClass, traceByName, tracing } from "./allocations.ts";
 import { clock, readUs, setPaused, untimed } from "./clock.ts";
-import { addFile, chooseClock, findProbes, initialize } from "./files.ts";
+import { addFile, chooseClock, compileProbes, findProbes, initialize } from "./files.ts";
 import { words } from "./state.ts";
 
 export interface Sink {
@@ -55,7 +55,10 @@ export function makeRuntime(sink: Sink): Runtime {
       findProbes(`${key} ${settings.mode}`) ??
       untimed(() => {
         start();
-        if (!clockChosen) chooseClock(settings);
+        if (!clockChosen) {
+          compileProbes();
+          chooseClock(settings);
+        }
         clockChosen = true;
         if (settings.allocations) traceByName(settings.allocations);
         return addFile(`${key} ${settings.mode}`, functionCount, siteCount, (firstFunction, firstSite) =>
