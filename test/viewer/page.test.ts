@@ -90,8 +90,11 @@ browserTest("a row jumps to its function's slowest call, and a click on a call s
   const page = await openView(file);
   await rowOf(page, "checkout").locator(".name").click();
   await page.keyboard.press("Enter");
-  await textOf(page, ".status").toContain(`checkout shop.ts:20 Ran ${formatMs(fn("checkout").maxMs)}`);
-  await spanMs(page).toBeLessThan(fn("checkout").maxMs! * 1.15);
+  const { functionId, startUs, endUs } = profile.threads[0].readTimeline().slices;
+  const longestMs =
+    Math.max(...endUs.map((end, at) => (functionId[at] === fn("checkout").id ? end - startUs[at] : 0))) / 1000;
+  await textOf(page, ".status").toContain(`checkout shop.ts:20 Ran ${formatMs(longestMs)}`);
+  await spanMs(page).toBeLessThan(longestMs * 1.1);
 
   // How far down the row is depends on whether the run had a garbage collection.
   const { x, y, height } = await middleOfChart(page);

@@ -10,7 +10,7 @@ const LEAST_STEPS_IN_VIEW = 4;
 /** Rows that a lazy band lays out below the view, so that there is somewhere to scroll to. */
 const SPARE_ROWS = 24;
 
-/** What part of a chart is in view, and what is chosen. It outlives the canvas, so a tab keeps its place. */
+/** What part of a chart is in view, and what is chosen. It outlives the canvas, so the timeline keeps its place. */
 export class ChartState {
   readonly content: ChartContent;
   /** The width of the gutter. */
@@ -158,15 +158,14 @@ export class ChartState {
     const { from, to } = this.chosen ?? this.range;
     const middle = (Math.max(from, this.range.from) + Math.min(to, this.range.to)) / 2;
     const sign = direction === "down" || !this.chosen ? 1 : -1;
-    let index = this.chosen ? bands.indexOf(this.chosen.band) : 0;
-    let row = this.chosen ? this.chosen.row + sign : 0;
-    for (let band = bands[index]; band; band = bands[(index += sign)], row = sign > 0 ? 0 : Infinity) {
-      for (
-        row = sign > 0 ? row : Math.min(row, band.boxes.rowCount - 1);
-        row >= 0 && row < band.boxes.rowCount;
-        row += sign
-      ) {
-        const box = nearestBox(band.boxes, row, middle, band === this.chosen?.band ? (to - from) / 2 : Infinity);
+    for (let index = this.chosen ? bands.indexOf(this.chosen.band) : 0; bands[index]; index += sign) {
+      const band = bands[index];
+      const { rowCount } = band.boxes;
+      // Within a band only a caller or a callee will do. In another, the nearest box does.
+      const own = band === this.chosen?.band;
+      const firstRow = own ? this.chosen!.row + sign : sign > 0 ? 0 : Infinity;
+      for (let row = sign > 0 ? firstRow : Math.min(firstRow, rowCount - 1); row >= 0 && row < rowCount; row += sign) {
+        const box = nearestBox(band.boxes, row, middle, own ? (to - from) / 2 : Infinity);
         if (box >= 0) return { band, row, box };
       }
     }

@@ -68,6 +68,8 @@ export function Chart({ name, state, inks, colours, matches, selectedId, onPlace
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const drag = useRef<{ x: number; y: number; moved: boolean } | null>(null);
+  /** Where the scroller was last put. Its scroll event comes late, and mustn't undo a drag that has moved on. */
+  const knownScrollTop = useRef(0);
   const [hover, setHover] = useState<{ box: Chosen; x: number; y: number } | null>(null);
   const { width, height } = useSize(scroller);
 
@@ -77,6 +79,7 @@ export function Chart({ name, state, inks, colours, matches, selectedId, onPlace
     state.layOut();
     canvas.current!.parentElement!.style.height = `${Math.max(height, state.contentHeight + AXIS_PX)}px`;
     if (Math.abs(scroller.current!.scrollTop - state.scrollTop) >= 1) scroller.current!.scrollTop = state.scrollTop;
+    knownScrollTop.current = scroller.current!.scrollTop;
     const { content, strips, range, left, chosen } = state;
     const context = prepareCanvas(canvas.current!, width, height);
     const view = { range, left, width: state.width, height, scrollTop: Math.round(state.scrollTop) };
@@ -132,7 +135,7 @@ export function Chart({ name, state, inks, colours, matches, selectedId, onPlace
       aria-label={`${name}. The arrow keys choose a box, and Enter zooms to it.`}
       onKeyDown={pressKey}
       onScroll={({ currentTarget: { scrollTop } }) => {
-        if (Math.abs(scrollTop - state.scrollTop) >= 1) state.pan(0, scrollTop - state.scrollTop);
+        if (scrollTop !== knownScrollTop.current) state.pan(0, scrollTop - state.scrollTop);
       }}
     >
       <div>
