@@ -4,11 +4,11 @@ import { decodedMap, type TraceMap } from "@jridgewell/trace-mapping";
 import type { NamesTable } from "@tickflame/profile";
 import type MagicString from "magic-string";
 import { emitText } from "./emit/text.ts";
+import { relativePath } from "./file-filter.ts";
 import type { RuntimeLink, Selection } from "./options.ts";
 import { findMapComment, type InputSourceMap, readInputMap, type SourceMap } from "./parse/input-map.ts";
 import type { SourceType } from "./parse/module-kind.ts";
 import { parseSource } from "./parse/parse-source.ts";
-import { fileFromRoot } from "./plan/origins.ts";
 import { isInstrumented, planFile, type SkippedFunction } from "./plan/plan.ts";
 
 export interface InstrumentOptions {
@@ -59,7 +59,7 @@ function mapOf(text: MagicString, filename: string, inputMap: TraceMap | undefin
 export function instrumentSource(code: string, options: InstrumentOptions): Instrumented {
   const { selection, runtime, sourceType } = options;
   const filename = path.resolve(options.filename);
-  const file = fileFromRoot(selection.root, filename);
+  const file = relativePath(selection.root, filename);
   const unchanged: Instrumented = {
     code,
     map: null,
@@ -69,7 +69,7 @@ export function instrumentSource(code: string, options: InstrumentOptions): Inst
   };
   if (isInstrumented(code)) return unchanged;
   const inputMap = readInputMap(code, filename, selection.root, options.inputSourceMap);
-  const originals = inputMap ? inputMap.sources.map((source) => fileFromRoot(selection.root, source!)) : [file];
+  const originals = inputMap ? inputMap.sources.map((source) => relativePath(selection.root, source!)) : [file];
   const mayChange =
     originals.some((original) => selection.mayHaveFunctions(original)) ||
     /["'](?:node:)?(?:child_process|cluster|worker_threads)["']/.test(code);

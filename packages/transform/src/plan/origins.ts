@@ -1,9 +1,9 @@
 // Where each function came from. Through a source map, a function takes the name that it has in the original, so a
 // name is the same whether a host sees the source or a compiler's output.
 import fs from "node:fs";
-import path from "node:path";
 import type { Node } from "@babel/types";
 import { decodedMappings, type TraceMap, traceSegment } from "@jridgewell/trace-mapping";
+import { relativePath } from "../file-filter.ts";
 import { describeFunction, kindOf, type NamedFunction, nameFunctions } from "../name-functions.ts";
 import { SourceError } from "../parse/source-error.ts";
 import { UniqueNames } from "./names.ts";
@@ -22,10 +22,6 @@ export interface Origins {
   /** Functions must be asked for in source order. Undefined if nothing in its original can be selected. */
   ofFunction(found: FoundFunction): Origin | undefined;
   ofNode(node: Node): Position;
-}
-
-export function fileFromRoot(root: string, filename: string): string {
-  return path.relative(root, filename).replaceAll(path.sep, "/");
 }
 
 export function ownOrigins(file: string): Origins {
@@ -93,7 +89,7 @@ class Original {
 type Mapped = Position & { source: number };
 
 export function mappedOrigins(map: TraceMap, root: string, file: string, isWanted: (file: string) => boolean): Origins {
-  const files = map.sources.map((source) => fileFromRoot(root, source!));
+  const files = map.sources.map((source) => relativePath(root, source!));
   const wanted = files.map(isWanted);
   const originals: Original[] = [];
   const unmapped = ownOrigins(file);

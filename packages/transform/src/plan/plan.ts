@@ -3,12 +3,13 @@ import { createHash } from "node:crypto";
 import type { File, Function as FunctionNode } from "@babel/types";
 import type { TraceMap } from "@jridgewell/trace-mapping";
 import type { NamesTable, RecordingSettings } from "@tickflame/profile";
+import { relativePath } from "../file-filter.ts";
 import type { RuntimeLink, Selection } from "../options.ts";
 import { isInModulePackage, type SourceType, typeByExtension } from "../parse/module-kind.ts";
 import { boundNames, planDeclarations } from "./declarations.ts";
 import type { Edit, Shape, Site } from "./edit.ts";
 import { calleeText } from "./names.ts";
-import { fileFromRoot, mappedOrigins, type Origins, ownOrigins } from "./origins.ts";
+import { mappedOrigins, type Origins, ownOrigins } from "./origins.ts";
 import { childPlace, type Place } from "./place.ts";
 import { type FoundFunction, type Scan, scanFile } from "./scan.ts";
 import type { SkipReason } from "./skips.ts";
@@ -155,7 +156,7 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   const { filename, selection, inputMap } = options;
   const { root, settings } = selection;
   const scan = scanFile(ast, code, settings.allocations !== undefined);
-  const file = fileFromRoot(root, filename);
+  const file = relativePath(root, filename);
   const origins = inputMap
     ? mappedOrigins(inputMap, root, file, (original) => selection.mayHaveFunctions(original))
     : ownOrigins(file);

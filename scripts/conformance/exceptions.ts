@@ -1,0 +1,6 @@
+/** The tests that depend on a function's source text, which instrumenting changes. docs/conformance.md lists them. */
+const SOURCE_TEXT_TESTS: RegExp[] = [];
+
+export function readsSourceText(test: string): boolean {
+  return SOURCE_TEXT_TESTS.some((pattern) => pattern.test(test.replaceAll("\\", "/")));
+}
