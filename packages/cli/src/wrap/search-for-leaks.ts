@@ -13,13 +13,17 @@ export interface SearchOptions {
   tracing?: Request;
 }
 
-const CLEAR_LINE = "\x1b[K";
+const PROGRESS_EVERY_MS = 5000;
 
-/** Rewrites one line on a terminal. A log gets a line for about each fifth of the work. */
-function showProgress(count: number, total: number): void {
-  const text = `checkpoint ${count} of ${total}`;
-  if (process.stderr.isTTY) process.stderr.write(`${CLEAR_LINE}tickflame: ${text}\r`);
-  else if (count === 1 || count === total || count % Math.ceil(total / 5) === 0) note(text);
+/** Whole lines, because one that is rewritten in place would garble the program's own output. */
+function makeProgress(): (count: number, total: number) => void {
+  let shownMs = -Infinity;
+  return (count, total) => {
+    const isMilestone = count === total || count % Math.ceil(total / 5) === 0;
+    if (!isMilestone && performance.now() - shownMs < PROGRESS_EVERY_MS) return;
+    shownMs = performance.now();
+    note(`checkpoint ${count} of ${total}`);
+  };
 }
 
 export async function searchForLeaks(
@@ -38,9 +42,9 @@ export async function searchForLeaks(
       pass = await (await import("./record.ts")).record({ ...tracing, launch: start });
       return pass.ended;
     },
-    onCheckpoint: showProgress,
+    onCheckpoint: makeProgress(),
     onNote: note,
-  }).finally(() => process.stderr.isTTY && process.stderr.write(CLEAR_LINE));
+  });
   if (search.report && pass?.finished) addAllocationStacks(search.report, pass.finished.profile);
   if (pass?.reason) search.report?.warnings.push(`There are no allocation stacks. ${pass.reason}`);
   return search;

@@ -20,7 +20,7 @@ export interface Verdict {
 type Cause = Pick<Finding, "measure" | "reason"> & { node?: number; heldBy?: HeapClass };
 
 /** Locating a class parses its script, which is spared where there is no pattern. */
-export function matcherOf(patterns: FunctionPatterns, locator: ClassLocator): (heapClass: HeapClass) => boolean {
+function matcherOf(patterns: FunctionPatterns, locator: ClassLocator): (heapClass: HeapClass) => boolean {
   return (heapClass) => {
     if (patterns.entries.length === 0) return false;
     const { name, file } = locator.locate(heapClass);
@@ -72,11 +72,13 @@ export function judge(history: HeapHistory, locator: ClassLocator, window: Windo
     if (!changed || causes.has(heapClass) || choice.isIgnored(heapClass)) continue;
     const grown = measures.find((measure) => trendOf(population[measure]) > 0);
     const setCause = (cause: Cause): unknown => causes.set(heapClass, causeOfWhole(history, groups, window, cause));
-    if (isStrict(heapClass)) setCause({ measure: changed, reason: "it changed, and is watched strictly" });
-    else if (!grown || !choice.isWanted(heapClass)) continue;
-    else if (settings.rule === "t-test") setCause({ measure: grown, reason: "the t-test finds it growing" });
-    else if (isProgramClass(heapClass) && growsAtEnd(population.counts))
-      nearMisses.push(locator.locate(heapClass).name);
+    if (isStrict(heapClass)) {
+      setCause({ measure: changed, reason: "it changed, and is watched strictly" });
+    } else if (grown && choice.isWanted(heapClass)) {
+      const isNearMiss = isProgramClass(heapClass) && growsAtEnd(population.counts);
+      if (settings.rule === "t-test") setCause({ measure: grown, reason: "the t-test finds it growing" });
+      else if (isNearMiss) nearMisses.push(locator.locate(heapClass).name);
+    }
   }
 
   const nameOf = (node: number): string => {
