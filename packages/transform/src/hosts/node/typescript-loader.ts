@@ -55,19 +55,25 @@ function jsonModule(text: string): string {
 
 export function createTypeScriptLoader(rewriter: Rewriter): TypeScriptLoader {
   const findConfig = createConfigFinder();
-  /** Files that run as ES modules although no package.json says so, because the entry awaits at its top level. */
-  const undeclaredModules = new Set<string>();
+  const formats = new Map<string, ModuleFormat>();
 
   const compile = (filename: string, format: ModuleFormat): ReturnType<Rewriter["compile"]> =>
     rewriter.compile(filename, format, findConfig(filename)?.cacheKey ?? "");
 
-  function formatOf(filename: string, importer: string = ""): ModuleFormat {
+  /** Where nothing declares it, a file is an ES module only if it must be, or is imported by one that must. */
+  function chooseFormat(filename: string, importer: string): ModuleFormat {
     const declared = declaredFormat(filename);
     if (declared) return declared === "module" ? "module" : "commonjs";
     const { code, needsModule } = compile(filename, "commonjs");
     const hasModuleSyntax = code.includes('(exports, "__esModule"') && !code.includes("module.exports");
-    if (needsModule || (hasModuleSyntax && undeclaredModules.has(importer))) undeclaredModules.add(filename);
-    return undeclaredModules.has(filename) ? "module" : "commonjs";
+    const followsImporter = hasModuleSyntax && formats.get(importer) === "module" && !declaredFormat(importer);
+    return needsModule || followsImporter ? "module" : "commonjs";
+  }
+
+  function formatOf(filename: string, importer: string = ""): ModuleFormat {
+    const format = formats.get(filename) ?? chooseFormat(filename, importer);
+    formats.set(filename, format);
+    return format;
   }
 
   function find(specifier: string, importer: string): string | undefined {
