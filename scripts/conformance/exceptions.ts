@@ -1,5 +1,5 @@
 /** The tests that depend on a function's source text, which instrumenting changes. docs/conformance.md lists them. */
-const SOURCE_TEXT_TESTS: RegExp[] = [];
+const SOURCE_TEXT_TESTS: RegExp[] = [/\/addition\/S11\.6\.1_A3\.2_T1\.2\.js /];
 
 export function readsSourceText(test: string): boolean {
   return SOURCE_TEXT_TESTS.some((pattern) => pattern.test(test.replaceAll("\\", "/")));

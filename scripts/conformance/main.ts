@@ -12,7 +12,7 @@ import { readsSourceText } from "./exceptions.ts";
 
 const FOLDERS = ["test/language", "test/annexB/language"];
 /** Realms and modules are slow to be collected, so a process takes only this many files. */
-const FILES_PER_PROCESS = 1500;
+const FILES_PER_PROCESS = 700;
 /** A timeout for each test would start a thread for each. */
 const PROCESS_TIMEOUT_MS = 20 * 60_000;
 

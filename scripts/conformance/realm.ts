@@ -86,11 +86,22 @@ function describe(error: unknown): string {
   }
 }
 
+/** A test that must not even compile needs no realm. */
+function checkEarlyError({ source, file, variant }: TestCase, build: Build): string | undefined {
+  const code = build.compile(source, file, variant === "module" ? "module" : "script");
+  try {
+    void (variant === "module" ? new vm.SourceTextModule(code) : new vm.Script(code));
+    return "expected an early error, got none";
+  } catch (error) {
+    return (error as Error).name === "SyntaxError" ? undefined : describe(error);
+  }
+}
+
 /** Resolves to why the test failed, or to undefined if it passed. */
 export async function runTest(test: TestCase, build: Build, harnessFolder: string): Promise<string | undefined> {
+  if (test.failsEarly) return checkEarlyError(test, build);
   let printed: string | undefined;
   let thrown: string | undefined;
-  let hasStarted = false;
   let isEvaluating = false;
   const context = createRealm(build, (text) => (printed ??= String(text)));
   const loader = new ModuleLoader(context, build, path.dirname(test.file));
@@ -103,8 +114,7 @@ export async function runTest(test: TestCase, build: Build, harnessFolder: strin
       build.harness.get(name)!.runInContext(context);
     }
     if (test.variant === "module") {
-      loader.get(test.file);
-      hasStarted = isEvaluating = true;
+      isEvaluating = true;
       loader
         .import(test.file)
         .catch((error) => (thrown = describe(error)))
@@ -112,7 +122,6 @@ export async function runTest(test: TestCase, build: Build, harnessFolder: strin
     } else {
       const code = build.compile(test.source, test.file, "script");
       const script = new vm.Script(code, { filename: test.file, importModuleDynamically: loader.import });
-      hasStarted = true;
       script.runInContext(context);
     }
   } catch (error) {
@@ -122,7 +131,7 @@ export async function runTest(test: TestCase, build: Build, harnessFolder: strin
   for (let turn = 0; turn < MAX_TURNS && isPending(); turn++) await setImmediate();
 
   if (test.expectedError) {
-    const isExpected = thrown?.startsWith(`${test.expectedError}:`) && !(test.failsEarly && hasStarted);
+    const isExpected = thrown?.startsWith(`${test.expectedError}:`);
     return isExpected ? undefined : `expected ${test.expectedError}, got ${thrown ?? "no error"}`;
   }
   if (isPending()) return "did not finish";

@@ -94,6 +94,18 @@ describe("through a source map", () => {
     expect(byName(functions)).toEqual(byName(expected));
   });
 
+  test("an original that was edited after the build loses no function", () => {
+    const inputSourceMap = {
+      version: 3,
+      sources: ["a.ts"],
+      sourcesContent: ["\n\nlet gone;"],
+      names: [],
+      mappings: "AAEA,IAAI",
+    };
+    const { functions } = transform("var f = function () { return 1; };", { filename: "a.js", inputSourceMap });
+    expect(functions).toEqual([{ file: "a.ts", name: "f", line: 3 }]);
+  });
+
   test("an original in another language gives its file and lines", () => {
     const inputSourceMap = {
       version: 3,

@@ -86,6 +86,15 @@ class Original {
   }
 }
 
+/**
+ * What compilers add outside any function: an enum's or a namespace's closure, a constructor for fields, an export's
+ * getter. Anything else is kept even if it has no original, since the original may have been edited since.
+ */
+function looksGenerated({ baseName, place: { node } }: FoundFunction): boolean {
+  if (baseName.endsWith("(iife)") || (node.type === "ClassMethod" && node.kind === "constructor")) return true;
+  return node.params.length === 0 && node.body.type === "Identifier";
+}
+
 type Mapped = Position & { source: number };
 
 export function mappedOrigins(map: TraceMap, root: string, file: string, isWanted: (file: string) => boolean): Origins {
@@ -138,7 +147,7 @@ export function mappedOrigins(map: TraceMap, root: string, file: string, isWante
 
     // The compiler made this one. Inside a function it may hold that function's work, as a lowered `async` does.
     const holder = original.functionAt(first)?.holder;
-    const isHelper = original.functions !== undefined && !holder;
+    const isHelper = original.functions !== undefined && !holder && looksGenerated(found);
     const skip =
       holder?.skip === "ignore comment" ? holder.skip : (found.skip ?? (isHelper ? "compiler helper" : undefined));
     const endLine = end?.source === source ? Math.max(end.line, first.line) : first.line;
