@@ -83,11 +83,14 @@ export class HeapHistory {
   #noteIds(graph: HeapGraph): void {
     const isMarker = testOfString(graph, /^tickflameIdMarker$/);
     let lastId = this.#lastIds.at(-1) ?? 0;
-    let markerId: number | undefined;
+    // Each copy of the checkpointer has a marker, and the order of nodes varies.
+    let markerId = Infinity;
     for (let node = 0; node < graph.nodeCount; node++) {
       // Native nodes are numbered apart from the heap's.
       if (graph.nodeType[node] < NODE_TYPES.native) lastId = Math.max(lastId, graph.nodeId[node]);
-      if (graph.nodeType[node] === NODE_TYPES.closure && isMarker(graph.nodeName[node])) markerId = graph.nodeId[node];
+      if (graph.nodeType[node] === NODE_TYPES.closure && isMarker(graph.nodeName[node])) {
+        markerId = Math.min(markerId, graph.nodeId[node]);
+      }
     }
     if (this.length > 0 && markerId !== this.#markerId) {
       throw new TickflameError(
