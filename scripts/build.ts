@@ -13,6 +13,15 @@ const dist = path.join(root, "dist");
 const manifest: { version: string; dependencies: Record<string, string>; peerDependencies?: Record<string, string> } =
   JSON.parse(fs.readFileSync(path.join(root, "package.json"), "utf8"));
 
+/** Entry points whose default export becomes `module.exports`, which their own declarations can't say. */
+const PLUGINS = {
+  babel: "babel",
+  vite: "bundlers/vite",
+  rollup: "bundlers/rollup",
+  webpack: "bundlers/webpack",
+  esbuild: "bundlers/esbuild",
+};
+
 async function buildBundle(packageFolder: string, bundle: Bundle): Promise<void> {
   await build({
     absWorkingDir: root,
@@ -55,6 +64,12 @@ function buildTypes(): void {
     fs.writeFileSync(file, text);
   }
   fs.writeFileSync(path.join(types, "package.json"), '{ "type": "commonjs" }\n');
+  fs.writeFileSync(path.join(types, "runtime.d.mts"), 'export * from "./runtime/src/index.js";\n');
+  for (const [name, source] of Object.entries(PLUGINS)) {
+    const plugin = `typeof import("./transform/src/hosts/${source}.js").default`;
+    const text = `declare const plugin: ${plugin} & { default: ${plugin} };\nexport = plugin;\n`;
+    fs.writeFileSync(path.join(types, `${name}.d.ts`), text);
+  }
 }
 
 fs.rmSync(dist, { recursive: true, force: true });

@@ -1,9 +1,9 @@
 import path from "node:path";
-import { buildSync } from "esbuild";
+import { type BuildOptions, buildSync } from "esbuild";
 import type { Bundle } from "../../scripts/bundle.ts";
 
 /** Bundles a part of the runtime as a string literal, which holds the body of a CommonJS module. */
-function embed(entry: string): string {
+function embed(entry: string, options: Omit<BuildOptions, "write"> = {}): string {
   const { outputFiles } = buildSync({
     absWorkingDir: import.meta.dirname,
     entryPoints: [path.join(import.meta.dirname, entry)],
@@ -14,6 +14,7 @@ function embed(entry: string): string {
     format: "cjs",
     // This writes the memory layout's constants into the probes as numbers.
     minifySyntax: true,
+    ...options,
   });
   return JSON.stringify(outputFiles[0].text);
 }
@@ -24,7 +25,14 @@ const define = {
   HELPER_SOURCE: embed("src/node/helper.ts"),
 };
 
+const forBrowsers: BuildOptions = { platform: "browser", target: "es2022", minify: true };
+const TICKER_SOURCE = embed("src/browser/ticker.ts", { ...forBrowsers, format: "iife" });
+const browser: BuildOptions = { ...forBrowsers, define: { ...define, TICKER_SOURCE } };
+
 export const bundles: Bundle[] = [
   { entry: "src/index.ts", output: "runtime/runtime.cjs", options: { define } },
   { entry: "src/index.ts", output: "runtime/runtime.mjs", options: { define } },
+  { entry: "src/browser/index.ts", output: "browser/runtime.mjs", options: browser },
+  { entry: "src/browser/dev.ts", output: "browser/dev.mjs", options: browser },
+  { entry: "src/browser/anywhere.ts", output: "browser/anywhere.mjs", options: browser },
 ];

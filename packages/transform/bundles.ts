@@ -2,15 +2,23 @@ import type { Bundle } from "../../scripts/bundle.ts";
 
 /** The loader runs inside other people's programs, so it shares no module with them that it can do without. */
 const selfContained = { external: ["@ts-morph/common"] };
+/** `require` and `import` both give the function, and so does a compiler's `require(...).default`. */
+const plugin = {
+  footer: { js: "module.exports = Object.assign(module.exports.default, { default: module.exports.default });" },
+};
 
 export const bundles: Bundle[] = [
   { entry: "src/build/worker.ts", output: "instrument-worker.cjs" },
   { entry: "src/hosts/node/register.ts", output: "register.cjs", options: selfContained },
   { entry: "src/hosts/node/hooks-thread.ts", output: "register-hooks.cjs", options: selfContained },
   { entry: "src/hosts/node/compiler.ts", output: "register-compiler.cjs", options: selfContained },
-  {
-    entry: "src/hosts/babel.ts",
-    output: "babel.cjs",
-    options: { footer: { js: "module.exports = module.exports.default;" } },
-  },
+  { entry: "src/hosts/runners/jest-modules.ts", output: "jest-modules.cjs", options: selfContained },
+  { entry: "src/hosts/runners/jest-companion.ts", output: "jest-companion.cjs" },
+  { entry: "src/hosts/runners/vitest-setup.ts", output: "vitest-setup.mjs", options: { external: ["vitest"] } },
+  { entry: "src/hosts/babel.ts", output: "babel.cjs", options: plugin },
+  ...["vite", "rollup", "webpack", "esbuild"].map((name) => ({
+    entry: `src/hosts/bundlers/${name}.ts`,
+    output: `${name}.cjs`,
+    options: plugin,
+  })),
 ];

@@ -10,3 +10,9 @@ export interface Runtime {
   flush(): void;
   traceAllocations(constructor: unknown, on: boolean): void;
 }
+
+export interface NodeRuntime extends Runtime {
+  settle1(): void;
+  /** Empty until an instrumented file has loaded. */
+  readRecording1(): Uint8Array;
+}

@@ -4,7 +4,7 @@
 // bundled, or evaluated again and again in a test runner's sandbox: the runtime always lives in the real global scope.
 // Everything here is hoisted, because an import cycle can call it before this module's body has run.
 import type { RecordingSettings } from "@tickflame/profile/names-table";
-import type { Runtime } from "./api.ts";
+import type { NodeRuntime } from "./api.ts";
 import type { Probes } from "./probes.ts";
 
 declare const RECORDER_SOURCE: string;
@@ -12,17 +12,17 @@ declare const SESSION_SOURCE: string;
 declare const HELPER_SOURCE: string;
 
 // oxlint-disable-next-line no-var -- `let` would be in its dead zone during an import cycle.
-var found: Runtime | undefined;
+var found: NodeRuntime | undefined;
 
-function runtime(): Runtime {
+function runtime(): NodeRuntime {
   if (found) return found;
   const vm = process.getBuiltinModule("node:vm");
   // In Jest, `process` is a copy.
-  const realProcess: Record<symbol, Runtime | undefined> = vm.runInThisContext("process");
+  const realProcess: Record<symbol, NodeRuntime | undefined> = vm.runInThisContext("process");
   const key = Symbol.for("tickflame.runtime");
   found = realProcess[key];
   if (found) return found;
-  const module = { exports: {} as { createRuntime(session: string, helper: string): Runtime } };
+  const module = { exports: {} as { createRuntime(session: string, helper: string): NodeRuntime } };
   const filename = "tickflame/dist/runtime/recorder.cjs";
   vm.compileFunction(RECORDER_SOURCE, ["module"], { filename })(module);
   found = module.exports.createRuntime(SESSION_SOURCE, HELPER_SOURCE);
@@ -31,7 +31,8 @@ function runtime(): Runtime {
 }
 
 try {
-  runtime();
+  // A bundle that may run anywhere holds the browser's runtime too.
+  if (typeof process === "object" && process.versions?.node) runtime();
 } catch (error) {
   process.stderr.write(`tickflame: nothing will be recorded, because the runtime could not load: ${error}\n`);
 }
@@ -50,6 +51,11 @@ export function register1(
 /** Private: a loader does its work inside this, so that the function that said `require` isn't charged for it. */
 export function untimed1<T>(work: () => T): T {
   return found ? found.untimed1(work) : work();
+}
+
+/** Private: a flush for test runners, which kill their workers. It stands as the last until another call is made. */
+export function settle1(): void {
+  found?.settle1();
 }
 
 /** Stops recording on this thread. Calls made in a pause aren't counted, and its time is in no total. */
@@ -75,4 +81,14 @@ export function flush(): void {
 /** Switches the tracing of a class and its subclasses on or off, in a build made with `--allocations`. */
 export function traceAllocations(constructor: abstract new (...args: never[]) => unknown, on: boolean = true): void {
   found?.traceAllocations(constructor, on);
+}
+
+/**
+ * Returns what this thread has recorded so far, as a file that every command opens. Given a name, a page also
+ * downloads that file, and Node writes it.
+ */
+export function saveRecording(filename?: string): Uint8Array {
+  const bytes = new Uint8Array(found?.readRecording1() ?? []);
+  if (filename) process.getBuiltinModule("node:fs").writeFileSync(filename, bytes);
+  return bytes;
 }

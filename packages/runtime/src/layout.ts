@@ -66,6 +66,8 @@ export const TICKED = 11;
 export const THRESHOLDS = 12;
 /** When the runtime loaded. */
 export const STARTED = 16;
+/** The count of calls at which a test runner said that the thread may be killed, plus one. */
+export const SETTLED = 23;
 
 // A function's row of `stats`. While its outermost call is open, TOTAL and INNER_OVERHEAD have had the start value
 // subtracted and are negative. So one number says both what is settled and what is open, and can't be read torn.

@@ -20,8 +20,11 @@ export interface InstrumentOptions {
   sourceType?: SourceType | undefined;
   /** Default: the map that the code's `sourceMappingURL` comment names. */
   inputSourceMap?: InputSourceMap;
-  /** Also make a map, and drop the code's `sourceMappingURL` comment. Default: false. */
-  sourceMap?: boolean | undefined;
+  /**
+   * Also make a map, and drop the code's `sourceMappingURL` comment. Default: false. An `unchained` map leads only to
+   * `code`, for a host that chains maps itself.
+   */
+  sourceMap?: boolean | "unchained" | undefined;
 }
 
 export interface Instrumented {
@@ -85,5 +88,6 @@ export function instrumentSource(code: string, options: InstrumentOptions): Inst
   const text = emitText(code, ast.program, plan, comment?.start ?? code.length);
   if (!options.sourceMap) return { code: text.toString(), map: null, changed: true, table, skipped };
   if (comment) text.remove(comment.start, comment.end);
-  return { code: text.toString(), map: mapOf(text, filename, inputMap), changed: true, table, skipped };
+  const map = mapOf(text, filename, options.sourceMap === "unchained" ? undefined : inputMap);
+  return { code: text.toString(), map, changed: true, table, skipped };
 }

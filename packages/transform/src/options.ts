@@ -40,4 +40,6 @@ export type RuntimeLink =
   /** An `import` or a `require`, whichever suits the file. */
   | { kind: "module"; importSpecifier: string; requireSpecifier: string }
   /** The global `__tickflame__`, which a host defines before the program starts. */
-  | { kind: "global" };
+  | { kind: "global" }
+  /** The same global, for code that runs in a `vm` context, which has globals of its own. */
+  | { kind: "sandbox" };

@@ -34,3 +34,13 @@ export function encodeNumbers(type: number, ...parts: ArrayLike<number>[]): Uint
   }
   return bytes;
 }
+
+export function joinRecords(records: Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(records.reduce((sum, record) => sum + record.length, 0));
+  let at = 0;
+  for (const record of records) {
+    bytes.set(record, at);
+    at += record.length;
+  }
+  return bytes;
+}

@@ -82,6 +82,8 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
     const row = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
     sums[id] ??= { location, timed: true, row, unfinished: 0, resolutionUs: 0, histogram: undefined, ticked: false };
     const sum = sums[id];
+    // After a hot reload, the lines are those of the latest version.
+    sum.location = location;
     for (let column = 1; column < format.FUNCTION_ROW; column++) {
       const value = rows[at + column];
       sum.row[column] = column === MAX ? Math.max(sum.row[MAX], value) : sum.row[column] + value;

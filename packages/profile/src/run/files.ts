@@ -46,16 +46,21 @@ export function createText(file: string, text: string): boolean {
   }
 }
 
+export function readBytes(file: string): Uint8Array {
+  const descriptor = openSync(file, "r");
+  try {
+    const bytes = new Uint8Array(fstatSync(descriptor).size);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, 0));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** Returns undefined if the small file is missing, or isn't JSON, as when another process is just creating it. */
 export function readJson<T>(file: string): T | undefined {
-  let descriptor: number | undefined;
   try {
-    descriptor = openSync(file, "r");
-    const bytes = new Uint8Array(fstatSync(descriptor).size);
-    return JSON.parse(new TextDecoder().decode(bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, 0))));
+    return JSON.parse(new TextDecoder().decode(readBytes(file)));
   } catch {
     return undefined;
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
 }

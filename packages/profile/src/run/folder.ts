@@ -33,8 +33,13 @@ export function makeRunId(startedAtMs: number, suffix: string): string {
   return `${day}-${time.replace(".", "-")}-${suffix}`;
 }
 
-/** Makes the run's folder if it isn't there. */
-export function joinRun(outDir: string, givenId: string, description: RunDescription): Run {
+/** Makes the run's folder, for `ownerPid` to finish, if it isn't there. */
+export function joinRun(
+  outDir: string,
+  givenId: string,
+  description: RunDescription,
+  ownerPid: number = process.pid,
+): Run {
   const id = givenId.replace(/[^\p{L}\p{N}_.-]|^\./gu, "_");
   const runPath = path.resolve(outDir, "runs", id);
   // An output folder that has the user's own files in it must not be hidden from git as a whole.
@@ -48,7 +53,7 @@ export function joinRun(outDir: string, givenId: string, description: RunDescrip
     ...description,
     startedAtMs: Date.now(),
     host: hostname(),
-    pid: process.pid,
+    pid: ownerPid,
   };
   createText(path.join(runPath, MANIFEST_FILE), `${JSON.stringify(manifest)}\n`);
   return { id, path: runPath };

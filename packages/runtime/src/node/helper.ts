@@ -4,14 +4,11 @@ import { performance } from "node:perf_hooks";
 import { BroadcastChannel, type MessagePort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import * as at from "../memory.ts";
 import { activityOf, type Ending } from "../save/snapshot.ts";
+import { park, TICK_WAIT_MS, tickThread } from "../tick.ts";
 import { calibrate, type ProbeCosts } from "./calibrate.ts";
 import * as signals from "./control.ts";
 import { reportFailure, ThreadFiles } from "./thread-files.ts";
 
-/** The system adds about 0.1 ms. Ticking every 0.1 ms slowed programs by 5 to 15%. */
-const TICK_WAIT_MS = 0.45;
-/** A thread with an empty stack that has ignored its ticks for this long gets no more. */
-const IDLE_US = 20_000;
 const LARGE_SNAPSHOT_BYTES = 2 ** 20;
 /** A program that ends sooner isn't worth the processor time. The first round only gets V8 to optimise the probes. */
 const CALIBRATIONS_US = [150_000, 350_000, 1_500_000, 6_000_000];
@@ -36,28 +33,11 @@ function serve({ buffer, stem, lineage }: signals.ServedThread): void {
   threads.add({ memory, files: new ThreadFiles(stem, memory, control), lineage, activity: Number.NaN, dueUs: 0 });
 }
 
-function park({ words }: at.Memory): void {
-  Atomics.store(words, at.TICKING, 0);
-  Atomics.store(words, at.GATE, at.RAISED);
-}
-
 /** Returns whether any thread wants ticks. */
 function tick(): boolean {
   let wanted = false;
   tickedUs = nowUs();
-  for (const { memory } of threads) {
-    const { words, floats } = memory;
-    if (Atomics.load(words, at.TICKING) === 0) continue;
-    wanted = true;
-    if (tickedUs <= floats[at.LAST_TICK]) continue;
-    const seen = Atomics.load(words, at.GATE) !== at.RAISED;
-    floats[at.TICKS]++;
-    floats[at.TICKED] += tickedUs - floats[at.LAST_TICK];
-    if (seen) floats[at.FIRST_TICK] = tickedUs;
-    floats[at.LAST_TICK] = tickedUs;
-    Atomics.store(words, at.GATE, at.RAISED);
-    if (!seen && words[at.DEPTH] === 0 && tickedUs - floats[at.FIRST_TICK] > IDLE_US) park(memory);
-  }
+  for (const { memory } of threads) if (tickThread(memory, tickedUs)) wanted = true;
   return wanted;
 }
 

@@ -1,5 +1,5 @@
 // The part of the Node runtime that shares the program's realm: the recorder, which V8 can only inline from here.
-import type { Runtime } from "../api.ts";
+import type { NodeRuntime } from "../api.ts";
 import { tracing } from "../record/allocations.ts";
 import { clock, observeExactly, readUs, untimed } from "../record/clock.ts";
 import { recordCopy } from "../record/copies.ts";
@@ -9,7 +9,7 @@ import { buffer, platform } from "../record/state.ts";
 import { captureRealm } from "./realm.ts";
 import type { Recorder, Session } from "./session.ts";
 
-export function createRuntime(sessionSource: string, helperSource: string): Runtime {
+export function createRuntime(sessionSource: string, helperSource: string): NodeRuntime {
   // Fake timers replace the global `performance`, but not this one.
   const { performance } = process.getBuiltinModule("node:perf_hooks");
   const realm = captureRealm();
@@ -37,5 +37,12 @@ export function createRuntime(sessionSource: string, helperSource: string): Runt
     warn: (text) => session().warn(text),
   });
   if (process.env.TICKFLAME_COPIES === "1") session().watchCopies();
-  return runtime;
+  return {
+    ...runtime,
+    settle1() {
+      opened?.settle();
+      runtime.flush();
+    },
+    readRecording1: () => untimed(() => session().readRecording()),
+  };
 }

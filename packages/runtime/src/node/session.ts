@@ -9,6 +9,8 @@ import { isLeftToOwner, joinRun, makeRunId } from "@tickflame/profile/run/folder
 import * as at from "../memory.ts";
 import type { CopySize } from "../record/copies.ts";
 import type { Sink } from "../record/runtime.ts";
+import { declarations } from "../save/declarations.ts";
+import { settle } from "../save/snapshot.ts";
 import { watchCollections } from "./collections.ts";
 import { CHECKPOINT_US, wake } from "./control.ts";
 import { afterExitListeners } from "./exit-hook.ts";
@@ -35,6 +37,8 @@ export interface Session extends Sink {
   wakeHelper(): void;
   pulse(): void;
   saveClass(id: number, name: string, source: string): void;
+  settle(): void;
+  readRecording(): Uint8Array;
   watchCopies(): void;
 }
 
@@ -43,7 +47,6 @@ const LOCK_PATIENCE_MS = 5000;
 export function openSession(recorder: Recorder, realm: Realm, helperSource: string): Session {
   const memory = at.viewMemory(recorder.buffer);
   const helper = new HelperLink();
-  const keys: string[] = [];
   let files: ThreadFiles | undefined;
   let runPath = "";
   let started = false;
@@ -121,21 +124,13 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
 
   return {
     start,
-    saveNames(firstFunction, firstSite, key, settings, table) {
-      if (settings.allocations) keys.push(key);
-      // The copy has this realm's prototypes, so no `toJSON` of the program's applies to it.
-      const allocations = settings.allocations && Array.from(settings.allocations);
-      const head = JSON.stringify({ firstFunction, firstSite, key, settings: { ...settings, allocations } });
-      append(format.NAMES, `${head.slice(0, -1)},"table":${table}}`);
-    },
-    saveMark: (name, timeUs) => append(format.MARK, JSON.stringify({ name, timeUs } satisfies format.MarkRecord)),
-    saveClass(id, name, source) {
-      // The probes in a class's text are named after the first ten hex digits of its file's key, in base 36.
-      const name36 = /\bcov_([0-9a-z]+)_/.exec(source)?.[1];
-      const digits = name36 && parseInt(name36, 36).toString(16).padStart(10, "0");
-      const key = digits && keys.find((known) => known.includes(`_${digits}`));
-      const record: format.ClassRecord = { id, name, builtin: /\{\s*\[native code\]\s*\}$/.test(source), key };
-      append(format.CLASS, JSON.stringify(record));
+    ...declarations(append),
+    settle: () => settle(memory),
+    readRecording() {
+      checkpoint({ complete: memory.words[at.DEPTH] === 0, ended: false });
+      let bytes: Uint8Array = new Uint8Array(0);
+      write((open) => (bytes = open.read()));
+      return bytes;
     },
     flush: () => checkpoint({ complete: false, ended: false }),
     warn: say,

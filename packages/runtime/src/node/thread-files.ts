@@ -1,11 +1,12 @@
 // Writes one thread's journal and snapshot. The thread and the helper each have one of these, and share a lock.
 import { closeSync, openSync, statSync, writeSync } from "node:fs";
 import { messageOf } from "@tickflame/profile/error";
-import { encodeFileHeader } from "@tickflame/profile/journal/encode";
+import { encodeFileHeader, joinRecords } from "@tickflame/profile/journal/encode";
+import { FILE_HEADER_BYTES } from "@tickflame/profile/journal/format";
 import { printable } from "@tickflame/profile/printable";
-import { replaceFile, writeAll } from "@tickflame/profile/run/files";
+import { readBytes, replaceFile, writeAll } from "@tickflame/profile/run/files";
 import { FAILED, LOCK, type Memory } from "../memory.ts";
-import { drainEvents, type Ending, takeSnapshot } from "../save/snapshot.ts";
+import { drainEvents, type Ending, isSettled, takeSnapshot } from "../save/snapshot.ts";
 import { REPORTED } from "./control.ts";
 
 /** Writes a line to stderr without touching `process.stderr`, which the program may be watching. */
@@ -73,7 +74,8 @@ export class ThreadFiles {
   checkpoint(nowUs: () => number, ending: Ending, between?: () => void): number {
     this.drain();
     const journalBytes = statSync(`${this.#stem}.journal`).size;
-    const records = [encodeFileHeader(), ...takeSnapshot(this.#memory, nowUs, { ...ending, journalBytes })];
+    const complete = ending.complete || isSettled(this.#memory);
+    const records = [encodeFileHeader(), ...takeSnapshot(this.#memory, nowUs, { ...ending, complete, journalBytes })];
     between?.();
     // The events go first, so that no snapshot on disk is newer than its journal.
     this.drain();
@@ -84,6 +86,12 @@ export class ThreadFiles {
       }
     });
     return records.reduce((bytes, record) => bytes + record.length, 0);
+  }
+
+  /** The journal and the last snapshot, as a recording in one file. */
+  read(): Uint8Array {
+    const snapshot = readBytes(`${this.#stem}.snapshot`).subarray(FILE_HEADER_BYTES);
+    return joinRecords([readBytes(`${this.#stem}.journal`), snapshot]);
   }
 
   close(): void {

@@ -180,10 +180,26 @@ export function takeSnapshot(memory: at.Memory, nowUs: () => number, ending: End
 }
 
 /** A number that changes whenever a new snapshot would say more than the last, bar the time of an idle thread. */
-export function activityOf({ words, floats, counts, tallies }: at.Memory): number {
+export function activityOf(memory: at.Memory): number {
+  const { words, floats, tallies } = memory;
   if (words[at.DEPTH] > 0) return Number.NaN;
-  let sum = floats[at.NOW] + words[at.RING_WRITE] + words[at.FUNCTIONS];
-  for (let index = 0; index < 2 * words[at.FUNCTIONS]; index++) sum += counts[index];
+  let sum = floats[at.NOW] + words[at.RING_WRITE] + words[at.FUNCTIONS] + callsOf(memory);
   for (let row = 0; row < words[at.TALLIES]; row++) sum += tallies[row * format.ALLOCATION_ROW + 3];
   return sum;
+}
+
+function callsOf({ words, counts }: at.Memory): number {
+  let calls = 0;
+  for (let index = 0; index < 2 * words[at.FUNCTIONS]; index++) calls += counts[index];
+  return calls;
+}
+
+/** Has the thread's checkpoints count as its last, until it makes another call. */
+export function settle(memory: at.Memory): void {
+  memory.floats[at.SETTLED] = callsOf(memory) + 1;
+}
+
+export function isSettled(memory: at.Memory): boolean {
+  const { words, floats } = memory;
+  return floats[at.SETTLED] > 0 && words[at.DEPTH] === 0 && floats[at.SETTLED] === callsOf(memory) + 1;
 }

@@ -46,6 +46,8 @@ export function makerCalls(p: string, names: string[]): string {
 
 function registerFunction(p: string, link: Link): string {
   if (link.by === "global") return "__tickflame__.register1";
+  if (link.by === "sandbox")
+    return 'globalThis.process.getBuiltinModule("vm").runInThisContext("__tickflame__").register1';
   if (link.by === "import") return `${p}r`;
   const load = link.by === "createRequire" ? 'process.getBuiltinModule("module").createRequire(__filename)' : link.by;
   return `${load}(${quote(link.specifier)}).register1`;

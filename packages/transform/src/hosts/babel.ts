@@ -1,24 +1,22 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { BabelFile, ConfigAPI, PluginObj } from "@babel/core";
-import { printable } from "@tickflame/profile/printable";
 import { type BabelTools, emitAst } from "../emit/babel.ts";
 import type { Selection, SelectionOptions } from "../options.ts";
 import { readInputMap } from "../parse/input-map.ts";
 import { isInstrumented, planFile } from "../plan/plan.ts";
 import { resolveSelection } from "../selection.ts";
+import { cacheKey, noteLists } from "./babel-cache-key.ts";
 import { linkTo } from "./library.ts";
+import { admitsBuild, type PluginOptions, printNote } from "./plugin-options.ts";
+import { followJest } from "./runners/jest.ts";
 
 export type BabelApi = ConfigAPI & BabelTools & { addExternalDependency?(file: string): void };
 
-const notesPrinted = new Set<string>();
 /** A config may list the plugin twice, and the second finds no trace of the first in the source text. */
-const instrumentedPrograms = new WeakSet<object>();
-
-function printNote(text: string): void {
-  if (!notesPrinted.has(text)) process.stderr.write(`tickflame: ${printable(text)}\n`);
-  notesPrinted.add(text);
-}
+const INSTRUMENTED = Symbol.for("tickflame.instrumented");
+/** As this loads, because with a warm cache Jest never calls the plugin. */
+const inJest = followJest();
 
 /** Where Babel was started, unless it was pointed at a config somewhere else. */
 function startingFolder(configFolder: string): string {
@@ -35,18 +33,22 @@ function stampOf(file: string): string {
 /** Resolves the options, and has Babel call the plugin again when a candidate list appears or changes. */
 function watchSelection(api: BabelApi, options: SelectionOptions, configFolder: string): Selection {
   const given = [options.candidates ?? []].flat();
+  const placesOf = (list: string): string[] =>
+    [startingFolder(configFolder), process.cwd(), configFolder].map((folder) => path.resolve(folder, list));
   const locate = (list: string): string => {
     if (typeof list !== "string" || list.trim() === "") return list;
-    const places = [startingFolder(configFolder), process.cwd(), configFolder].map((folder) =>
-      path.resolve(folder, list),
-    );
+    const places = placesOf(list);
     return places.find((place) => fs.existsSync(place)) ?? places[0];
   };
   const candidates = given.map(locate);
   const cwd = startingFolder(configFolder);
-  const selection = resolveSelection({ ...options, candidates }, { cwd, missingList: "survey", onNote: printNote });
+  const host = { cwd, onNote: printNote, ownOptions: ["production"] };
+  const selection = resolveSelection({ ...options, candidates }, { ...host, missingList: "survey" });
   api.cache.invalidate(() => [process.cwd(), process.env.TICKFLAME_ROOT, ...given.map(locate).map(stampOf)].join("\n"));
-  for (const list of candidates) if (fs.existsSync(list)) api.addExternalDependency?.(list);
+  // babel-loader must also learn of a list that is yet to appear. Other hosts may fail on a missing file.
+  const isWebpack = api.caller((caller) => caller?.name === "babel-loader");
+  for (const list of candidates) if (isWebpack || fs.existsSync(list)) api.addExternalDependency?.(list);
+  if (inJest) noteLists(given.flatMap(placesOf));
   return selection;
 }
 
@@ -54,8 +56,8 @@ function instrumentFile(api: BabelApi, file: BabelFile, selection: Selection): v
   const { ast, opts } = file;
   const code = file.code ?? "";
   const filename = path.resolve(opts.cwd ?? ".", opts.filename ?? "unknown");
-  if (!selection.includesFile(filename) || instrumentedPrograms.has(ast.program) || isInstrumented(code)) return;
-  instrumentedPrograms.add(ast.program);
+  if (!selection.includesFile(filename) || INSTRUMENTED in ast.program || isInstrumented(code)) return;
+  Object.defineProperty(ast.program, INSTRUMENTED, { value: true });
   const givenMap = (opts.inputSourceMap as object | boolean | undefined) ?? true;
   const inputMap = readInputMap(code, filename, selection.root, givenMap === true ? undefined : givenMap);
   // `module` is Babel's default, which says nothing about the file.
@@ -63,7 +65,7 @@ function instrumentFile(api: BabelApi, file: BabelFile, selection: Selection): v
   const plan = planFile(ast, code, {
     filename,
     selection,
-    runtime: linkTo(),
+    runtime: inJest ? { kind: "sandbox" } : linkTo(),
     sourceType: sourceType ?? undefined,
     inputMap,
   });
@@ -79,8 +81,9 @@ function followsReactCompiler(file: BabelFile): boolean {
   return compiler >= 0 && compiler < keys.findIndex((key) => key.startsWith("tickflame"));
 }
 
-export default function babelPlugin(api: BabelApi, options: SelectionOptions, configFolder: string): PluginObj {
+export default function babelPlugin(api: BabelApi, options: PluginOptions, configFolder: string): PluginObj {
   api.assertVersion("^7.0.0 || ^8.0.0");
+  if (!admitsBuild(options, !inJest && api.env("production"))) return { name: "tickflame", visitor: {} };
   const selection = watchSelection(api, options, configFolder);
   return {
     // Caches that outlive the process, such as @babel/register's, are keyed by the names of plugins.
@@ -92,3 +95,5 @@ export default function babelPlugin(api: BabelApi, options: SelectionOptions, co
     visitor: { Program: (_, { file }) => instrumentFile(api, file, selection) },
   };
 }
+
+if (inJest) Object.assign(babelPlugin, { toJSON: cacheKey });

@@ -35,6 +35,7 @@ export interface SkippedFunction {
 /** How the file reaches `register1`. `require` and `module` may be the file's own names. */
 export type Link =
   | { by: "global" }
+  | { by: "sandbox" }
   | { by: "import" | "require" | "module.require" | "createRequire"; specifier: string };
 
 export interface Plan {
@@ -64,7 +65,7 @@ export function isInstrumented(code: string): boolean {
 }
 
 function planLink(scan: Scan, code: string, { filename, runtime, sourceType }: PlanOptions): Link {
-  if (runtime.kind === "global") return { by: "global" };
+  if (runtime.kind !== "module") return { by: runtime.kind };
   const byExtension = typeByExtension(filename);
   const type = sourceType ?? byExtension;
   const looksLikeModule =

@@ -4,6 +4,7 @@ import { OWN_ENTRY_POINT } from "./import-steps.ts";
 import { IN_TSX, interceptTsxReads } from "./intercept-reads.ts";
 import type { Loader } from "./loader.ts";
 import { type CommonJsModule, modules } from "./node-internals.ts";
+import { adaptJest } from "./test-runners.ts";
 
 const resolveOwn = createRequire(__filename).resolve;
 
@@ -31,7 +32,9 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
     onSource(source, filename);
     const isDone = instrumentedEarly.delete(filename);
     const code = isDone ? source : rewriter.instrument(source, filename, { stage: "final", format });
-    return compile.call(this, code, filename, format);
+    const result = compile.call(this, code, filename, format);
+    if (loader.instruments) adaptJest(this, filename);
+    return result;
   };
 
   const resolveFilename = modules._resolveFilename;

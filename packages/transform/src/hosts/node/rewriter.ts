@@ -11,6 +11,7 @@ import type * as Compiler from "./compiler.ts";
 import { NEEDS_COMPILING } from "./environment.ts";
 import { openLoadCache, type Rewritten } from "./load-cache.ts";
 import type { LoadLog } from "./load-log.ts";
+import { adaptVite } from "./test-runners.ts";
 
 const { readFileSync, statSync } = fs;
 
@@ -141,7 +142,8 @@ export function createRewriter({ selection, root, outDir, log, wantsSourceMaps, 
     },
   };
   return {
-    instrument: (...args) => untimed(() => rewriter.instrument(...args)),
+    instrument: (source, filename, hints) =>
+      untimed(() => rewriter.instrument(selection ? adaptVite(source, filename) : source, filename, hints)),
     compile: (...args) => untimed(() => rewriter.compile(...args)),
   };
 }

@@ -4,6 +4,13 @@ import { makeRunId } from "@tickflame/profile/run/folder";
 
 /** Pids are reused, so this tells one process from an earlier one with its pid. */
 function startOf(pid: number): string {
+  if (process.platform === "win32") {
+    return execFileSync("powershell", [
+      "-NoProfile",
+      "-Command",
+      `(Get-Process -Id ${pid}).StartTime.Ticks`,
+    ]).toString();
+  }
   if (process.platform !== "linux") return execFileSync("ps", ["-o", "lstart=", "-p", String(pid)]).toString();
   const START_TIME_FIELD = 19;
   const fields = fs
@@ -13,15 +20,18 @@ function startOf(pid: number): string {
   return fields[START_TIME_FIELD] + fs.readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 8);
 }
 
+/** An id that all the children of one process arrive at by themselves. */
+export function sharedRunId(runner: string, parentPid: number): string {
+  try {
+    return `${runner}-${parentPid}-${startOf(parentPid).replace(/\W/g, "")}`;
+  } catch {
+    // Each child is then a run of its own.
+    return makeRunId(Date.now(), String(process.pid));
+  }
+}
+
 /** The run that this process and its children record into, where no wrapper has named one. */
 export function chooseRunId(): string {
-  // `node --test` gives `--import` only to the test files' processes, so they must all arrive at one id by themselves.
-  if (process.env.NODE_TEST_CONTEXT) {
-    try {
-      return `test-${process.ppid}-${startOf(process.ppid).replace(/\W/g, "")}`;
-    } catch {
-      // Each test file is then a run of its own.
-    }
-  }
-  return makeRunId(Date.now(), String(process.pid));
+  // `node --test` gives `--import` only to the test files' processes.
+  return process.env.NODE_TEST_CONTEXT ? sharedRunId("test", process.ppid) : makeRunId(Date.now(), String(process.pid));
 }

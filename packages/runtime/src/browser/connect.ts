@@ -1,0 +1,105 @@
+// Sends the thread's recording to the dev server as it grows.
+import { joinRecords } from "@tickflame/profile/journal/encode";
+import { untimed } from "../record/clock.ts";
+import { platform } from "../record/state.ts";
+import { activityOf } from "../save/snapshot.ts";
+import { findRuntime } from "./find-runtime.ts";
+import { checkpoint, journal, memory } from "./runtime.ts";
+import { scope } from "./scope.ts";
+
+/** The path to post to, with the server's token in its query. The server defines it as it serves this file. */
+declare const TICKFLAME_ENDPOINT: string;
+
+const INTERVAL_MS = 250;
+/** Saving from inside a long task is what a hung page leaves behind, and it costs the task time. */
+const BUSY_INTERVAL_MS = 1000;
+/** Browsers let this much outlive a page or a worker, in all. */
+const KEEPALIVE_BYTES = 65_536;
+const MOST_JOURNAL_BYTES = 16 * 2 ** 20;
+const MOST_MESSAGES_PER_INTERVAL = 4;
+
+// Taken before the program can fake or watch them.
+const { fetch, setInterval } = globalThis;
+const url = `${scope.location?.origin}${TICKFLAME_ENDPOINT}&thread=${Math.random().toString(36).slice(2)}`;
+
+/** How many of the journal's records the server is known to have. */
+let delivered = 0;
+let sequence = 0;
+let inFlight = 0;
+let keptAliveBytes = 0;
+let sentActivity = Number.NaN;
+let sentMs = 0;
+let messagesLeft = MOST_MESSAGES_PER_INTERVAL;
+let refused = false;
+
+/** A request holds all that isn't known to have arrived, so one that is lost or overtaken does no harm. */
+async function post(complete: boolean): Promise<void> {
+  const snapshot = checkpoint(complete);
+  let end = delivered;
+  for (let bytes = 0; end < journal.length && bytes < MOST_JOURNAL_BYTES; end++) bytes += journal[end].length;
+  const isWhole = end === journal.length;
+  const body = joinRecords([...journal.slice(delivered, end), ...(isWhole ? snapshot : [])]);
+  const keepalive = keptAliveBytes + body.length <= KEEPALIVE_BYTES;
+  if (keepalive) keptAliveBytes += body.length;
+  inFlight++;
+  try {
+    const response = await fetch(`${url}&from=${delivered}&sequence=${++sequence}`, {
+      method: "POST",
+      body,
+      keepalive,
+    });
+    const reason = await response.text();
+    if (response.ok) delivered = Math.max(delivered, end);
+    else if (!refused) console.warn(`tickflame: the dev server no longer saves this recording. ${reason}`);
+    refused ||= !response.ok;
+    if (!isWhole) sentActivity = Number.NaN;
+  } catch {
+    // The server is away. The next change is sent with this one.
+  }
+  inFlight--;
+  if (keepalive) keptAliveBytes -= body.length;
+}
+
+/** A page may be closed at any moment, so what it sends counts as its last unless more is known to be coming. */
+function send(complete: boolean = true): void {
+  if (refused) return;
+  untimed(() => void post(complete));
+  sentActivity = complete ? activityOf(memory) : Number.NaN;
+  sentMs = platform.nowMs();
+}
+
+function sendIfChanged(): void {
+  if (activityOf(memory) !== sentActivity) send();
+}
+
+/** A worker is often terminated as soon as its answer arrives, and is given no warning. */
+function sendBeforeMessages(): void {
+  const { postMessage } = scope;
+  if (typeof postMessage !== "function") return;
+  scope.postMessage = new Proxy(postMessage, {
+    apply(target, self, message) {
+      if (messagesLeft > 0) sendIfChanged();
+      else if (messagesLeft === 0) send(false);
+      messagesLeft--;
+      return Reflect.apply(target, self, message);
+    },
+  });
+}
+
+findRuntime({
+  start() {
+    setInterval(() => {
+      messagesLeft = MOST_MESSAGES_PER_INTERVAL;
+      if (inFlight === 0) sendIfChanged();
+    }, INTERVAL_MS);
+    scope.addEventListener("pagehide", sendIfChanged);
+    scope.addEventListener("visibilitychange", sendIfChanged);
+    if (!scope.document) sendBeforeMessages();
+    // At once, because the server puts a thread in the run of the page that it served last.
+    send(false);
+  },
+  flush: () => send(),
+  pulse() {
+    if (inFlight < MOST_MESSAGES_PER_INTERVAL && platform.nowMs() - sentMs > BUSY_INTERVAL_MS) send(false);
+  },
+});

@@ -1,0 +1,102 @@
+import fs from "node:fs";
+import path from "node:path";
+import { makeRunId } from "@tickflame/profile/run/folder";
+import { createVitePlugin } from "unplugin";
+import type { Plugin, UserConfig } from "vite";
+import type { VitestPluginContext } from "vitest/node";
+import { optionsFromEnvironment } from "../node/environment.ts";
+import { openLoadLog } from "../node/load-log.ts";
+import { type PluginOptions, printNote } from "../plugin-options.ts";
+import { defineRuntime, ownTestRun } from "../runners/test-run.ts";
+import { createEndpoint } from "./dev-endpoint.ts";
+import { DevRuns } from "./dev-runs.ts";
+import { fileOf, Instrumenter, moduleUnlessCommonJs, RUNTIME, runtimeFile } from "./instrumenter.ts";
+
+const DEV_RUNTIME = "\0tickflame-runtime";
+
+/** Not by the variable `VITEST`, which a dev server inherits from a test that starts it. */
+function isVitest({ plugins }: UserConfig): boolean {
+  const all = ((plugins ?? []) as unknown[]).flat(Infinity) as ({ name?: string } | undefined)[];
+  return all.some((plugin) => plugin?.name?.startsWith("vitest"));
+}
+
+function vitestPlugin(options: PluginOptions | undefined): Plugin {
+  const instrumenter = new Instrumenter();
+  const log = openLoadLog(process.env.TICKFLAME_LOAD_LOG);
+  const setupFile = path.join(__dirname, "vitest-setup.mjs");
+  return {
+    name: "tickflame:vitest",
+    enforce: "pre",
+    apply: isVitest,
+    config(config) {
+      const { env } = process;
+      const isWrapped = env.TICKFLAME_LOADER === "1" && env.TICKFLAME_INSTRUMENT !== "0";
+      instrumenter.start(isWrapped ? optionsFromEnvironment(env) : options, false);
+      ownTestRun(makeRunId(Date.now(), String(process.pid)));
+      // For `globalSetup` files, which run in this process.
+      defineRuntime();
+      const setupFiles = [setupFile, config.test?.setupFiles ?? []].flat();
+      config.test = { ...config.test, setupFiles: [...new Set(setupFiles)] };
+    },
+    configureVitest: (context: VitestPluginContext) =>
+      context.experimental_defineCacheKeyGenerator?.(() => instrumenter.selection?.cacheKey),
+    transform(code, id) {
+      if (!instrumenter.includes(id)) return undefined;
+      const made = instrumenter.instrument(code, id, { runtime: { kind: "global" } });
+      log.first({ kind: made ? "instrumented" : "unchanged", file: path.relative(".", fileOf(id)) });
+      return made;
+    },
+  };
+}
+
+function devPlugin(options: PluginOptions | undefined): Plugin {
+  const instrumenter = new Instrumenter();
+  const runs = new DevRuns(path.resolve(process.env.TICKFLAME_OUT || ".tickflame"), () => instrumenter.selection!.root);
+  const endpoint = createEndpoint(runs);
+  return {
+    name: "tickflame:dev",
+    enforce: "pre",
+    apply: (config, { command, isPreview }) => command === "serve" && !isPreview && !isVitest(config),
+    config() {
+      instrumenter.start(options, false);
+      const isOutput = (file: string): boolean => path.resolve(file, "x").startsWith(runs.outDir + path.sep + "runs");
+      return { optimizeDeps: { exclude: [RUNTIME] }, server: { watch: { ignored: [isOutput] } } };
+    },
+    configureServer: ({ middlewares }) => void middlewares.use(endpoint.handle),
+    resolveId: (id, _, { ssr }) => (id === RUNTIME && !ssr ? DEV_RUNTIME : undefined),
+    load(id) {
+      if (id !== DEV_RUNTIME) return undefined;
+      return `const TICKFLAME_ENDPOINT = ${JSON.stringify(endpoint.url)};\n${fs.readFileSync(runtimeFile("dev.mjs"))}`;
+    },
+    transform(code, id) {
+      if (!/[?&]type=classic\b/.test(id)) {
+        return instrumenter.instrument(code, id, { sourceType: moduleUnlessCommonJs(code) });
+      }
+      const problem = `${path.relative(".", fileOf(id))} is not recorded, because a classic worker can't import`;
+      if (instrumenter.includes(id)) printNote(`${problem}. Start it with { type: "module" }.`);
+      return undefined;
+    },
+    closeBundle: () => runs.finish(),
+  };
+}
+
+function buildPlugin(options: PluginOptions | undefined): Plugin {
+  const instrumenter = new Instrumenter();
+  const transform: Plugin["transform"] = (code, id) =>
+    instrumenter.instrument(code, id, { sourceType: moduleUnlessCommonJs(code) });
+  return {
+    name: "tickflame",
+    enforce: "pre",
+    apply: "build",
+    // Vite bundles each worker apart, without the config's plugins.
+    config: () => ({ worker: { plugins: () => [{ name: "tickflame:worker", enforce: "pre", transform }] } }),
+    configResolved: ({ isProduction, mode }) => instrumenter.start(options, isProduction && mode !== "development"),
+    transform,
+    generateBundle: () => instrumenter.report(),
+  };
+}
+
+export default function tickflame(options?: PluginOptions): { name: string }[] {
+  const plugins = [buildPlugin(options), devPlugin(options), vitestPlugin(options)];
+  return createVitePlugin<undefined, true>(() => plugins.map((vite) => ({ name: vite.name, vite })))() as Plugin[];
+}

@@ -1,0 +1,74 @@
+// One run for all the processes and threads of a test runner.
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { messageOf } from "@tickflame/profile/error";
+import { printable } from "@tickflame/profile/printable";
+import { findRoot } from "@tickflame/profile/root";
+import { describeFinished, finishRun, needsFinishing } from "@tickflame/profile/run/finish";
+import { joinRun, readManifest } from "@tickflame/profile/run/folder";
+
+/** The parts of `tickflame/runtime` that are for hosts. */
+export interface HostRuntime {
+  settle1(): void;
+  untimed1<T>(work: () => T): T;
+}
+
+/** Defines the global through which a runner's files reach the runtime, so that mocks and resolvers never see it. */
+export function defineRuntime(): HostRuntime {
+  const value: HostRuntime = createRequire(__filename)("./runtime/runtime.cjs");
+  if (!("__tickflame__" in globalThis))
+    Object.defineProperty(globalThis, "__tickflame__", { value, configurable: true });
+  return value;
+}
+
+function say(text: string): void {
+  try {
+    fs.writeSync(2, `tickflame: ${printable(text)}\n`);
+  } catch {
+    // The runner has gone, and its streams with it.
+  }
+}
+
+/**
+ * Joins the run that the environment names, or else `id`, and names it there for the runtime and for children.
+ *
+ * @param ownerPid The runner's first process.
+ * @returns The run's folder, if it belongs to that process and not to a wrapper.
+ */
+export function enterTestRun(id: string, command: string[], ownerPid: number): string | undefined {
+  const { env } = process;
+  env.TICKFLAME_OUT = path.resolve(env.TICKFLAME_OUT || ".tickflame");
+  env.TICKFLAME_RUN ||= id;
+  try {
+    const run = joinRun(env.TICKFLAME_OUT, env.TICKFLAME_RUN, { command, root: findRoot() }, ownerPid);
+    return readManifest(run.path).pid === ownerPid ? run.path : undefined;
+  } catch {
+    // The runtime says that the folder can't be written, if it comes to record anything.
+    return undefined;
+  }
+}
+
+export function finishTestRun(runPath: string): void {
+  try {
+    // An empty folder would count as the latest run.
+    if (fs.readdirSync(runPath).every((name) => name === "run.json")) return fs.rmSync(runPath, { recursive: true });
+    const finished = needsFinishing(runPath) ? finishRun(runPath) : undefined;
+    if (finished && process.env.TICKFLAME_QUIET !== "1") describeFinished(finished, process.cwd()).forEach(say);
+  } catch (error) {
+    say(`cannot finish the run in ${runPath}: ${messageOf(error)}`);
+  }
+}
+
+/** For the runner's first process, which finishes the run as it exits. It may be called again. */
+export function ownTestRun(id: string): void {
+  if (process.env.TICKFLAME_RUNNER === String(process.pid)) return;
+  process.env.TICKFLAME_RUNNER = String(process.pid);
+  const runPath = enterTestRun(id, ["node", ...process.argv.slice(1)], process.pid);
+  if (!runPath) return;
+  process.on("exit", () => {
+    const files = fs.existsSync(runPath) ? fs.readdirSync(runPath) : undefined;
+    // If this thread has recorded, its runtime finishes the run, after all `exit` listeners.
+    if (files && !files.some((name) => name.startsWith(`${process.pid}-0-`))) finishTestRun(runPath);
+  });
+}
