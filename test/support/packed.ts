@@ -30,14 +30,13 @@ async function packAndInstall(folder: string) {
     fs.symlinkSync(target, path.join(source, "node_modules", name), "junction");
   }
   await npm(source, "pack", "--pack-destination", folder);
-  const tarball = fs.readdirSync(folder).find((name) => name.endsWith(".tgz"))!;
   fs.mkdirSync(app);
   fs.writeFileSync(path.join(app, "package.json"), "{}");
-  await npm(app, "install", path.join(folder, tarball));
+  await npm(app, "install", tarballIn(folder));
 }
 
-/** Gives a project the `node_modules` that installing the tarball makes. The first test file to ask does the work. */
-export async function installPacked(project: Project) {
+/** The folder with the tarball and its installation. The first test file to ask does the work. */
+async function packedFolder() {
   const folder = path.join(inject("sharedFolder"), "packed");
   const outcome = path.join(folder, "outcome");
   if (claim(folder)) {
@@ -47,7 +46,20 @@ export async function installPacked(project: Project) {
   while (!fs.existsSync(outcome)) await setTimeout(200);
   const failure = fs.readFileSync(outcome, "utf8");
   if (failure) throw new Error(failure);
-  fs.cpSync(path.join(folder, "app/node_modules"), project.path("node_modules"), {
+  return folder;
+}
+
+const tarballIn = (folder: string) =>
+  path.join(
+    folder,
+    fs.readdirSync(folder).find((name) => name.endsWith(".tgz"))!,
+  );
+
+export const packedTarball = async () => tarballIn(await packedFolder());
+
+/** Gives a project the `node_modules` that installing the tarball makes. */
+export async function installPacked(project: Project) {
+  fs.cpSync(path.join(await packedFolder(), "app/node_modules"), project.path("node_modules"), {
     recursive: true,
     verbatimSymlinks: true,
   });

@@ -1,0 +1,5 @@
+export function renderBadge(cart) {
+  const badge = document.createElement("span");
+  badge.textContent = `${cart.items.length} in the cart`;
+  return badge;
+}

@@ -1,0 +1,5 @@
+import { longestChain } from "./chains";
+
+self.onmessage = function answer({ data }: MessageEvent<number>) {
+  self.postMessage(longestChain(data));
+};

@@ -1,0 +1,3 @@
+export function loadWords(): string[] {
+  throw new Error("The dictionary is not installed");
+}

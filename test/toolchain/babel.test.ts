@@ -1,0 +1,62 @@
+import { expect, test } from "vitest";
+import { copyExample, expectRun, expectSurvey, packedProject, succeed } from "./example.ts";
+
+const CALLS = { "src/main.js|printBand": 4, "src/primes.js|countPrimes": 4, "src/primes.js|isPrime": 400_000 };
+const BUILD = ["node_modules/@babel/cli/bin/babel.js", "src", "--out-dir", "build"];
+
+test("the example does both passes, and a production build is instrumented only on request", async () => {
+  const project = await copyExample("babel");
+  const buildAndRun = async (env = {}) => {
+    const { stderr } = await succeed(project.node(BUILD, { env }));
+    expect((await succeed(project.node(["build/main.js"]))).stdout).toContain("0 to 100000: 9592 primes");
+    return stderr;
+  };
+  expect(await buildAndRun({ NODE_ENV: "production" })).toContain("production build, so it is not instrumented");
+  expect(project.exists(".tickflame")).toBe(false);
+
+  expect(await buildAndRun()).toContain("so this is a survey");
+  const narrowed = expectSurvey(project, CALLS, "src/primes.js|countPrimes");
+  const notes = await buildAndRun({ NODE_ENV: "production", TICKFLAME_PRODUCTION: "1" });
+  expect(notes).toContain("this production build is instrumented");
+  expectRun(project, "narrowed", narrowed);
+});
+
+test("Babel 8 does both passes on TypeScript, lowered to CommonJS", async () => {
+  const project = await packedProject(
+    {
+      "build.cjs": `const babel = require("@babel/standalone");
+        const fs = require("node:fs");
+        const { code } = babel.transform(fs.readFileSync("src/main.ts", "utf8"), {
+          filename: "src/main.ts",
+          plugins: [[require("tickflame/babel"), { candidates: ".tickflame/candidates.txt" }]],
+          presets: [["env", { targets: { node: "20" }, modules: "commonjs" }], "typescript"],
+        });
+        fs.writeFileSync("main.cjs", code);
+        console.log(babel.version);`,
+      "src/main.ts": `enum Size { Small = 1, Large = 20 }
+        export class Box<T> {
+          constructor(private readonly item: T) {}
+          *each(size: Size) { for (let i = 0; i < size; i++) yield this.item; }
+        }
+        const twice = <T,>(item: T): T[] => [item, item];
+        function slow() { for (const end = performance.now() + 5; performance.now() < end; ); }
+        async function main() {
+          const { sep } = await import("node:path");
+          for await (const item of new Box<string>(sep).each(Size.Large)) twice<string>(item);
+          slow();
+        }
+        main();`,
+    },
+    ["@babel/standalone"],
+  );
+  const buildAndRun = async () => {
+    expect((await succeed(project.node(["build.cjs"]))).stdout).toMatch(/^8\./);
+    await succeed(project.node(["main.cjs"]));
+  };
+  await buildAndRun();
+  const counts = { "Box.constructor": 1, "Box.each": 1, twice: 20, slow: 1, main: 1 };
+  const calls = Object.fromEntries(Object.entries(counts).map(([name, count]) => [`src/main.ts|${name}`, count]));
+  const narrowed = expectSurvey(project, calls, "src/main.ts|slow");
+  await buildAndRun();
+  expectRun(project, "narrowed", narrowed);
+});

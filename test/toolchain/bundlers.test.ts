@@ -1,0 +1,111 @@
+import { expect, test } from "vitest";
+import type { Project } from "../support/project.ts";
+import { expectRun, expectSurvey, packedProject, succeed } from "./example.ts";
+
+const SOURCES = {
+  "package.json": "{}",
+  "src/shapes.js": `export class Square {
+  constructor(side) { this.side = side; }
+
+  area() { return this.side ** 2; }
+}
+`,
+  // With no import or export, and in a package that doesn't say what it is.
+  "src/banner.js": "function announce() { console.log('areas'); }\nannounce();\n",
+  "src/main.js": `import "./banner.js";
+import { Square } from "./shapes.js";
+
+async function sumAreas(count) {
+  let sum = await 0;
+  for (let side = 0; side < count; side++) sum += new Square(side).area();
+  for (const end = Date.now() + 5; Date.now() < end; );
+  console.log(sum);
+}
+sumAreas(10);
+`,
+};
+const CALLS = {
+  "src/banner.js|announce": 1,
+  "src/main.js|sumAreas": 1,
+  "src/shapes.js|Square.constructor": 10,
+  "src/shapes.js|Square.area": 10,
+};
+const OPTIONS = '{ candidates: ".tickflame/candidates.txt" }';
+
+const webpackBuild = (config: string) => `import webpack from "webpack";
+  import tickflame from "tickflame/webpack";
+  const compiler = webpack({
+    entry: "./src/main.js", target: "node", output: { path: process.cwd() + "/out", filename: "main.cjs" }, ${config}
+  });
+  compiler.run((error, stats) => compiler.close(() => {
+    if (error || stats.hasErrors()) throw error ?? new Error(stats.toString());
+  }));`;
+const babelLoader = `module: { rules: [{ test: /src.*js$/, loader: "babel-loader",
+  options: { cacheDirectory: true, plugins: [["tickflame/babel", ${OPTIONS}]] } }] }`;
+
+const BUILDS: Record<string, [tools: string[], script: string]> = {
+  "esbuild, minified": [
+    ["esbuild"],
+    `import { build } from "esbuild";
+    import tickflame from "tickflame/esbuild";
+    await build({ entryPoints: ["src/main.js"], outfile: "out/main.cjs", bundle: true, platform: "node", minify: true,
+      sourcemap: true, plugins: [tickflame(${OPTIONS})] });`,
+  ],
+  "Rollup, with the plugin twice": [
+    ["rollup"],
+    `import { rollup } from "rollup";
+    import tickflame from "tickflame/rollup";
+    const plugins = [tickflame(${OPTIONS}), tickflame(${OPTIONS})];
+    const bundle = await rollup({ input: "src/main.js", plugins, onwarn(warning) { throw warning; } });
+    await bundle.write({ file: "out/main.cjs", format: "cjs", sourcemap: true });`,
+  ],
+  "webpack, with its cache on disk and the Babel plugin too": [
+    ["webpack", "babel-loader", "@babel/core"],
+    webpackBuild(
+      `mode: "development", cache: { type: "filesystem" }, plugins: [tickflame(${OPTIONS})], ${babelLoader}`,
+    ),
+  ],
+  "babel-loader, with its cache": [
+    ["webpack", "babel-loader", "@babel/core"],
+    webpackBuild(`mode: "development", ${babelLoader}`),
+  ],
+};
+
+async function buildAndRun(project: Project, env = {}) {
+  const { stderr } = await succeed(project.node(["build.mjs"], { env }));
+  expect((await succeed(project.node(["out/main.cjs"]))).stdout).toBe("areas\n285\n");
+  return stderr;
+}
+
+test.each(Object.keys(BUILDS))("%s does both passes, and follows a changed list", async (name) => {
+  const [tools, script] = BUILDS[name];
+  const project = await packedProject({ ...SOURCES, "build.mjs": script }, tools);
+  await buildAndRun(project);
+  const narrowed = expectSurvey(project, CALLS, "src/main.js|sumAreas");
+  await buildAndRun(project);
+  expectRun(project, "narrowed", narrowed);
+
+  project.write({ ".tickflame/candidates.txt": "src/shapes.js|Square.area\n" });
+  await buildAndRun(project);
+  const { functions } = expectRun(project, "narrowed", { "src/shapes.js|Square.area": 10 });
+  expect(functions[0].line).toBe(4);
+});
+
+test("a production build is instrumented only on request, and keeps its names when minified", async () => {
+  const script = webpackBuild('mode: "production", plugins: [tickflame({ production: process.env.ASK === "1" })]');
+  const project = await packedProject({ ...SOURCES, "build.mjs": script }, ["webpack"]);
+  expect(await buildAndRun(project)).toContain("production build, so it is not instrumented");
+  expect(project.read("out/main.cjs")).not.toContain("tickflame");
+  expect(await buildAndRun(project, { ASK: "1" })).toContain("this production build is instrumented");
+  expectRun(project, "survey", CALLS);
+});
+
+test("a bad option stops the build, and an entry that matches nothing is named", async () => {
+  const script = BUILDS["esbuild, minified"][1].replace(OPTIONS, "JSON.parse(process.env.OPTIONS)");
+  const project = await packedProject({ ...SOURCES, "build.mjs": script }, ["esbuild"]);
+  const build = (options: object) => project.node(["build.mjs"], { env: { OPTIONS: JSON.stringify(options) } });
+  const failure = (text: string) => ({ status: 1, stderr: expect.stringContaining(text) });
+  expect(await build({ candidate: "x" })).toMatchObject(failure('no option "candidate"'));
+  expect(await build({ production: "yes" })).toMatchObject(failure("takes true or false, not 'yes'"));
+  expect((await succeed(build({ only: "*|announce,*|gone" }))).stderr).toContain('"*|gone" matches no function');
+});

@@ -1,0 +1,181 @@
+import http from "node:http";
+import { readProfile } from "@tickflame/profile";
+import type { Page, Request } from "playwright-core";
+import { expect, onTestFinished } from "vitest";
+import { browserTest, openPage } from "../support/browser.ts";
+import { checkProfile } from "../support/check-trace.ts";
+import type { Project } from "../support/project.ts";
+import {
+  copyExample,
+  expectRun,
+  expectSurvey,
+  packedCli,
+  packedProject,
+  runCount,
+  sourceCalls,
+  succeed,
+} from "./example.ts";
+
+const CALLS = {
+  "src/app.tsx|App": 3,
+  "src/app.tsx|App>searchHere": 1,
+  "src/app.tsx|App>searchInWorker": 1,
+  "src/app.tsx|App>searchInWorker>showAnswer": 1,
+  "src/chains.ts|chainLength": 100_000,
+  "src/chains.ts|longestChain": 2,
+  "src/worker.ts|answer": 1,
+};
+const PATIENCE = { timeout: 90_000, interval: 200 };
+
+async function serve(project: Project, start: "createServer" | "preview" = "createServer") {
+  const script = `const server = await (await import("vite")).${start}({ server: { port: 0 }, preview: { port: 0 } });
+    await server.listen?.();
+    console.log("Serving " + server.resolvedUrls.local[0] + " now");`;
+  project.write({ "serve.mjs": script });
+  const server = project.start(process.execPath, ["serve.mjs"]);
+  const stop = async () => void (server.child.kill(), await server.finished);
+  onTestFinished(stop);
+  await server.printed(" now");
+  return { url: /Serving (\S+)/.exec(server.output.stdout)![1], stop };
+}
+
+async function searchTwice(page: Page) {
+  await page.getByText("Search here").click();
+  await page.getByText("Found: 324").waitFor();
+  await page.getByText("Search in a worker").click();
+  await page.getByText("Found: 324, 324").waitFor();
+}
+
+const latest = (project: Project) => readProfile(project.path(".tickflame"));
+
+async function arrival(project: Project, calls: Record<string, number>) {
+  await expect.poll(() => latest(project).complete && sourceCalls(latest(project)), PATIENCE).toEqual(calls);
+}
+
+browserTest("the React app does both passes under the dev server, and hot reload duplicates nothing", async () => {
+  const project = await copyExample("vite-react");
+  const survey = await serve(project);
+  const { page, errors } = await openPage(survey.url);
+  await searchTwice(page);
+  // Nothing has read the run yet, so it is the server that writes the list.
+  await expect.poll(() => project.read(".tickflame/candidates.txt"), PATIENCE).toContain("longestChain");
+  await arrival(project, CALLS);
+  const profile = expectRun(project, "survey", CALLS);
+  expect(profile).toMatchObject({ clock: "exact", resolutionUs: 100 });
+  expect(profile.threads.map(({ threadName }) => threadName)).toEqual(["main", "worker"]);
+
+  project.write({ "src/app.tsx": `\n\n${project.read("src/app.tsx").replace("Found:", "Lengths:")}` });
+  await page.getByText("Lengths: 324, 324").waitFor();
+  const reloaded = { ...CALLS, "src/app.tsx|App": 4 };
+  await arrival(project, reloaded);
+  expect(latest(project).functions.filter(({ name }) => name === "App")).toMatchObject([{ line: 8 }]);
+  expect(runCount(project)).toBe(1);
+  expect(errors).toEqual([]);
+  await page.close();
+  await survey.stop();
+
+  const narrowed = expectSurvey(project, reloaded, "src/chains.ts|longestChain");
+  if ("src/app.tsx|App" in narrowed) narrowed["src/app.tsx|App"] = 3;
+  project.write({ "src/app.tsx": project.read("src/app.tsx").replace("Lengths:", "Found:") });
+  await searchTwice((await openPage((await serve(project)).url)).page);
+  await arrival(project, narrowed);
+  expectRun(project, "narrowed", narrowed);
+});
+
+browserTest("a production build is instrumented only on request, and its download opens like a run", async () => {
+  const project = await copyExample("vite-react");
+  const build = (env = {}) => succeed(project.node(["node_modules/vite/bin/vite.js", "build"], { env }));
+  const bundle = () => project.read(`dist${/src="(.*?)"/.exec(project.read("dist/index.html"))![1]}`);
+  expect((await build()).stderr).toContain("production build, so it is not instrumented");
+  expect(bundle()).not.toContain("tickflame");
+  expect((await build({ TICKFLAME_PRODUCTION: "1" })).stderr).toContain("this production build is instrumented");
+
+  const { page, errors, requests } = await openPage((await serve(project, "preview")).url);
+  await searchTwice(page);
+  const download = page.waitForEvent("download");
+  await page.evaluate("void __tickflame__.saveRecording('page.tickflame')");
+  await (await download).saveAs(project.path("page.tickflame"));
+  expect([...errors, ...requests.filter((url) => url.includes("__tickflame__"))]).toEqual([]);
+
+  const profile = readProfile(project.path("page.tickflame"));
+  checkProfile(profile);
+  const { "src/worker.ts|answer": _, ...onPage } = CALLS;
+  const calls = { ...onPage, "src/chains.ts|chainLength": 50_000, "src/chains.ts|longestChain": 1 };
+  expect(sourceCalls(profile)).toEqual(calls);
+  expect(profile.functions.find(({ name }) => name === "longestChain")?.line).toBe(7);
+  expect((await packedCli(project, ["report", "page.tickflame"])).stdout).toContain("longestChain");
+  await packedCli(project, ["merge", "page.tickflame", "--out", ".tickflame"]);
+  expectSurvey(project, calls, "src/chains.ts|longestChain");
+});
+
+const ISOLATED_APP = {
+  "vite.config.mjs": `import tickflame from "tickflame/vite";
+    const headers = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
+    export default { plugins: [tickflame()], server: { headers } };`,
+  "index.html": '<link rel="icon" href="data:,"><script type="module" src="/src/main.js"></script>',
+  "src/main.js": `function step() { return performance.now(); }
+    globalThis.spin = function spin(ms) {
+      const start = performance.now();
+      let steps = 1;
+      while (step() < start + ms || steps < 100_000) steps++;
+      return { steps, ms: performance.now() - start };
+    };`,
+};
+
+browserTest("an isolated page moves to ticks when it is hot, and each page load is a run", async () => {
+  const project = await packedProject(ISOLATED_APP, ["vite"]);
+  const { page, errors } = await openPage((await serve(project)).url);
+  const spun = { calls: 0, steps: 0, ms: 0 };
+  const spin = async () => {
+    const { steps, ms } = await page.evaluate<{ steps: number; ms: number }>("spin(200)");
+    Object.assign(spun, { calls: spun.calls + 1, steps: spun.steps + steps, ms: spun.ms + ms });
+    await arrival(project, { "src/main.js|spin": spun.calls, "src/main.js|step": spun.steps });
+  };
+  // The ticking worker takes a moment to start.
+  do await spin();
+  while (latest(project).clock !== "tick" && spun.calls < 20);
+  const profile = expectRun(project, "survey", { "src/main.js|spin": spun.calls, "src/main.js|step": spun.steps });
+  expect(profile.clock).toBe("tick");
+  expect(profile.resolutionUs).toBeGreaterThan(400);
+  expect(profile.functions.find(({ name }) => name === "spin")!.totalMs).toBeGreaterThan(spun.ms / 2);
+
+  await page.reload();
+  Object.assign(spun, { calls: 0, steps: 0 });
+  await spin();
+  expect(runCount(project)).toBe(2);
+  expect(errors).toEqual([]);
+});
+
+browserTest("the endpoint takes only its own pages' recordings, of a bounded size", async () => {
+  const project = await packedProject(ISOLATED_APP, ["vite"]);
+  const { url } = await serve(project);
+  const { page } = await openPage("about:blank");
+  const posted = page.waitForRequest((request: Request) => request.method() === "POST");
+  await page.goto(url);
+  const first = await posted;
+  const body = first.postDataBuffer()!;
+  const origin = new URL(url).origin;
+  const post = (query: Record<string, string>, headers: Record<string, string>, chunks: Buffer[] = [body]) =>
+    new Promise<number | undefined>((resolve, reject) => {
+      const target = new URL(first.url());
+      for (const [name, value] of Object.entries({ thread: "another", ...query })) target.searchParams.set(name, value);
+      const request = http.request(target, { method: "POST", headers }, (response) =>
+        resolve(response.resume().statusCode),
+      );
+      for (const chunk of chunks) request.write(chunk);
+      request.on("error", reject).end();
+    });
+  await expect.poll(() => latest(project).threads.length, PATIENCE).toBe(1);
+
+  expect(await post({}, {})).toBe(403);
+  expect(await post({}, { origin: "http://localhost:1" })).toBe(403);
+  expect(await post({}, { origin, "sec-fetch-site": "same-site" })).toBe(403);
+  expect(await post({ token: "stale" }, { origin })).toBe(410);
+  expect(await post({ thread: "../outside" }, { origin })).toBe(400);
+  expect(await post({ from: "5" }, { origin })).toBe(400);
+  expect(await post({}, { origin }, [Buffer.from("not a recording")])).toBe(400);
+  expect(await post({}, { origin }, Array(65).fill(Buffer.alloc(2 ** 20)))).toBe(413);
+  expect(latest(project).threads).toHaveLength(1);
+  expect(await post({}, { origin })).toBe(200);
+  expect(latest(project).threads).toHaveLength(2);
+});
