@@ -16,7 +16,8 @@ import {
 } from "./model.ts";
 import { type ImportProblem, loadProject, type Project } from "./project/load.ts";
 import { isInside, toSlashes } from "./project/paths.ts";
-import { findReachable, unimportedFiles } from "./reach/reachable.ts";
+import { findReachable } from "./reach/reachable.ts";
+import { unimportedFiles } from "./reach/unimported.ts";
 import { type Blame, importBlamer } from "./sends/blame.ts";
 import { Classifier } from "./sends/classify.ts";
 import { conversionScanner } from "./sends/conversions.ts";
@@ -85,12 +86,20 @@ function importLoss(blames: Blame[], problem: ImportProblem): ImportLoss {
   return { sends: own.length, imports: imports.sort((a, b) => b.sends - a.sends) };
 }
 
-function entriesOf(project: Project, warn: Warn): ts.SourceFile[] {
-  if (project.entries.length > 0) return project.entries;
+/** The entry points that were given or declared, unless they lead to none of the project's files. */
+function reachFromEntries(
+  project: Project,
+  hierarchy: Hierarchy,
+  wereGiven: boolean,
+  warn: Warn,
+): { entries: ts.SourceFile[]; reached: ReadonlySet<ts.Node> } {
+  const reached = findReachable(project, hierarchy, project.entries);
+  if (wereGiven || project.counted.some((file) => reached.has(file))) return { entries: project.entries, reached };
   warn(
     "package.json names no entry point in the source, so each file that nothing imports counts as one. --entry names them.",
   );
-  return unimportedFiles(project);
+  const entries = unimportedFiles(project);
+  return { entries, reached: findReachable(project, hierarchy, entries) };
 }
 
 export function analyze(projectPath: string, options: MetricsOptions): Metrics {
@@ -98,7 +107,8 @@ export function analyze(projectPath: string, options: MetricsOptions): Metrics {
   const warn: Warn = (text) => void warnings.add(text);
   // First, so that a wrong path fails before the slow part.
   const profile = options.profile === undefined ? undefined : readProfile(options.profile);
-  const project = loadProject(projectPath, [options.entry ?? []].flat(), warn);
+  const entry = [options.entry ?? []].flat();
+  const project = loadProject(projectPath, entry, warn);
   const recordedRoot =
     profile?.root && isInside(project.counted[0].fileName, toSlashes(profile.root)) ? profile.root : undefined;
   const root = findRoot(options.root ? path.resolve(options.root) : recordedRoot, project.folder);
@@ -115,8 +125,7 @@ export function analyze(projectPath: string, options: MetricsOptions): Metrics {
     if (found) blames.push(found);
     return metric;
   };
-  const entries = entriesOf(project, warn);
-  const reached = findReachable(project, hierarchy, entries);
+  const { entries, reached } = reachFromEntries(project, hierarchy, entry.length > 0, warn);
 
   const files = project.counted.map((file): FileMetrics => {
     const functions = measureFunctions(file, classify, reached, warn);

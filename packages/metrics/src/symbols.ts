@@ -21,7 +21,9 @@ const NODE_GLOBALS = new Set([
 
 /** One of Node's globals, in a project without `@types/node`. */
 export function isUndeclaredNodeGlobal(checker: ts.TypeChecker, node: ts.Node): boolean {
-  return ts.isIdentifier(node) && NODE_GLOBALS.has(node.text) && !declarationOf(checker.getSymbolAtLocation(node));
+  if (!ts.isIdentifier(node) || !NODE_GLOBALS.has(node.text)) return false;
+  // In JavaScript, the compiler takes `process.exitCode = 1` for a declaration of `process`.
+  return checker.getSymbolAtLocation(node)?.declarations?.every(ts.isIdentifier) ?? true;
 }
 
 export function followImports(checker: ts.TypeChecker, symbol: ts.Symbol): ts.Symbol {

@@ -178,11 +178,23 @@ test.each([
     "jsconfig.json": json({ compilerOptions: lean }),
     cli: "#!/usr/bin/env node\nrequire('./lib/app');",
     "lib/app.js": "require('./part');",
-    "lib/part.js": "",
+    "lib/part.js": "require('./app');",
     "check.js": "",
     "other.js": "",
   });
   expect(metrics.entries).toEqual(entries);
+});
+
+test("a folder that its package's entry points don't lead to starts from its own files", async () => {
+  const files = {
+    "package.json": json({ name: "tool", main: "index.js", bin: "dist/cli.js" }),
+    "index.js": "",
+    "dist/cli.js": "",
+    "demo/main.js": "function used() {} function unused() {} used();",
+  };
+  const metrics = await measure(files, {}, "demo");
+  expect(metrics.entries).toEqual(["demo/main.js"]);
+  expect(unreachableOf(metrics)).toEqual(["unused"]);
 });
 
 test.each([

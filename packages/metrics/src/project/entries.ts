@@ -4,7 +4,7 @@ import { TickflameError } from "@tickflame/profile/error";
 import picomatch from "picomatch";
 import { ts } from "ts-morph";
 import { type Package, stringsIn } from "./packages.ts";
-import { isCodeFile, toSlashes } from "./paths.ts";
+import { isCodeFile, isInside, toSlashes } from "./paths.ts";
 import type { Sources } from "./sources.ts";
 
 const RUNNERS = new Set(["node", "tsx", "ts-node", "nodemon"]);
@@ -54,9 +54,10 @@ function scriptEntries(commands: unknown, folder: string, sources: Sources): str
 }
 
 /** The files that a package's `main`, `module`, `browser`, `bin`, `exports` and `start` script name. */
-function packageEntries({ folder, manifest }: Package, sources: Sources): string[] {
+function packageEntries({ folder, manifest }: Package, projectFolder: string, sources: Sources): string[] {
   const declared = stringsIn([manifest.main, manifest.module, manifest.browser, manifest.bin, manifest.exports]);
-  const isTypeScript = [...sources.files].some((source) => /\.[cm]?tsx?$/.test(source));
+  const isSource = (file: string): boolean => /\.[cm]?tsx?$/.test(file) || isInside(file, `${folder}/src`);
+  const hasBuildStep = isInside(projectFolder, folder) || [...sources.files].some(isSource);
   const named = declared.flatMap((target) => {
     if (/\.(?:json|css|node|wasm|d\.[cm]?ts)$/.test(target)) return [];
     const file = path.posix.join(folder, target);
@@ -64,7 +65,7 @@ function packageEntries({ folder, manifest }: Package, sources: Sources): string
     const entry = entryAt(file, sources);
     if (!entry) return importsOfScript(file, sources);
     // Output that can't be traced to its source would count the same code a second time.
-    const isOutput = isTypeScript && !sources.files.has(entry) && /^(?:\.\/)?(?:dist|build|out)\//.test(target);
+    const isOutput = hasBuildStep && !sources.files.has(entry) && /^(?:\.\/)?(?:dist|build|out)\//.test(target);
     return isOutput ? [] : [entry];
   });
   const isImplicit = Object.keys(manifest).length > 0 && declared.length === 0;
@@ -74,8 +75,8 @@ function packageEntries({ folder, manifest }: Package, sources: Sources): string
 }
 
 /** Empty if no package says where it starts: a build or test script alone doesn't. */
-export function declaredEntries(packages: Package[], sources: Sources): string[] {
-  const entries = packages.flatMap((each) => packageEntries(each, sources));
+export function declaredEntries(packages: Package[], projectFolder: string, sources: Sources): string[] {
+  const entries = packages.flatMap((each) => packageEntries(each, projectFolder, sources));
   const scripts = packages.flatMap(({ folder, manifest }) => scriptEntries(manifest.scripts, folder, sources));
   return entries.length > 0 ? [...entries, ...scripts] : [];
 }

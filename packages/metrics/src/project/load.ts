@@ -94,7 +94,8 @@ export function loadProject(given: string, entry: string[], warn: (text: string)
   const packageOfFile = (file: string): Package => packageOf(path.posix.dirname(file));
   const sources = new Sources(configs, packageOf);
   const packages = [...new Set([packageOf(folder), ...[...sources.files].map(packageOfFile)])];
-  const entryNames = entry.length > 0 ? givenEntries(entry, folder, sources) : declaredEntries(packages, sources);
+  const entryNames =
+    entry.length > 0 ? givenEntries(entry, folder, sources) : declaredEntries(packages, folder, sources);
   const resolve = createResolver(configs, sources, packages, packageOf);
 
   const typeFiles = configs.flatMap(globalTypeFiles);

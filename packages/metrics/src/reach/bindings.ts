@@ -18,6 +18,7 @@ import {
   type CommonJsExport,
   commonJsExport,
   isSimplePattern,
+  mayShareItsName,
   prototypeMethod,
   runsWhenDefined,
   valueOf,
@@ -44,6 +45,7 @@ export class Bindings {
   /** If the node only gives a value a name, reaches the part that runs now, leaves the rest for later, and says so. */
   declare(node: ts.Node): boolean {
     if (ts.isVariableDeclaration(node)) return this.#declareVariable(node);
+    if (mayShareItsName(node)) return false;
     const isDeclaration = ts.isFunctionDeclaration(node) || ts.isClassDeclaration(node);
     const value = isDeclaration ? node : ts.isExportAssignment(node) ? node.expression : commonJsExport(node)?.value;
     if (value) this.#define(value);

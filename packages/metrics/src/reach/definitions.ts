@@ -1,6 +1,14 @@
 // The syntax by which a value gets a name without being used.
 import { ts } from "ts-morph";
-import { hasModifier, isAccess, isAssignment, isExportsObject, isFunction, writtenKey } from "../syntax.ts";
+import {
+  hasModifier,
+  isAccess,
+  isAssignment,
+  isExportsObject,
+  isFunction,
+  isInJavaScript,
+  writtenKey,
+} from "../syntax.ts";
 import { isDecorated } from "./classes.ts";
 
 /** What a module's top level assigns to its CommonJS exports. `name` is undefined for `module.exports` itself. */
@@ -44,6 +52,20 @@ export function runsWhenDefined(node: ts.ClassLikeDeclaration): boolean {
   const bases = node.heritageClauses?.flatMap(({ types }) => types) ?? [];
   const hasComputedBase = bases.some(({ expression }) => !ts.isIdentifier(expression) && !isAccess(expression));
   return hasComputedBase || isDecorated(node) || node.members.some(memberRunsWhenDefined);
+}
+
+/**
+ * In JavaScript, a function that is declared in a block, or under a name that is declared again, is called by uses that
+ * the compiler binds to something else.
+ */
+export function mayShareItsName(node: ts.Node): boolean {
+  if (!ts.isFunctionDeclaration(node) || !isInJavaScript(node)) return false;
+  const { parent, name } = node;
+  const isInBody = ts.isBlock(parent) && isFunction(parent.parent);
+  if (!isInBody && !ts.isSourceFile(parent)) return true;
+  const scope = (isInBody ? parent.parent : parent) as { locals?: ts.SymbolTable };
+  const bound = name && scope.locals?.get(name.escapedText);
+  return bound?.declarations?.includes(node) === false;
 }
 
 /** A name, or `{ a, b: c }`. */

@@ -14,7 +14,6 @@ import {
   isRequireCall,
   specifierOf,
   unwrap,
-  walk,
   withWrappers,
   writtenKey,
 } from "../syntax.ts";
@@ -147,17 +146,4 @@ export function findReachable(project: Project, hierarchy: Hierarchy, entries: t
   entries.forEach(enter);
   for (const node of reached) run(node);
   return reached;
-}
-
-/** The files that nothing else imports, which stand in for entry points where a project declares none. */
-export function unimportedFiles(project: Project): ts.SourceFile[] {
-  const imported = new Set<ts.SourceFile | undefined>();
-  for (const file of project.code) {
-    walk(file, (node) => {
-      const specifier = specifierOf(node);
-      if (specifier) imported.add(project.importedFile(specifier));
-    });
-  }
-  const roots = project.counted.filter((file) => !imported.has(file));
-  return roots.length > 0 ? roots : project.counted;
 }

@@ -2,7 +2,7 @@
 import { ts } from "ts-morph";
 import { isPolymorphic, type SendMetric } from "../model.ts";
 import type { Project } from "../project/load.ts";
-import { alternativesOf, declarationOf, isBuiltIn, isUndeclaredNodeGlobal, isUntyped, symbolAt } from "../symbols.ts";
+import { alternativesOf, declarationOf, isUndeclaredNodeGlobal, isUntyped, symbolAt } from "../symbols.ts";
 import {
   isAccess,
   isAssignment,
@@ -88,7 +88,9 @@ export class Classifier {
   #plainCall({ node }: Send, written: ts.Expression): Verdict {
     const callee = unwrap(written);
     if (callee.kind === ts.SyntaxKind.ImportKeyword || isRequireCall(node)) return { metric: "static" };
-    if (isUntyped(this.#typeOf(written))) {
+    const type = this.#typeOf(written);
+    // A call of a `Function` is as untyped as a call of `any`.
+    if (isUntyped(type) || (type.symbol?.name === "Function" && type.getCallSignatures().length === 0)) {
       return isKnownWithoutTypes(this.#project, callee)
         ? { metric: "static" }
         : { metric: "dynamic", untyped: written };
@@ -144,10 +146,10 @@ export class Classifier {
     const { receiver } = member;
     const isExport = isExportsObject(send.node) || (isExportsObject(receiver) && !called);
     if (isExport && isInJavaScript(receiver)) return { metric: "static" };
+    if (isUndeclaredNodeGlobal(this.#checker, receiver)) return { metric: "builtin" };
     const type = this.#receiverTypeOf(receiver);
     const types = alternativesOf(this.#checker, type);
     if (types.some(isUntyped)) {
-      if (isUndeclaredNodeGlobal(this.#checker, receiver)) return { metric: "builtin" };
       return isUntypedModule(this.#project, receiver) ? { metric: "static" } : { metric: "dynamic", untyped: receiver };
     }
 
@@ -194,9 +196,11 @@ export class Classifier {
     return types.some((type) => {
       if (!(type.flags & ts.TypeFlags.Object)) return false;
       const declaration = declarationOf(type.symbol);
-      if (!declaration || !this.#project.code.has(declaration.getSourceFile()) || isBuiltIn(declaration)) return true;
-      // Modules and constructor functions get their members in too many ways for the compiler to see them all.
-      return type.getProperties().length === 0 || ts.isSourceFile(declaration) || ts.isFunctionLike(declaration);
+      if (!declaration || !this.#project.code.has(declaration.getSourceFile())) return true;
+      // Other objects get their members in too many ways for the compiler to see them all.
+      if (ts.isObjectLiteralExpression(declaration))
+        return declaration.parent !== holder || declaration.properties.length === 0;
+      return !ts.isClassLike(declaration) && !ts.isInterfaceDeclaration(declaration);
     });
   }
 }

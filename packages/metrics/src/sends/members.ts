@@ -163,7 +163,11 @@ export class Members {
   #implementations(owners: ts.Type[], member: ts.Symbol, key: MemberKey, called: boolean): Target[] {
     const own = declarationOf(member) ?? member;
     const isDeclared = isOnlyDeclared(member);
-    let subtypes = owners.flatMap((owner) => this.#hierarchy.subtypesOf(owner));
+    // `Pick<Shape, "area">` holds whatever `Shape` does.
+    const picked = owners.flatMap(
+      (owner) => (objectFlagsOf(owner) & ts.ObjectFlags.Mapped && owner.aliasTypeArguments?.[0]) || [],
+    );
+    let subtypes = [...owners, ...picked].flatMap((owner) => this.#hierarchy.subtypesOf(owner));
     if (isDeclared && subtypes.length === 0 && owners.length > 0) subtypes = this.#classesThatFit(owners[0]);
     const targets = new Set<Target>(called ? this.#values.ofSymbol(member) : isDeclared ? [] : [own]);
     if (!isDeclared && targets.size === 0) targets.add(own);
