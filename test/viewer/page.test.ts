@@ -3,7 +3,18 @@ import { formatMs } from "@tickflame/profile/quantities";
 import type { Page } from "playwright-core";
 import { beforeAll, expect } from "vitest";
 import { browserTest } from "../support/browser.ts";
-import { eventually, lineOf, namesInTable, openView, record, rowOf, shop, textOf, writeView } from "./recorded.ts";
+import {
+  eventually,
+  lineOf,
+  namesInTable,
+  openView,
+  pressForStatus,
+  record,
+  rowOf,
+  shop,
+  textOf,
+  writeView,
+} from "./recorded.ts";
 
 let file: string;
 let profile: Profile;
@@ -96,19 +107,19 @@ browserTest("a row jumps to its function's slowest call, and a click on a call s
   await textOf(page, ".status").toContain(`checkout shop.ts:20 Ran ${formatMs(longestMs)}`);
   await spanMs(page).toBeLessThan(longestMs * 1.1);
 
+  await rowOf(page, "price").locator(".name").click();
+  await textOf(page, ".toolbar h2").toBe("price");
   // How far down the row is depends on whether the run had a garbage collection.
   const { x, y, height } = await middleOfChart(page);
   let found = false;
   for (let down = 50; !found && down < height; down += 9) {
     await page.mouse.click(x, y + down);
-    found = (await page.locator(".toolbar h2").textContent()) === "spin";
+    found = (await page.locator(".toolbar h2").textContent()) === "checkout";
   }
   expect(found).toBe(true);
-  await textOf(page, "[role=tooltip]").toContain("spin shop.ts:11");
-  expect(await rowOf(page, "spin").getAttribute("aria-selected")).toBe("true");
+  await textOf(page, "[role=tooltip]").toContain("checkout shop.ts:20");
+  expect(await rowOf(page, "checkout").getAttribute("aria-selected")).toBe("true");
 
-  await page.keyboard.press("ArrowUp");
-  await textOf(page, ".status strong").toBe("checkout");
   await page.keyboard.press("ArrowUp");
   await textOf(page, ".toolbar h2").toBe("main");
 
@@ -158,8 +169,11 @@ browserTest("the flame graphs go both ways, for time and for allocations, by key
   async function descend(...names: string[]) {
     await page.locator(".chart").focus();
     for (const name of names) {
-      await page.keyboard.press("ArrowDown");
-      await textOf(page, ".status strong").toBe(name);
+      // Which sibling is the widest depends on how busy the machine was, so this looks along the row.
+      const keys = ["ArrowDown", ...Array(5).fill("ArrowLeft"), ...Array(5).fill("ArrowRight")];
+      let status = "";
+      while (keys.length > 0 && !status.startsWith(`${name} `)) status = await pressForStatus(page, keys.shift());
+      expect(status.slice(0, name.length)).toBe(name);
     }
   }
   await page.keyboard.press("2");

@@ -39,7 +39,8 @@ export function eventually<Value>(read: () => Promise<Value>) {
   return expect.poll(read, { timeout: 60_000 });
 }
 
-export const textOf = (page: Page, selector: string) => eventually(() => page.locator(selector).first().textContent());
+export const textOf = (page: Page, selector: string) =>
+  eventually(async () => (await page.locator(selector).allTextContents())[0] ?? "");
 
 export const namesInTable = (page: Page) => eventually(() => page.locator(".row .name").allTextContents());
 
@@ -47,3 +48,10 @@ export const rowOf = (page: Page, name: string) =>
   page.getByRole("row").filter({ has: page.getByText(name, { exact: true }) });
 
 export const lineOf = (page: Page, code: string) => page.locator(".line").filter({ hasText: code });
+
+/** The line below the chart, once the chart has been drawn again. */
+export async function pressForStatus(page: Page, key: string) {
+  await page.keyboard.press(key);
+  await page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
+  return (await page.locator(".status").textContent())!;
+}

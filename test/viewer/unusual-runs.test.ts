@@ -4,17 +4,24 @@ import { expect } from "vitest";
 import { browserTest } from "../support/browser.ts";
 import { checkRecording } from "../support/check-trace.ts";
 import { makeProject } from "../support/project.ts";
-import { eventually, lineOf, namesInTable, openView, record, rowOf, shop, textOf, writeView } from "./recorded.ts";
+import {
+  eventually,
+  lineOf,
+  namesInTable,
+  openView,
+  pressForStatus,
+  record,
+  rowOf,
+  shop,
+  textOf,
+  writeView,
+} from "./recorded.ts";
 
 /** The status line for the first box of each row, from the top of the timeline down. */
 async function readRows(page: Page, count: number) {
   await page.locator(".chart").focus();
   const rows = [];
-  for (let row = 0; row < count; row++) {
-    await page.keyboard.press("ArrowDown");
-    await page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
-    rows.push(await page.locator(".status").textContent());
-  }
+  while (rows.length < count) rows.push(await pressForStatus(page, "ArrowDown"));
   return rows.join("\n");
 }
 

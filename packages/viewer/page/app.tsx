@@ -28,7 +28,9 @@ export function App({ recording }: { recording: Recording }): JSX.Element {
   const [query, setQuery] = useState("");
   const [place, setPlace] = useState(() => hottestPlace(recording));
   const [untraced, setUntraced] = useState<FunctionProfile>();
-  const [chartPercent, setChartPercent] = useState(recording.clock === null ? 14 : 56);
+  const [chartPercent, setChartPercent] = useState(
+    recording.clock === null && recording.allocations.length === 0 ? 14 : 56,
+  );
   const [tablePercent, setTablePercent] = useState(innerWidth < 1300 ? 57 : 52);
   const matches = useMemo(() => {
     const fits = parseQuery(query);

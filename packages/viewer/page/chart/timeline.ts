@@ -152,11 +152,11 @@ function rangeOf(bands: Band[]): Range {
   return range;
 }
 
-/** Undefined if no thread has anything to draw. */
+/** Undefined if no thread has anything to draw, or for a `--count` run, whose collections alone would tell nothing. */
 export function timelineContent(recording: Recording): ChartContent | undefined {
   const tracks = recording.threads.map((thread) => threadTrack(recording, thread));
   const bands = tracks.flatMap((track) => track.bands);
-  if (bands.length === 0) return undefined;
+  if (bands.length === 0 || recording.clock === null) return undefined;
   for (const band of bands.slice(0, -1)) band.rowLimit ??= ROW_LIMIT;
   bands.at(-1)!.rowLimit = undefined;
   const extent = Math.max(1, recording.durationMs * 1000, rangeOf(bands).to);
