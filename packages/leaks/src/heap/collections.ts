@@ -14,6 +14,8 @@ export interface Collection {
   lengths: number[];
   /** The last snapshot that found it new and worth a look, or longer, or with a larger store. */
   lastStirred: number;
+  /** Which are asked about first: 2 if it was seen to grow, 1 if it looks as if it has, 0 for what may be a table. */
+  priority: number;
 }
 
 /** What an array gets on its first `push`, and what an empty Map has. */
@@ -24,6 +26,18 @@ const MOST_MEASURED = 8;
 const QUIET_SNAPSHOTS = 3;
 /** A store with fewer references than one in this many bytes holds mostly numbers. */
 const BYTES_PER_REFERENCE = 256;
+
+function stir(collection: Collection, index: number): void {
+  collection.lastStirred = index;
+  collection.priority = 2;
+}
+
+/** Whether pushing onto an empty array leads to a store of this size. V8 adds half, and 16 more, each time. */
+function isSizeAfterPushes(bytes: number): boolean {
+  let capacity = 0;
+  while (16 + 8 * capacity < bytes) capacity += 1 + ((capacity + 1) >> 1) + 16;
+  return 16 + 8 * capacity === bytes;
+}
 
 export class CollectionLog {
   #byId = new Map<number, Collection>();
@@ -36,23 +50,21 @@ export class CollectionLog {
   add(index: number, graph: HeapGraph, storeBytes: Map<number, number>): void {
     const contentsOf = contentsLister(graph);
     const byId = new Map<number, Collection>();
-    for (const [node, bytes] of [...storeBytes].sort((a, b) => b[1] - a[1]).slice(0, MOST_FOLLOWED)) {
+    const leastBytes = Float64Array.from(storeBytes.values()).sort().at(-MOST_FOLLOWED) ?? 0;
+    // They stay in the order in which they were reached, which puts the program's own variables first.
+    for (const [node, bytes] of storeBytes) {
+      if (bytes < leastBytes || (bytes === leastBytes && byId.size >= MOST_FOLLOWED)) continue;
       const id = graph.nodeId[node];
       let collection = this.#byId.get(id);
       if (!collection) {
         // One that is filling now may not outgrow its store for a long time.
         const name = nameOfNode(graph, node);
-        const mayBeFilling = name === "Array" || (/^(?:Map|Set)$/.test(name) && bytes > LEAST_STORE_BYTES);
-        collection = {
-          id,
-          node,
-          storeBytes: [],
-          references: [],
-          lengths: [],
-          lastStirred: mayBeFilling ? index : -Infinity,
-        };
+        const isTable = /^(?:Map|Set)$/.test(name) && bytes > LEAST_STORE_BYTES;
+        const lastStirred = name === "Array" || isTable ? index : -Infinity;
+        const priority = Number(isTable || isSizeAfterPushes(bytes));
+        collection = { id, node, storeBytes: [], references: [], lengths: [], lastStirred, priority };
       }
-      if (bytes > collection.storeBytes[index - 1]) collection.lastStirred = index;
+      if (bytes > collection.storeBytes[index - 1]) stir(collection, index);
       collection.node = node;
       collection.storeBytes[index] = bytes;
       collection.references[index] = contentsOf(node).length;
@@ -69,7 +81,7 @@ export class CollectionLog {
       references[index] < storeBytes[index] / BYTES_PER_REFERENCE;
     return [...this.#byId.values()]
       .filter(isWorthAsking)
-      .sort((a, b) => Number(index - 1 in b.lengths) - Number(index - 1 in a.lengths) || b.lastStirred - a.lastStirred)
+      .sort((a, b) => b.priority - a.priority)
       .slice(0, MOST_MEASURED)
       .map(({ id }) => id);
   }
@@ -77,7 +89,7 @@ export class CollectionLog {
   setLength(index: number, id: number, length: number): void {
     const collection = this.#byId.get(id);
     if (!collection) return;
-    if (length > collection.lengths[index - 1]) collection.lastStirred = index;
+    if (length > collection.lengths[index - 1]) stir(collection, index);
     collection.lengths[index] = length;
   }
 }
