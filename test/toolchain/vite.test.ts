@@ -18,9 +18,9 @@ import {
 
 const CALLS = {
   "src/app.tsx|App": 3,
-  "src/app.tsx|App>searchHere": 1,
-  "src/app.tsx|App>searchInWorker": 1,
-  "src/app.tsx|App>searchInWorker>showAnswer": 1,
+  "src/app.tsx|searchHere": 1,
+  "src/app.tsx|searchInWorker": 1,
+  "src/app.tsx|showAnswer": 1,
   "src/chains.ts|chainLength": 100_000,
   "src/chains.ts|longestChain": 2,
   "src/worker.ts|answer": 1,
@@ -114,12 +114,13 @@ const ISOLATED_APP = {
     export default { plugins: [tickflame()], server: { headers } };`,
   "index.html": '<link rel="icon" href="data:,"><script type="module" src="/src/main.js"></script>',
   "src/main.js": `function step() { return performance.now(); }
-    globalThis.spin = function spin(ms) {
+    function spin(ms) {
       const start = performance.now();
       let steps = 1;
       while (step() < start + ms || steps < 100_000) steps++;
       return { steps, ms: performance.now() - start };
-    };`,
+    }
+    globalThis.spin = spin;`,
 };
 
 browserTest("an isolated page moves to ticks when it is hot, and each page load is a run", async () => {
