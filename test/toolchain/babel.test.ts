@@ -27,7 +27,8 @@ test("Babel 8 does both passes on TypeScript, lowered to CommonJS", async () => 
       "build.cjs": `const babel = require("@babel/standalone");
         const fs = require("node:fs");
         const { code } = babel.transform(fs.readFileSync("src/main.ts", "utf8"), {
-          filename: "src/main.ts",
+          filename: process.cwd() + "/src/main.ts",
+          envName: "development",
           plugins: [[require("tickflame/babel"), { candidates: ".tickflame/candidates.txt" }]],
           presets: [["env", { targets: { node: "20" }, modules: "commonjs" }], "typescript"],
         });

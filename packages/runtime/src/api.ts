@@ -13,6 +13,7 @@ export interface Runtime {
 
 export interface NodeRuntime extends Runtime {
   settle1(): void;
+  finish1(): boolean;
   /** Empty until an instrumented file has loaded. */
   readRecording1(): Uint8Array;
 }

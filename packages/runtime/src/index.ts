@@ -58,6 +58,11 @@ export function settle1(): void {
   found?.settle1();
 }
 
+/** Private: ends the thread's recording as its exit would. Returns false if it has none. */
+export function finish1(): boolean {
+  return found?.finish1() ?? false;
+}
+
 /** Stops recording on this thread. Calls made in a pause aren't counted, and its time is in no total. */
 export function pause(): void {
   found?.pause();

@@ -43,6 +43,7 @@ export function createRuntime(sessionSource: string, helperSource: string): Node
       opened?.settle();
       runtime.flush();
     },
+    finish1: () => opened?.finish() ?? false,
     readRecording1: () => untimed(() => session().readRecording()),
   };
 }

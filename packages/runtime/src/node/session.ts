@@ -38,6 +38,8 @@ export interface Session extends Sink {
   pulse(): void;
   saveClass(id: number, name: string, source: string): void;
   settle(): void;
+  /** Returns false if the thread never started to record. */
+  finish(): boolean;
   readRecording(): Uint8Array;
   watchCopies(): void;
 }
@@ -126,6 +128,10 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
     start,
     ...declarations(append),
     settle: () => settle(memory),
+    finish() {
+      if (files) finish();
+      return files !== undefined;
+    },
     readRecording() {
       checkpoint({ complete: memory.words[at.DEPTH] === 0, ended: false });
       let bytes: Uint8Array = new Uint8Array(0);

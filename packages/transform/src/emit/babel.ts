@@ -96,7 +96,10 @@ class AstEditor {
         block.body = [...this.parse(makerCalls(this.#prefix, edit.names)), ...block.body];
         return;
       case "expression":
-        return this.#replace(place, (current) => [this.#expression(edit.shape, edit.id, current)]);
+        // Istanbul counts only what has a place in the source, so what stands in for a node takes its place.
+        return this.#replace(place, (current) => [
+          Object.assign(this.#expression(edit.shape, edit.id, current), { loc: place.node.loc }),
+        ]);
       case "statement":
         return this.#replace(place, (current) => this.#fill(edit.shape, edit.id, current));
       case "contents":
@@ -111,6 +114,7 @@ class AstEditor {
         const arrow = place.parent.node as ArrowFunctionExpression;
         const result = types.returnStatement(arrow.body as Babel.types.Expression);
         arrow.body = types.blockStatement(this.#fill(edit.shape, edit.id, [result]));
+        result.loc = arrow.body.loc = place.node.loc;
         arrow.expression = false;
       }
     }

@@ -7,7 +7,7 @@ import type { VitestPluginContext } from "vitest/node";
 import { optionsFromEnvironment } from "../node/environment.ts";
 import { openLoadLog } from "../node/load-log.ts";
 import { type PluginOptions, printNote } from "../plugin-options.ts";
-import { defineRuntime, ownTestRun } from "../runners/test-run.ts";
+import { ownTestRun } from "../runners/test-run.ts";
 import { createEndpoint } from "./dev-endpoint.ts";
 import { DevRuns } from "./dev-runs.ts";
 import { fileOf, Instrumenter, moduleUnlessCommonJs, RUNTIME, runtimeFile } from "./instrumenter.ts";
@@ -33,8 +33,6 @@ function vitestPlugin(options: PluginOptions | undefined): Plugin {
       const isWrapped = env.TICKFLAME_LOADER === "1" && env.TICKFLAME_INSTRUMENT !== "0";
       instrumenter.start(isWrapped ? optionsFromEnvironment(env) : options, false);
       ownTestRun(makeRunId(Date.now(), String(process.pid)));
-      // For `globalSetup` files, which run in this process.
-      defineRuntime();
       const setupFiles = [setupFile, config.test?.setupFiles ?? []].flat();
       config.test = { ...config.test, setupFiles: [...new Set(setupFiles)] };
     },

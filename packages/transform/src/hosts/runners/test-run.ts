@@ -11,6 +11,7 @@ import { joinRun, readManifest } from "@tickflame/profile/run/folder";
 /** The parts of `tickflame/runtime` that are for hosts. */
 export interface HostRuntime {
   settle1(): void;
+  finish1(): boolean;
   untimed1<T>(work: () => T): T;
 }
 
@@ -65,10 +66,9 @@ export function ownTestRun(id: string): void {
   if (process.env.TICKFLAME_RUNNER === String(process.pid)) return;
   process.env.TICKFLAME_RUNNER = String(process.pid);
   const runPath = enterTestRun(id, ["node", ...process.argv.slice(1)], process.pid);
-  if (!runPath) return;
+  const { finish1 } = defineRuntime();
+  // Runners use signal-exit, which puts back the `process.emit` that it first saw, and so drops the runtime's own hook.
   process.on("exit", () => {
-    const files = fs.existsSync(runPath) ? fs.readdirSync(runPath) : undefined;
-    // If this thread has recorded, its runtime finishes the run, after all `exit` listeners.
-    if (files && !files.some((name) => name.startsWith(`${process.pid}-0-`))) finishTestRun(runPath);
+    if (!finish1() && runPath && fs.existsSync(runPath)) finishTestRun(runPath);
   });
 }
