@@ -51,6 +51,16 @@ test("the Babel plugin does both passes, in workers and in band, and a changed l
   expect(runCount(project)).toBe(4);
 });
 
+test("a survey stays one when its worker is replaced after each file, and in a teardown that follows", async () => {
+  const project = await copyExample("jest");
+  project.write({ "src/teardown.js": "export default function tearDown() { return 1; }" });
+  await succeed(
+    project.node(jest("--maxWorkers=1", "--workerIdleMemoryLimit=1MB", "--globalTeardown=./src/teardown.js")),
+  );
+  expectSurvey(project, { ...CALLS, "src/teardown.js|tearDown": 1 }, SLOW);
+  expect(runCount(project)).toBe(1);
+});
+
 test("tickflame run needs no config, and leaves coverage as it was", async () => {
   const project = await copyExample("jest");
   project.write({ "babel.config.json": '{ "presets": [["@babel/preset-env", { "targets": { "node": "20" } }]] }' });

@@ -12,7 +12,13 @@ const CALLS = {
 };
 const SLOW = "src/spelling.ts|editDistance";
 
-const vitest = (pool: string) => ["node_modules/vitest/vitest.mjs", "run", `--pool=${pool}`, "--testTimeout=100000"];
+const vitest = (pool: string) => [
+  "node_modules/vitest/vitest.mjs",
+  "run",
+  `--pool=${pool}`,
+  "--maxWorkers=2",
+  "--testTimeout=100000",
+];
 
 test("the Vite plugin does both passes, in forks and in threads", async () => {
   const project = await copyExample("vitest");

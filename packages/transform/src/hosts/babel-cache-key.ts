@@ -6,6 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { findRoot } from "@tickflame/profile/root";
 import { createText } from "@tickflame/profile/run/files";
+import { listMadeByThisRun } from "./runners/test-run.ts";
 
 const digest = (content: string | Buffer): string => createHash("sha256").update(content).digest("hex").slice(0, 32);
 
@@ -41,7 +42,7 @@ export function cacheKey(): string {
   try {
     ownDigest ??= digest(fs.readFileSync(__filename));
     const states = fs.readdirSync(notesFolder).sort().map(stateOf);
-    const inputs = [ownDigest, startFolder, root, states];
+    const inputs = [ownDigest, startFolder, root, listMadeByThisRun(), states];
     if (states.length > 0 && !hasUnnotedList) return digest(JSON.stringify(inputs));
   } catch {
     // Nothing has been noted yet.

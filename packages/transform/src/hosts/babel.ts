@@ -10,6 +10,7 @@ import { cacheKey, noteLists } from "./babel-cache-key.ts";
 import { linkTo } from "./library.ts";
 import { admitsBuild, type PluginOptions, printNote } from "./plugin-options.ts";
 import { followJest } from "./runners/jest.ts";
+import { listMadeByThisRun } from "./runners/test-run.ts";
 
 export type BabelApi = ConfigAPI & BabelTools & { addExternalDependency?(file: string): void };
 
@@ -40,7 +41,7 @@ function watchSelection(api: BabelApi, options: SelectionOptions, configFolder: 
     const places = placesOf(list);
     return places.find((place) => fs.existsSync(place)) ?? places[0];
   };
-  const candidates = given.map(locate);
+  const candidates = given.map(locate).filter((list) => !inJest || list !== listMadeByThisRun());
   const cwd = startingFolder(configFolder);
   const host = { cwd, onNote: printNote, ownOptions: ["production"] };
   const selection = resolveSelection({ ...options, candidates }, { ...host, missingList: "survey" });

@@ -14,6 +14,10 @@ import { fileOf, Instrumenter, moduleUnlessCommonJs, RUNTIME, runtimeFile } from
 
 const DEV_RUNTIME = "\0tickflame-runtime";
 
+type VitestContext = VitestPluginContext & {
+  defineCacheKeyGenerator?: VitestPluginContext["experimental_defineCacheKeyGenerator"];
+};
+
 /** Not by the variable `VITEST`, which a dev server inherits from a test that starts it. */
 function isVitest({ plugins }: UserConfig): boolean {
   const all = ((plugins ?? []) as unknown[]).flat(Infinity) as ({ name?: string } | undefined)[];
@@ -23,7 +27,7 @@ function isVitest({ plugins }: UserConfig): boolean {
 function vitestPlugin(options: PluginOptions | undefined): Plugin {
   const instrumenter = new Instrumenter();
   const log = openLoadLog(process.env.TICKFLAME_LOAD_LOG);
-  const setupFile = path.join(__dirname, "vitest-setup.mjs");
+  const setupFile = path.join(__dirname, "vitest-setup.mjs").replaceAll(path.sep, "/");
   return {
     name: "tickflame:vitest",
     enforce: "pre",
@@ -36,8 +40,16 @@ function vitestPlugin(options: PluginOptions | undefined): Plugin {
       const setupFiles = [setupFile, config.test?.setupFiles ?? []].flat();
       config.test = { ...config.test, setupFiles: [...new Set(setupFiles)] };
     },
-    configureVitest: (context: VitestPluginContext) =>
-      context.experimental_defineCacheKeyGenerator?.(() => instrumenter.selection?.cacheKey),
+    configureVitest(context: VitestContext) {
+      // From Vitest 5, projects may share a Vite config, and not its setup files.
+      const { setupFiles } = context.project.config;
+      if (!setupFiles.includes(setupFile)) setupFiles.unshift(setupFile);
+      const defineKey = context.defineCacheKeyGenerator ?? context.experimental_defineCacheKeyGenerator;
+      defineKey?.(() => instrumenter.selection?.cacheKey);
+      if (context.vitest.config.coverage.enabled) {
+        printNote("warning: Vitest's coverage counts the probes too. Take coverage from a run without tickflame.");
+      }
+    },
     transform(code, id) {
       if (!instrumenter.includes(id)) return undefined;
       const made = instrumenter.instrument(code, id, { runtime: { kind: "global" } });

@@ -7,7 +7,7 @@ import path from "node:path";
 import { isMainThread } from "node:worker_threads";
 import { FINISHED_FILE } from "@tickflame/profile/run/folder";
 import { sharedRunId } from "../node/run-id.ts";
-import { defineRuntime, enterTestRun, ownTestRun } from "./test-run.ts";
+import { defineRuntime, enterTestRun, finishAtExit, ownTestRun } from "./test-run.ts";
 
 interface JestRuntime {
   teardown(): unknown;
@@ -46,6 +46,7 @@ function enterRun(): void {
   const id = process.env.TICKFLAME_RUN || sharedRunId("jest", parentPid);
   if (isMainThread && !isWorkerProcess) return ownTestRun(id);
   const runPath = enterTestRun(id, ["jest"], parentPid);
+  finishAtExit();
   if (runPath && isWorkerProcess && process.env.TICKFLAME_RUNNER !== String(parentPid)) startCompanion(runPath);
 }
 

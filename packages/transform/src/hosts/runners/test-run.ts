@@ -5,8 +5,12 @@ import path from "node:path";
 import { messageOf } from "@tickflame/profile/error";
 import { printable } from "@tickflame/profile/printable";
 import { findRoot } from "@tickflame/profile/root";
+import { createText } from "@tickflame/profile/run/files";
 import { describeFinished, finishRun, needsFinishing } from "@tickflame/profile/run/finish";
 import { joinRun, readManifest } from "@tickflame/profile/run/folder";
+
+const LIST_FILE = "candidates.txt";
+const MADE_LIST_FILE = "made-list";
 
 /** The parts of `tickflame/runtime` that are for hosts. */
 export interface HostRuntime {
@@ -50,10 +54,20 @@ export function enterTestRun(id: string, command: string[], ownerPid: number): s
   }
 }
 
+/**
+ * The candidate list, if it is this very run that made it. A run may be finished and then go on, as when all of Jest's
+ * workers are replaced or a watch starts another round, and a survey must not narrow itself half-way.
+ */
+export function listMadeByThisRun(): string | undefined {
+  const { TICKFLAME_OUT: outDir = "", TICKFLAME_RUN: id = "" } = process.env;
+  return fs.existsSync(path.join(outDir, "runs", id, MADE_LIST_FILE)) ? path.join(outDir, LIST_FILE) : undefined;
+}
+
 export function finishTestRun(runPath: string): void {
   try {
     // An empty folder would count as the latest run.
     if (fs.readdirSync(runPath).every((name) => name === "run.json")) return fs.rmSync(runPath, { recursive: true });
+    if (!fs.existsSync(path.join(runPath, "../..", LIST_FILE))) createText(path.join(runPath, MADE_LIST_FILE), "");
     const finished = needsFinishing(runPath) ? finishRun(runPath) : undefined;
     if (finished && process.env.TICKFLAME_QUIET !== "1") describeFinished(finished, process.cwd()).forEach(say);
   } catch (error) {
@@ -66,9 +80,17 @@ export function ownTestRun(id: string): void {
   if (process.env.TICKFLAME_RUNNER === String(process.pid)) return;
   process.env.TICKFLAME_RUNNER = String(process.pid);
   const runPath = enterTestRun(id, ["node", ...process.argv.slice(1)], process.pid);
+  finishAtExit(runPath);
+}
+
+/**
+ * Runners use signal-exit, which puts back the `process.emit` that it first saw, and so drops the runtime's own hook.
+ *
+ * @param ownRunPath A run to finish even if this thread has recorded nothing.
+ */
+export function finishAtExit(ownRunPath?: string): void {
   const { finish1 } = defineRuntime();
-  // Runners use signal-exit, which puts back the `process.emit` that it first saw, and so drops the runtime's own hook.
   process.on("exit", () => {
-    if (!finish1() && runPath && fs.existsSync(runPath)) finishTestRun(runPath);
+    if (!finish1() && ownRunPath && fs.existsSync(ownRunPath)) finishTestRun(ownRunPath);
   });
 }
