@@ -77,5 +77,5 @@ async function runBatch(request: BatchRequest): Promise<BatchResult> {
 // Tests leave promises rejected on purpose.
 process.on("unhandledRejection", () => {});
 process.once("message", async (request: BatchRequest) => {
-  process.send!(await runBatch(request), () => process.disconnect());
+  process.send!(await runBatch(request), () => process.connected && process.disconnect());
 });

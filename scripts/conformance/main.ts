@@ -1,4 +1,4 @@
-// npm run conformance -- DIR [--emitter text|babel] [--count] [--allocations] [--filter TEXT] [--jobs N]
+// npm run conformance -- DIR [--emitter text|babel] [--count] [--allocations] [--filter REGEXP] [--jobs N]
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -8,7 +8,7 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import type { Profile } from "@tickflame/profile";
 import type { BatchRequest, BatchResult } from "./batch.ts";
-import { readsSourceText } from "./exceptions.ts";
+import { abortsEngine, readsSourceText } from "./exceptions.ts";
 
 const FOLDERS = ["test/language", "test/annexB/language"];
 /** Realms and modules are slow to be collected, so a process takes only this many files. */
@@ -45,9 +45,12 @@ const files = FOLDERS.flatMap((folder) =>
     .readdirSync(path.join(suite, folder), { recursive: true, encoding: "utf8" })
     .map((file) => path.join(suite, folder, file)),
 )
-  .filter((file) => file.endsWith(".js") && !file.includes("_FIXTURE") && file.includes(flags.filter))
+  .filter(
+    (file) =>
+      file.endsWith(".js") && !file.includes("_FIXTURE") && !abortsEngine(file) && new RegExp(flags.filter).test(file),
+  )
   .sort();
-if (files.length === 0) fail(`No test's path holds "${flags.filter}".`);
+if (files.length === 0) fail(`No test's path matches "${flags.filter}".`);
 
 const { readProfile }: { readProfile(path: string): Profile } = createRequire(import.meta.url)("tickflame");
 const results: BatchResult[] = [];
