@@ -1,4 +1,7 @@
+import path from "node:path";
+import { transformSync } from "@babel/core";
 import { expect, test } from "vitest";
+import { repo } from "../support/project.ts";
 import { copyExample, expectRun, expectSurvey, packedProject, succeed } from "./example.ts";
 
 const CALLS = { "src/main.js|printBand": 4, "src/primes.js|countPrimes": 4, "src/primes.js|isPrime": 400_000 };
@@ -60,4 +63,29 @@ test("Babel 8 does both passes on TypeScript, lowered to CommonJS", async () => 
   const narrowed = expectSurvey(project, calls, "src/main.ts|slow");
   await buildAndRun();
   expectRun(project, "narrowed", narrowed);
+});
+
+test("Istanbul finds the same statements, functions and branches with the plugin as without", () => {
+  const source = `const double = (n) => n * 2;
+    async function* load(cache) {
+      const value = await cache.get();
+      const made = new Map();
+      yield value ? await double(value) : (await made) || new Set();
+    }`;
+  const coverageWith = (plugins: unknown[]) => {
+    let maps: unknown;
+    const onCover = (_: string, { statementMap, fnMap, branchMap }: any) => (maps = { statementMap, fnMap, branchMap });
+    const { code } = transformSync(source, {
+      filename: path.join(repo, "covered.js"),
+      configFile: false,
+      plugins: [...(plugins as string[]), ["istanbul", { onCover }]],
+    })!;
+    return { maps, isInstrumented: code!.includes("register1") };
+  };
+  const { maps } = coverageWith([]);
+  expect(maps).toHaveProperty("branchMap.1");
+  expect(coverageWith([[path.join(repo, "dist/babel.cjs"), { allocations: "*" }]])).toEqual({
+    maps,
+    isInstrumented: true,
+  });
 });

@@ -1,6 +1,10 @@
+import { pathToFileURL } from "node:url";
+import { readProfile } from "@tickflame/profile";
 import { expect, test } from "vitest";
+import { browserTest, openPage } from "../support/browser.ts";
+import { checkProfile } from "../support/check-trace.ts";
 import type { Project } from "../support/project.ts";
-import { expectRun, expectSurvey, packedProject, succeed } from "./example.ts";
+import { expectRun, expectSurvey, packedProject, sourceCalls, succeed } from "./example.ts";
 
 const SOURCES = {
   "package.json": "{}",
@@ -109,3 +113,25 @@ test("a bad option stops the build, and an entry that matches nothing is named",
   expect(await build({ production: "yes" })).toMatchObject(failure("takes true or false, not 'yes'"));
   expect((await succeed(build({ only: "*|announce,*|gone" }))).stderr).toContain('"*|gone" matches no function');
 });
+
+const FOR_PAGES = {
+  esbuild: BUILDS["esbuild, minified"][1].replace('platform: "node"', 'platform: "browser"'),
+  rollup: BUILDS["Rollup, with the plugin twice"][1].replace('format: "cjs"', 'format: "iife"'),
+  webpack: webpackBuild('mode: "development", target: "web", plugins: [tickflame()]'),
+};
+
+for (const [tool, script] of Object.entries(FOR_PAGES)) {
+  browserTest(`a page built with ${tool} returns its recording`, async () => {
+    const page = { "index.html": '<script src="out/main.js"></script>' };
+    const build = { "build.mjs": script.replace("main.cjs", "main.js") };
+    const project = await packedProject({ ...SOURCES, ...page, ...build }, [tool]);
+    await succeed(project.node(["build.mjs"]));
+    const opened = await openPage(pathToFileURL(project.path("index.html")).href);
+    const bytes = await opened.page.evaluate<number[]>("[...__tickflame__.saveRecording()]");
+    project.write({ "page.tickflame": Uint8Array.from(bytes) });
+    const profile = readProfile(project.path("page.tickflame"));
+    checkProfile(profile);
+    expect(sourceCalls(profile)).toEqual(CALLS);
+    expect(opened.errors).toEqual([]);
+  });
+}

@@ -77,7 +77,7 @@ test("tickflame run needs no config, and leaves coverage as it was", async () =>
   expect(runCount(project)).toBe(2);
 });
 
-test("tickflame run follows another transformer's source map, under automock", async () => {
+test("tickflame run follows another transformer's source map, under automock and coverage", async () => {
   const project = await packedProject(
     {
       "package.json": JSON.stringify({ jest: { automock: true, transform: { "\\.ts$": "./compile.cjs" } } }),
@@ -89,7 +89,7 @@ test("tickflame run follows another transformer's source map, under automock", a
     },
     ["jest", "esbuild"],
   );
-  await packedCli(project, ["run", "--", "node", ...jest("--ci=false")]);
+  await packedCli(project, ["run", "--", "node", ...jest("--ci=false", "--coverage")]);
   const { functions } = expectRun(project, "survey", { "src/sum.ts|sum": 2 });
   expect(functions.find(({ name }) => name === "sum")?.line).toBe(3);
   // Jest finds the place to write to by its column.

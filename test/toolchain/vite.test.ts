@@ -104,6 +104,8 @@ browserTest("a production build is instrumented only on request, and its downloa
   expect(sourceCalls(profile)).toEqual(calls);
   expect(profile.functions.find(({ name }) => name === "longestChain")?.line).toBe(7);
   expect((await packedCli(project, ["report", "page.tickflame"])).stdout).toContain("longestChain");
+  await packedCli(project, ["view", "page.tickflame", "--out", "page.html"]);
+  expect(project.exists("page.html")).toBe(true);
   await packedCli(project, ["merge", "page.tickflame", "--out", ".tickflame"]);
   expectSurvey(project, calls, "src/chains.ts|longestChain");
 });
@@ -144,6 +146,10 @@ browserTest("an isolated page moves to ticks when it is hot, and each page load 
   Object.assign(spun, { calls: 0, steps: 0 });
   await spin();
   expect(runCount(project)).toBe(2);
+
+  // The page leaves in the task that did the work, so it has only its last moment in which to send.
+  const last = await page.evaluate<{ steps: number }>("setTimeout(() => (location.href = 'about:blank')), spin(1)");
+  await arrival(project, { "src/main.js|spin": 2, "src/main.js|step": spun.steps + last.steps });
   expect(errors).toEqual([]);
 });
 

@@ -63,7 +63,8 @@ async function post(complete: boolean): Promise<void> {
 /** A page may be closed at any moment, so what it sends counts as its last unless more is known to be coming. */
 function send(complete: boolean = true): void {
   if (refused) return;
-  untimed(() => void post(complete));
+  // It fails only if the stack is about to overflow, which is no concern of the program's error handlers.
+  untimed(() => post(complete).catch(() => {}));
   sentActivity = complete ? activityOf(memory) : Number.NaN;
   sentMs = platform.nowMs();
 }

@@ -95,6 +95,9 @@ function looksGenerated({ baseName, place: { node } }: FoundFunction): boolean {
   return node.params.length === 0 && node.body.type === "Identifier";
 }
 
+/** Istanbul's own function, which its map puts at the head of one of the program's. */
+const ISTANBUL_COUNTERS = /^cov_[0-9a-z]{6,}$/;
+
 type Mapped = Position & { source: number };
 
 export function mappedOrigins(map: TraceMap, root: string, file: string, isWanted: (file: string) => boolean): Origins {
@@ -111,6 +114,7 @@ export function mappedOrigins(map: TraceMap, root: string, file: string, isWante
   }
 
   function ofFunction(found: FoundFunction): Origin | undefined {
+    if (ISTANBUL_COUNTERS.test(found.baseName)) return { ...unmapped.ofFunction(found)!, skip: "compiler helper" };
     const { node } = found.place;
     const head = "key" in node ? node.key : "id" in node && node.id ? node.id : node;
     const probes = [head, node, ...(node.body.type === "BlockStatement" ? [node.body] : [])];
