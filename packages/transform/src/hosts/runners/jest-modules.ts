@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import remapping from "@jridgewell/remapping";
 import { messageOf } from "@tickflame/profile/error";
 import { replaceText } from "@tickflame/profile/run/files";
 import { relativePath } from "../../file-filter.ts";
@@ -24,6 +25,15 @@ type Transform<Result> = (filename: string, options?: { isInternalModule?: boole
 interface ScriptTransformer {
   transform: Transform<Transformed>;
   transformAsync: Transform<Promise<Transformed>>;
+  transformSource(filename: string, source: string, options: object): Transformed;
+}
+
+/** One file on its way out of Jest's transformer. */
+interface Compiled {
+  filename: string;
+  result: Transformed;
+  cacheFolder: string;
+  withoutCoverage(): Transformed;
 }
 
 interface TransformModule {
@@ -64,12 +74,27 @@ export function adaptBabelJest(exports: Partial<BabelJestFactory> & { default: B
   return exports;
 }
 
+function readMap({ sourceMapPath }: Transformed): string | undefined {
+  return sourceMapPath && fs.existsSync(sourceMapPath) ? fs.readFileSync(sourceMapPath, "utf8") : undefined;
+}
+
+/** When Jest adds coverage, it chains a transformer's map only if that is inline. Otherwise its map stops half-way. */
+function mapToSource({ result, withoutCoverage }: Compiled): object | string | undefined {
+  const map = readMap(result);
+  if (!map || !result.code.includes("__coverage__")) return map;
+  const target: string | undefined = JSON.parse(map).sourcesContent?.[0];
+  if (target === undefined || target === result.originalCode) return map;
+  const plain = withoutCoverage();
+  const rest = plain.code === target && readMap(plain);
+  return rest ? remapping([map, rest], () => null) : map;
+}
+
 /** What other transformers have made is instrumented afterwards, so their type checks and caches never see a probe. */
-function instrumentCompiled(filename: string, result: Transformed, cacheFolder: string): Transformed {
-  const { code, sourceMapPath } = result;
-  const inputSourceMap = sourceMapPath && fs.existsSync(sourceMapPath) ? fs.readFileSync(sourceMapPath, "utf8") : null;
+function instrumentCompiled(compiled: Compiled): Transformed {
+  const { filename, result, cacheFolder } = compiled;
+  const inputSourceMap = mapToSource(compiled);
   const runtime = { kind: "sandbox" } as const;
-  const made = instrumentSource(code, { filename, selection, runtime, inputSourceMap, sourceMap: true });
+  const made = instrumentSource(result.code, { filename, selection, runtime, inputSourceMap, sourceMap: true });
   if (!made.map) return result;
   // Stack traces, inline snapshots and V8's coverage all go through this map.
   const map = JSON.stringify(made.map);
@@ -79,7 +104,8 @@ function instrumentCompiled(filename: string, result: Transformed, cacheFolder: 
   return { ...result, code: made.code, sourceMapPath: mapFile };
 }
 
-function instrumentResult(filename: string, result: Transformed, cacheFolder: string): Transformed {
+function instrumentResult(compiled: Compiled): Transformed {
+  const { filename, result } = compiled;
   const file = relativePath(selection.root, filename);
   if (!selection.includesFile(filename)) {
     log.first({ kind: "excluded", file });
@@ -88,7 +114,7 @@ function instrumentResult(filename: string, result: Transformed, cacheFolder: st
   // Jest also turns styles and images into modules.
   if (!/\.(?:[cm]?[jt]sx?|vue|svelte)$/.test(filename)) return result;
   try {
-    const made = seenByBabel.has(filename) ? result : untimed1(() => instrumentCompiled(filename, result, cacheFolder));
+    const made = seenByBabel.has(filename) ? result : untimed1(() => instrumentCompiled(compiled));
     log.first({ kind: isInstrumented(made.code) ? "instrumented" : "unchanged", file });
     return made;
   } catch (error) {
@@ -101,7 +127,9 @@ function adaptTransformer(transformer: ScriptTransformer, cacheFolder: string): 
   const { transform, transformAsync } = transformer;
   function finish([filename, request]: Parameters<Transform<unknown>>, result: Transformed): Transformed {
     if (request?.isInternalModule) return result;
-    if (!results.has(result)) results.set(result, instrumentResult(filename, result, cacheFolder));
+    const withoutCoverage = (): Transformed =>
+      transformer.transformSource(filename, result.originalCode, { ...request, instrument: false });
+    if (!results.has(result)) results.set(result, instrumentResult({ filename, result, cacheFolder, withoutCoverage }));
     return results.get(result)!;
   }
   transformer.transform = (...args) => finish(args, transform.apply(transformer, args));
