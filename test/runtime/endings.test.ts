@@ -1,4 +1,6 @@
 import { readProfile } from "@tickflame/profile";
+import { identifyProcess, isAlive } from "@tickflame/profile/run/liveness";
+import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { readTraceEvents } from "../support/check-trace.ts";
@@ -128,6 +130,24 @@ describe("a program that is killed", () => {
       expect(project.read(".tickflame/candidates.txt")).toContain("|stuck\n");
     },
   );
+
+  test.runIf(process.platform === "linux")("and never waited for by its parent isn't taken to be running", async () => {
+    const project = await buildProject(STUCK);
+    const { child, printed, finished } = project.start("sh", ["-c", '"$0" build/main.cjs & exec sleep 100', nodeBinary]);
+    await printed("stuck");
+    const { pid } = (await saved(project, (calls) => calls.stuck === 1)).threads[0];
+    process.kill(pid, "SIGKILL");
+    while (!fs.readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z ")) await sleep(20);
+    const { running } = readProfile(project.path(".tickflame"));
+    child.kill();
+    await finished;
+    expect([running, recordingOf(project).fn("stuck").calls]).toEqual([false, 1]);
+  });
+
+  test.runIf(process.platform === "linux")("isn't confused with a later process that has its pid", () => {
+    const now = identifyProcess(process.pid);
+    expect([isAlive(now), isAlive({ ...now, birth: String(Number(now.birth) - 1) })]).toEqual([true, false]);
+  });
 
   test("by running out of memory keeps its recording", async () => {
     const project = await buildProject(`

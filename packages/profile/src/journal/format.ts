@@ -71,6 +71,8 @@ export interface ThreadRecord {
   /** With `pid`, it tells one process from another. */
   host: string;
   pid: number;
+  /** As in `ProcessIdentity`. */
+  birth?: string;
   threadId: number;
   processName: string;
   threadName: string;

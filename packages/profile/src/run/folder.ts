@@ -1,10 +1,10 @@
 // The output folder and its runs. A run's folder holds `run.json`, its threads' files, and `finished.json` once the
 // top-level files have been written from it.
 import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
-import { hostname } from "node:os";
 import path from "node:path";
 import { TickflameError } from "../error.ts";
 import { createText, readJson } from "./files.ts";
+import { identifyProcess, isAlive, type ProcessIdentity } from "./liveness.ts";
 
 export interface RunDescription {
   command: string[];
@@ -12,11 +12,9 @@ export interface RunDescription {
 }
 
 /** `run.json`. Whoever creates it owns the run, and finishes it. */
-export interface RunManifest extends RunDescription {
+export interface RunManifest extends RunDescription, ProcessIdentity {
   format: 1;
   startedAtMs: number;
-  host: string;
-  pid: number;
 }
 
 export interface Run {
@@ -52,8 +50,7 @@ export function joinRun(
     format: 1,
     ...description,
     startedAtMs: Date.now(),
-    host: hostname(),
-    pid: ownerPid,
+    ...identifyProcess(ownerPid),
   };
   createText(path.join(runPath, MANIFEST_FILE), `${JSON.stringify(manifest)}\n`);
   return { id, path: runPath };
@@ -66,15 +63,6 @@ export function startRun(outDir: string, description: RunDescription): Run {
 
 export function readManifest(runPath: string): Partial<RunManifest> {
   return readJson<RunManifest>(path.join(runPath, MANIFEST_FILE)) ?? {};
-}
-
-export function isAlive({ host, pid }: { host?: string; pid?: number }): boolean {
-  if (host !== hostname() || !Number.isInteger(pid) || (pid as number) <= 0) return false;
-  try {
-    return process.kill(pid as number, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
 }
 
 /** Whether another process has yet to finish this run. */

@@ -1,7 +1,7 @@
-import { hostname } from "node:os";
 import path from "node:path";
 import workerThreads from "node:worker_threads";
 import type { ThreadRecord } from "@tickflame/profile/journal/format";
+import { identifyProcess } from "@tickflame/profile/run/liveness";
 import { measureResolutionUs } from "../resolution.ts";
 import type { Realm } from "./realm.ts";
 
@@ -11,8 +11,7 @@ export function describeThread(realm: Realm, startUs: number, readUs: () => numb
   const givenName = (workerThreads as { threadName?: string }).threadName;
   const workerName = givenName && givenName !== "WorkerThread" ? givenName : script;
   return {
-    host: hostname(),
-    pid: process.pid,
+    ...identifyProcess(process.pid),
     threadId,
     processName: isMainThread ? script || "node" : "node",
     threadName: isMainThread ? "main" : `worker ${threadId}${workerName && ` (${workerName})`}`,
