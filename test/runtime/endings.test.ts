@@ -149,6 +149,21 @@ describe("a program that is killed", () => {
     expect([isAlive(now), isAlive({ ...now, birth: String(Number(now.birth) - 1) })]).toEqual([true, false]);
   });
 
+  test.each([
+    ["process.kill(process.pid)", "SIGTERM"],
+    ["process.kill(String(process.pid), 'SIGKILL')", "SIGKILL"],
+    ["process.abort()", "SIGABRT"],
+  ])("by its own %s loses no call", async (ending, signal) => {
+    const project = await buildProject(`
+      function step(x) { return x + 1; }
+      function end() { ${ending}; for (;;); }
+      step(1); step(2); end();`);
+    const result = await project.run("sh", ["-c", 'ulimit -c 0; exec "$0" build/main.cjs', nodeBinary]);
+    expect(result.signal).toBe(signal);
+    expect(callsOf(readProfile(project.path(".tickflame")))).toEqual({ step: 2, end: 1 });
+    expect(recordingOf(project).profile.complete).toBe(false);
+  });
+
   test("by running out of memory keeps its recording", async () => {
     const project = await buildProject(`
       const kept = [];

@@ -122,7 +122,7 @@ function tableSections(report: Report, view: ReportView): string[] {
   ].filter((text) => typeof text === "string");
   if (asked.length > 0) return asked;
 
-  const noCalls = `There was no call of ${where}.`;
+  const noCalls = report.complete ? `There was no call of ${where}.` : `No call of ${where} was saved.`;
   if (report.groups) return [section(report.groups, by, groupColumns(by, report.clock !== null), noCalls)];
   if (report.functions.length === 0) return [prose(noCalls, terminal)];
   const format = (shown: Report["functions"]): string => formatFunctions(shown, terminal, { keep: `${view.sort}Ms` });

@@ -84,7 +84,8 @@ export function printSummary(request: Request, pass: Pass): void {
   // Under npm or npx, the command may not be on the user's own PATH.
   const bin = process.env.npm_execpath ? ["npx", "tickflame"] : ["tickflame"];
   const labelled = (label: string, text: string): string => label.padEnd(12) + printable(text);
-  const idle = `Nothing was called, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
+  const none = profile.complete ? "Nothing was called" : "No call was saved";
+  const idle = `${none}, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
   const listed = candidatesFile && `${shown(candidatesFile)} (${countOf(candidates.length, "function")})`;
   const lines = [
     `tickflame: ${headline(pass, profile)}`,

@@ -34,3 +34,25 @@ export function afterExitListeners(finish: () => void, isOurWorker: (worker: unk
     };
   });
 }
+
+/**
+ * Calls `save` before the thread sends a signal to its own process or aborts it, after which no code runs. Many
+ * programs end so: a handler cleans up, removes itself and raises its signal again.
+ */
+export function beforeSelfKill(save: () => void): void {
+  // `process.kill` checks its arguments and then calls this, so its own errors and stack traces stay as they are.
+  wrapMethod(process, "_kill", (kill) => {
+    return function (...args) {
+      const pid = Number(args[0]);
+      // A pid of 0 or less is a process group, which may be this one's. Signal 0 only asks.
+      if (args[1] !== 0 && (pid === process.pid || pid <= 0)) save();
+      return Reflect.apply(kill, this, args);
+    };
+  });
+  wrapMethod(process, "abort", (abort) => {
+    return function (...args) {
+      save();
+      return Reflect.apply(abort, this, args);
+    };
+  });
+}

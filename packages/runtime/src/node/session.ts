@@ -13,7 +13,7 @@ import { declarations } from "../save/declarations.ts";
 import { settle } from "../save/snapshot.ts";
 import { watchCollections } from "./collections.ts";
 import { CHECKPOINT_US, wake } from "./control.ts";
-import { afterExitListeners } from "./exit-hook.ts";
+import { afterExitListeners, beforeSelfKill } from "./exit-hook.ts";
 import { HelperLink } from "./helper-link.ts";
 import { describeThread } from "./identity.ts";
 import type { Realm } from "./realm.ts";
@@ -74,6 +74,10 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
     });
   }
 
+  function flush(): void {
+    checkpoint({ complete: false, ended: false });
+  }
+
   /** Joins the run that the environment names, or starts one and names it there for this process's children. */
   function enterRun(): string {
     if (helper.inheritedRunPath) return helper.inheritedRunPath;
@@ -118,6 +122,7 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
       if (files.failed) return;
       helper.connect(recorder.buffer, stem, runPath, helperSource, recorder.readUs);
       afterExitListeners(finish, (worker) => worker === helper.worker);
+      beforeSelfKill(() => recorder.untimed(flush));
       takeCollections = watchCollections(recorder);
     } catch (error) {
       reportFailure(helper.control, error);
@@ -138,7 +143,7 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
       write((open) => (bytes = open.read()));
       return bytes;
     },
-    flush: () => checkpoint({ complete: false, ended: false }),
+    flush,
     warn: say,
     drain() {
       write((open) => open.drain());
@@ -150,7 +155,7 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
     pulse() {
       if (helper.serving || memory.floats[at.NOW] - Math.max(checkpointUs, memory.floats[at.STARTED]) < CHECKPOINT_US)
         return;
-      recorder.untimed(() => checkpoint({ complete: false, ended: false }));
+      recorder.untimed(flush);
     },
     watchCopies: () => watchCopies(recorder, realm.programGlobal, start),
   };
