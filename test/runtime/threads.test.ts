@@ -40,6 +40,15 @@ test("workers, fork, spawn and cluster children join one run, on one time base",
   }
 });
 
+test("a child with an env of its own joins its parent's run", async () => {
+  const { profile, stderr } = await record({
+    "job.cjs": JOB,
+    "main.cjs": `function main() { require("node:child_process").fork(__dirname + "/job.cjs", { env: {} }); } main();`,
+  });
+  expect(callsOf(profile)).toEqual({ main: 1, job: 1000 });
+  expect(stderr.match(/tickflame: /g)).toHaveLength(1);
+});
+
 test("a worker that is still there when the process exits is saved", async () => {
   const { profile } = await record({
     "job.cjs": `${JOB} require("node:worker_threads").parentPort.postMessage(0); setInterval(Object, 1000);`,

@@ -71,6 +71,13 @@ export function isLeftToOwner(runPath: string): boolean {
   return manifest.pid !== process.pid && isAlive(manifest) && !existsSync(path.join(runPath, FINISHED_FILE));
 }
 
+/** The id of the run that a living process started by itself in this folder, and has yet to finish. */
+export function runStartedBy(outDir: string, pid: number): string | undefined {
+  const runs = path.join(outDir, "runs");
+  const ids = existsSync(runs) ? Array.from(readdirSync(runs)) : [];
+  return ids.find((id) => id.endsWith(`-${pid}`) && isLeftToOwner(path.join(runs, id)));
+}
+
 export function outDirOf(runPath: string): string | undefined {
   const runs = path.dirname(runPath);
   return path.basename(runs) === "runs" ? path.dirname(runs) : undefined;

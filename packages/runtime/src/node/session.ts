@@ -5,7 +5,7 @@ import { encodeFileHeader, encodeText } from "@tickflame/profile/journal/encode"
 import * as format from "@tickflame/profile/journal/format";
 import { findRoot } from "@tickflame/profile/root";
 import { describeFinished, finishRun } from "@tickflame/profile/run/finish";
-import { isLeftToOwner, joinRun, makeRunId } from "@tickflame/profile/run/folder";
+import { isLeftToOwner, joinRun, makeRunId, runStartedBy } from "@tickflame/profile/run/folder";
 import * as at from "../memory.ts";
 import type { CopySize } from "../record/copies.ts";
 import type { Sink } from "../record/runtime.ts";
@@ -83,8 +83,9 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
     if (helper.inheritedRunPath) return helper.inheritedRunPath;
     const { env } = process;
     const outDir = path.resolve(realm.startFolder, env.TICKFLAME_OUT || ".tickflame");
-    // Sibling workers that find no run work out the same id, from their process.
-    const id = env.TICKFLAME_RUN || makeRunId(realm.wallOriginMs, String(process.pid));
+    // A child that was given an `env` of its own looks for its parent's run. Sibling workers that find no run work
+    // out the same id, from their process.
+    const id = env.TICKFLAME_RUN || runStartedBy(outDir, process.ppid) || makeRunId(realm.wallOriginMs, String(process.pid));
     const command = ["node", ...Array.from(process.execArgv), ...Array.from(process.argv).slice(1)];
     const run = joinRun(outDir, id, { command, root: findRoot(undefined, realm.startFolder) });
     Reflect.set(env, "TICKFLAME_OUT", outDir);
