@@ -4,7 +4,7 @@ import path from "node:path";
 import { messageOf } from "@tickflame/profile/error";
 import type { Profile } from "@tickflame/profile/model";
 import { findRoot } from "@tickflame/profile/root";
-import { type FinishedRun, finishRun } from "@tickflame/profile/run/finish";
+import { emptyCandidateList, type FinishedRun, finishRun } from "@tickflame/profile/run/finish";
 import { type Run, startRun } from "@tickflame/profile/run/folder";
 import { type LoadEvent, readLoadLog } from "@tickflame/transform/hosts/node/load-log";
 import type { SelectionOptions } from "@tickflame/transform/options";
@@ -93,6 +93,8 @@ export async function record(request: Request): Promise<Pass> {
     if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings([...functions, ...idleFunctions]));
     warnings.push(...(finished?.profile.warnings ?? []));
     if (finished && hasContent(finished.profile)) return { ended, finished, warnings };
+    const mode = selection?.settings.mode ?? "survey";
+    if (loadedProgram && !finished && mode !== "count") emptyCandidateList(outDir, mode);
     return { ended, reason: whyNothingWasRecorded(events, request, ended), warnings };
   } finally {
     removeIfEmpty(run.path);

@@ -28,6 +28,16 @@ export function needsFinishing(runPath: string): boolean {
   return readJson<{ state: string }>(path.join(runPath, FINISHED_FILE))?.state !== stateOf(runPath);
 }
 
+function listFiles(outDir: string, mode: "survey" | "narrowed"): [list: string, debug: string] {
+  const stem = path.join(outDir, mode === "survey" ? "candidates" : "candidates_subsequent");
+  return [`${stem}.txt`, `${stem}_debug.txt`];
+}
+
+/** For a pass in which the program ran and had no function to record, so that an earlier list isn't taken for its own. */
+export function emptyCandidateList(outDir: string, mode: "survey" | "narrowed"): void {
+  for (const file of listFiles(outDir, mode)) replaceText(file, "");
+}
+
 export function writeTopLevelFiles(runPath: string, read: () => Profile): FinishedRun {
   const outDir = outDirOf(runPath) ?? runPath;
   // From here on, a process that ends finishes the run again by itself. A state that matches nothing says that this
@@ -39,10 +49,10 @@ export function writeTopLevelFiles(runPath: string, read: () => Profile): Finish
   const traceFile = path.join(outDir, "trace.json");
   const finished: FinishedRun = { profile, traceFile, candidatesFile: null, debugFile: null, candidates: [] };
   if (profile.mode !== "count") {
-    const stem = path.join(outDir, profile.mode === "survey" ? "candidates" : "candidates_subsequent");
+    const [listFile, debugFile] = listFiles(outDir, profile.mode);
     finished.candidates = chooseCandidates(profile);
-    replaceText((finished.candidatesFile = `${stem}.txt`), formatCandidateList(finished.candidates));
-    replaceText((finished.debugFile = `${stem}_debug.txt`), formatCandidateDebug(profile, finished.candidates));
+    replaceText((finished.candidatesFile = listFile), formatCandidateList(finished.candidates));
+    replaceText((finished.debugFile = debugFile), formatCandidateDebug(profile, finished.candidates));
   }
   replaceFile(traceFile, (write) => writeChromeTrace(profile, write));
   replaceText(finishedFile, `${JSON.stringify({ state })}\n`);
