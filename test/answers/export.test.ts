@@ -166,3 +166,11 @@ describe.concurrent("export", () => {
     expect(result).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
   });
 });
+
+test("--json names the file, and is refused when the export needs stdout", async () => {
+  const printed = await json(project, "export", "--format", "collapsed", "--out", "named.txt");
+  expect(printed).toEqual({ format: 1, file: project.path("named.txt"), complete: true });
+  expect(project.read("named.txt")).toContain("leaf");
+  const both = await project.tickflame(["export", "--format", "collapsed", "--out", "-", "--json"]);
+  expect(both).toMatchObject({ status: 2, stdout: "" });
+});

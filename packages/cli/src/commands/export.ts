@@ -1,15 +1,17 @@
+import path from "node:path";
 import { type Profile, TickflameError } from "@tickflame/profile";
 import { EXPORT_FORMATS, type ExportFormat, exportProfile } from "@tickflame/profile/export";
 import { TIME_CUT_NAME } from "@tickflame/profile/path-table";
 import { type Command, Option } from "commander";
 import { runArgument, threadOption } from "../answers/flags.ts";
 import { describeIncomplete, openRun } from "../answers/open-run.ts";
-import { note, printBytes } from "../print.ts";
+import { note, printBytes, printJson } from "../print.ts";
 
 interface Flags {
   format: ExportFormat;
   out: string;
   gzip?: boolean;
+  json?: boolean;
   thread?: string[];
 }
 
@@ -33,12 +35,14 @@ function noteLimits(profile: Profile, format: ExportFormat): void {
 function exportRun(run: string | undefined, flags: Flags): void {
   const { format, out, gzip } = flags;
   if (out.trim() === "") throw new TickflameError("--out is empty. Name a file, or - for stdout.");
+  if (out === "-" && flags.json) throw new TickflameError("--out - and --json both need stdout. Name a file.");
   if (out === "-" && process.stdout.isTTY && (gzip || format === "pprof")) {
     throw new TickflameError("--out - would write compressed bytes to the terminal. Name a file, or use a pipe.");
   }
   const profile = openRun(run, flags);
   exportProfile(profile, { format, gzip, out: out === "-" ? printBytes : out });
   noteLimits(profile, format);
+  if (flags.json) printJson({ format: 1, file: path.resolve(out), complete: profile.complete });
   if (out !== "-") note(`Wrote ${out}. Open it with ${READERS[format]}.`);
 }
 
@@ -50,5 +54,6 @@ export function define(command: Command): void {
     .requiredOption("--out <file>", "the file to write, or - for stdout")
     .option("--gzip", "compress it (the default for pprof, and for a file that ends in .gz)")
     .addOption(threadOption())
+    .option("--json", "print the file's path as JSON")
     .action(exportRun);
 }
