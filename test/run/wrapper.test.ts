@@ -196,9 +196,18 @@ describe("the summary", () => {
 
 test.for([
   [["flat.cjs"], ["", "old"]],
-  [["--only", "*|nothing", "main.cjs"], ["old", ""]],
-  [["--count", "flat.cjs"], ["old", "old"]],
-  [["node", "missing.cjs"], ["old", "old"]],
+  [
+    ["--only", "*|nothing", "main.cjs"],
+    ["old", ""],
+  ],
+  [
+    ["--count", "flat.cjs"],
+    ["old", "old"],
+  ],
+  [
+    ["node", "missing.cjs"],
+    ["old", "old"],
+  ],
 ] as const)("a program that ran and recorded nothing leaves no stale list: %j", async ([args, expected]) => {
   const lists = [".tickflame/candidates.txt", ".tickflame/candidates_subsequent.txt"];
   const project = makeProject({ ...SMALL, "flat.cjs": "1;", [lists[0]]: "old", [lists[1]]: "old" });

@@ -133,7 +133,11 @@ describe("a program that is killed", () => {
 
   test.runIf(process.platform === "linux")("and never waited for by its parent isn't taken to be running", async () => {
     const project = await buildProject(STUCK);
-    const { child, printed, finished } = project.start("sh", ["-c", '"$0" build/main.cjs & exec sleep 100', nodeBinary]);
+    const { child, printed, finished } = project.start("sh", [
+      "-c",
+      '"$0" build/main.cjs & exec sleep 100',
+      nodeBinary,
+    ]);
     await printed("stuck");
     const { pid } = (await saved(project, (calls) => calls.stuck === 1)).threads[0];
     process.kill(pid, "SIGKILL");

@@ -85,7 +85,8 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
     const outDir = path.resolve(realm.startFolder, env.TICKFLAME_OUT || ".tickflame");
     // A child that was given an `env` of its own looks for its parent's run. Sibling workers that find no run work
     // out the same id, from their process.
-    const id = env.TICKFLAME_RUN || runStartedBy(outDir, process.ppid) || makeRunId(realm.wallOriginMs, String(process.pid));
+    const id =
+      env.TICKFLAME_RUN || runStartedBy(outDir, process.ppid) || makeRunId(realm.wallOriginMs, String(process.pid));
     const command = ["node", ...Array.from(process.execArgv), ...Array.from(process.argv).slice(1)];
     const run = joinRun(outDir, id, { command, root: findRoot(undefined, realm.startFolder) });
     Reflect.set(env, "TICKFLAME_OUT", outDir);
