@@ -7,6 +7,9 @@ import type { RecordingSettings } from "@tickflame/profile/names-table";
 import type { NodeRuntime } from "./api.ts";
 import type { Probes } from "./probes.ts";
 
+/** `Uint8Array<ArrayBuffer>`, which a `Blob` takes, in a form that TypeScript before 5.7 can read too. */
+type Bytes = ReturnType<Uint8Array["slice"]>;
+
 declare const RECORDER_SOURCE: string;
 declare const SESSION_SOURCE: string;
 declare const HELPER_SOURCE: string;
@@ -92,7 +95,7 @@ export function traceAllocations(constructor: abstract new (...args: never[]) =>
  * Returns what this thread has recorded so far, as a file that every command opens. Given a name, a page also
  * downloads that file, and Node writes it.
  */
-export function saveRecording(filename?: string): Uint8Array {
+export function saveRecording(filename?: string): Bytes {
   const bytes = new Uint8Array(found?.readRecording1() ?? []);
   if (filename) process.getBuiltinModule("node:fs").writeFileSync(filename, bytes);
   return bytes;

@@ -29,6 +29,7 @@ export interface Outlet {
 export const memory: at.Memory = at.viewMemory(buffer);
 export const journal: Uint8Array[] = [];
 
+const CALIBRATION_READINGS = 4000;
 const DOWNLOAD_PATIENCE_MS = 60_000;
 
 function drain(): void {
@@ -56,6 +57,17 @@ function describeThread(): string {
     exactResolutionUs: measureResolutionUs(readUs),
   };
   return JSON.stringify(thread);
+}
+
+/** A call on the exact clock costs mostly its two readings, which are dearer in a browser than on Node. */
+function calibrate(): void {
+  let leastUs = Infinity;
+  for (let batch = 0; batch < 3; batch++) {
+    const startUs = readUs();
+    for (let reading = 1; reading < CALIBRATION_READINGS; reading++) readUs();
+    leastUs = Math.min(leastUs, (readUs() - startUs) / CALIBRATION_READINGS);
+  }
+  floats[at.EXACT_COST] = Math.max(floats[at.EXACT_COST], 2 * leastUs);
 }
 
 function startTicker(): void {
@@ -107,7 +119,9 @@ export function createRuntime(outlet?: Outlet): BrowserRuntime {
       if (hasNames) return;
       // The first file has chosen the clock.
       hasNames = true;
-      if (scope.crossOriginIsolated && clock.choice !== "exact" && file[3].mode !== "count") startTicker();
+      const isTimed = file[3].mode !== "count";
+      if (isTimed) calibrate();
+      if (isTimed && scope.crossOriginIsolated && clock.choice !== "exact") startTicker();
       outlet?.start();
     },
     saveMark,

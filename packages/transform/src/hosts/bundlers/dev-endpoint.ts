@@ -23,7 +23,9 @@ function isSameOrigin({ headers }: IncomingMessage): boolean {
 /** Browsers send `Sec-Fetch-Dest` only to HTTPS and localhost. */
 function isPageLoad({ method, headers }: IncomingMessage): boolean {
   const destination = headers["sec-fetch-dest"];
-  return method === "GET" && (destination ? destination === "document" : /^text\/html/.test(headers.accept ?? ""));
+  return (
+    method === "GET" && (destination ? destination === "document" : (headers.accept ?? "").startsWith("text/html"))
+  );
 }
 
 async function readBody(request: IncomingMessage): Promise<Buffer> {

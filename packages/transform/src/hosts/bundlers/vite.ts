@@ -3,7 +3,6 @@ import path from "node:path";
 import { makeRunId } from "@tickflame/profile/run/folder";
 import { createVitePlugin } from "unplugin";
 import type { Plugin, UserConfig } from "vite";
-import type { VitestPluginContext } from "vitest/node";
 import { optionsFromEnvironment } from "../node/environment.ts";
 import { openLoadLog } from "../node/load-log.ts";
 import { type PluginOptions, printNote } from "../plugin-options.ts";
@@ -14,9 +13,19 @@ import { fileOf, Instrumenter, moduleUnlessCommonJs, RUNTIME, runtimeFile } from
 
 const DEV_RUNTIME = "\0tickflame-runtime";
 
-type VitestContext = VitestPluginContext & {
-  defineCacheKeyGenerator?: VitestPluginContext["experimental_defineCacheKeyGenerator"];
-};
+type DefineCacheKey = (key: () => string | undefined) => void;
+
+/** The parts of Vitest's hook that are used here, across its versions. */
+interface VitestPlugin extends Plugin {
+  configureVitest(context: {
+    vitest: { config: { coverage: { enabled: boolean } } };
+    project: { config: { setupFiles: string[] } };
+    defineCacheKeyGenerator?: DefineCacheKey;
+    experimental_defineCacheKeyGenerator?: DefineCacheKey;
+  }): void;
+}
+
+type TestConfig = UserConfig & { test?: { setupFiles?: string | string[] } };
 
 /** Not by the variable `VITEST`, which a dev server inherits from a test that starts it. */
 function isVitest({ plugins }: UserConfig): boolean {
@@ -24,7 +33,7 @@ function isVitest({ plugins }: UserConfig): boolean {
   return all.some((plugin) => plugin?.name?.startsWith("vitest"));
 }
 
-function vitestPlugin(options: PluginOptions | undefined): Plugin {
+function vitestPlugin(options: PluginOptions | undefined): VitestPlugin {
   const instrumenter = new Instrumenter();
   const log = openLoadLog(process.env.TICKFLAME_LOAD_LOG);
   const setupFile = path.join(__dirname, "vitest-setup.mjs").replaceAll(path.sep, "/");
@@ -32,7 +41,7 @@ function vitestPlugin(options: PluginOptions | undefined): Plugin {
     name: "tickflame:vitest",
     enforce: "pre",
     apply: isVitest,
-    config(config) {
+    config(config: TestConfig) {
       const { env } = process;
       const isWrapped = env.TICKFLAME_LOADER === "1" && env.TICKFLAME_INSTRUMENT !== "0";
       instrumenter.start(isWrapped ? optionsFromEnvironment(env) : options, false);
@@ -40,7 +49,7 @@ function vitestPlugin(options: PluginOptions | undefined): Plugin {
       const setupFiles = [setupFile, config.test?.setupFiles ?? []].flat();
       config.test = { ...config.test, setupFiles: [...new Set(setupFiles)] };
     },
-    configureVitest(context: VitestContext) {
+    configureVitest(context) {
       // From Vitest 5, projects may share a Vite config, and not its setup files.
       const { setupFiles } = context.project.config;
       if (!setupFiles.includes(setupFile)) setupFiles.unshift(setupFile);
