@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { browserTest, openPage } from "../support/browser.ts";
 import { checkProfile } from "../support/check-trace.ts";
 import type { Project } from "../support/project.ts";
-import { expectRun, expectSurvey, packedProject, sourceCalls, succeed } from "./example.ts";
+import { expectRun, expectSurvey, packedCli, packedProject, sourceCalls, succeed } from "./example.ts";
 
 const SOURCES = {
   "package.json": "{}",
@@ -102,6 +102,14 @@ test("a production build is instrumented only on request, and keeps its names wh
   expect(project.read("out/main.cjs")).not.toContain("tickflame");
   expect(await buildAndRun(project, { ASK: "1" })).toContain("this production build is instrumented");
   expectRun(project, "survey", CALLS);
+});
+
+test("tickflame run leaves an instrumented bundle as it is, even one of eval strings", async () => {
+  const script = webpackBuild('mode: "development", devtool: "eval", plugins: [tickflame()]');
+  const project = await packedProject({ ...SOURCES, "build.mjs": script }, ["webpack"]);
+  await succeed(project.node(["build.mjs"]));
+  await packedCli(project, ["run", "--", "node", "out/main.cjs"]);
+  expect(expectRun(project, "survey", CALLS).functions).toHaveLength(4);
 });
 
 test("a bad option stops the build, and an entry that matches nothing is named", async () => {

@@ -57,9 +57,9 @@ export interface Plan {
 
 const SMALL_CHARACTERS = 400;
 const KEY_PREFIX = "tickflame1_";
-const KEY_LITERAL = new RegExp(`["'\`]${KEY_PREFIX}[0-9a-f]{16}["'\`]`);
+const KEY_LITERAL = new RegExp(`["'\`]${KEY_PREFIX}[0-9a-f]{16}\\\\?["'\`]`);
 
-/** The key is a string, so it is still there after bundling and minifying. */
+/** The key is a string, so it is still there after bundling and minifying, if only inside webpack's `eval`. */
 export function isInstrumented(code: string): boolean {
   return KEY_LITERAL.test(code);
 }
