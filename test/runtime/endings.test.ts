@@ -57,6 +57,8 @@ describe("a program that ends", () => {
       for (const owner of [fs, JSON, Math, Atomics, Map.prototype, Array.prototype]) {
         const names = Object.getOwnPropertyNames(owner);
         for (let i = 0; i < names.length; i++) {
+          // Node itself calls pop after every callback.
+          if (names[i] === "pop") continue;
           if (typeof Object.getOwnPropertyDescriptor(owner, names[i]).value === "function") owner[names[i]] = trap;
         }
       }

@@ -36,15 +36,27 @@ function currentFolder(): string {
   }
 }
 
+/** Node's own `path.join` calls the program's `Array.prototype.push`. */
+function joinWith({ normalize, sep }: typeof import("node:path")): (...parts: string[]) => string {
+  return (...parts) => {
+    let joined = "";
+    for (let index = 0; index < parts.length; index++) {
+      if (parts[index] !== "") joined += (joined === "" || joined === sep ? "" : sep) + parts[index];
+    }
+    return normalize(joined);
+  };
+}
+
 export function captureRealm(): Realm {
   const load = process.getBuiltinModule;
   const { createContext, compileFunction, constants } = load("node:vm");
   const { performance } = load("node:perf_hooks");
   const { TextDecoder, TextEncoder } = load("node:util");
   const fs = load("node:fs");
+  const path = load("node:path");
   const captured: Record<string, unknown> = {
     "node:fs": Object.fromEntries(FILE_FUNCTIONS.map((name) => [name, fs[name]])),
-    "node:path": { ...load("node:path") },
+    "node:path": { ...path, join: joinWith(path) },
   };
   const realProcess = process;
   const [seconds, nanoseconds] = process.hrtime();
