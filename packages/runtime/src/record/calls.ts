@@ -11,10 +11,28 @@ import { counts, floats, frames, stack, stats, words } from "./state.ts";
 /** How many frames each function has on the stack. */
 export const active = new Int32Array(at.MAX_FUNCTIONS);
 
+/** The probes reach the slow path only through this. See `hideSlowPath`. */
+export const slowPath = { observe, exit: exitSlowly };
+
+/**
+ * Keeps V8 from inlining the slow path into the probes, which would make them too large to inline into the program.
+ * V8 gives up on a call that has seen two targets, so each of these calls is shown two that do nothing.
+ */
+export function hideSlowPath(): void {
+  const decoys = [(): boolean => false, (): boolean => false];
+  // V8 only starts watching a function after its first few calls.
+  for (let call = 0; call < 64; call++) {
+    slowPath.observe = slowPath.exit = decoys[call & 1];
+    exit(enter(0));
+  }
+  slowPath.observe = observe;
+  slowPath.exit = exitSlowly;
+}
+
 /** Returns the new depth, or 0 in a pause. */
 export function enter(id: number): number {
   const depth = words[at.DEPTH] + 1;
-  if (depth <= words[at.GATE] && !observe()) return 0;
+  if (depth <= words[at.GATE] && !slowPath.observe()) return 0;
   counts[active[id]++ === 0 ? 2 * id : 2 * id + 1]++;
   words[at.PROBES]++;
   stack[depth] = id;
@@ -28,7 +46,7 @@ export function exit(depth: number): void {
     return;
   }
   try {
-    exitSlowly(depth);
+    slowPath.exit(depth);
   } catch {
     // The program's stack is about to overflow. The frame stays, and its caller's exit removes it.
   }

@@ -5,7 +5,7 @@ import * as at from "../memory.ts";
 import type { Probes } from "../probes.ts";
 import { recordAllocation } from "./allocations.ts";
 import { enterAsync, unrecordedFrame } from "./async-calls.ts";
-import { count, enter, exit } from "./calls.ts";
+import { count, enter, exit, hideSlowPath } from "./calls.ts";
 import { clock, readUs } from "./clock.ts";
 import { floats, paths, words } from "./state.ts";
 
@@ -54,6 +54,7 @@ export function initialize(): void {
  * call, which would be charged to the program, and needs more stack than an exit near an overflow has.
  */
 export function compileProbes(): void {
+  hideSlowPath();
   const frame = enterAsync(at.MAX_FUNCTIONS - 1, at.MAX_SITES - 1);
   exit(enter(at.MAX_FUNCTIONS - 1));
   frame.r(frame.s(0, 0));
