@@ -42,10 +42,47 @@ describe("a program that ends", () => {
       "function f() { throw new Error('boom'); } process.exitCode = 1; process.on('exit', f);",
       1,
     ],
+    [
+      "a throw in an uncaughtException listener",
+      "function f(e) { throw e; } process.on('uncaughtException', f); throw 1;",
+      7,
+    ],
     ["itself, with all listeners removed", "function f() { process.removeAllListeners('exit'); } f();", 0],
   ])("by %s is recorded", async (_, source, code) => {
     const { status, profile, stderr } = await record(source);
     expect([status, profile.complete, callsOf(profile)]).toEqual([code, true, { f: 1 }]);
+    expect(stderr.match(/tickflame: /g)).toHaveLength(1);
+  });
+
+  // As signal-exit does: it keeps the methods as it loads, and runs its handlers after the listeners.
+  const HOOK = `/* tickflame ignore file */
+    const { emit, reallyExit } = process;
+    module.exports = (handler) => {
+      process.emit = function (name, ...args) { const result = emit.call(this, name, ...args); if (name === "exit") handler(); return result; };
+      process.reallyExit = (code) => reallyExit.call(process, code);
+    };`;
+
+  test.each([
+    ["before", "", []],
+    ["before", "process.exit(0);", []],
+    ["before", "throw new Error('boom');", []],
+    ["after", "", []],
+    ["after", "", ["--count"]],
+  ])("with its exit hooked by a library loaded %s the runtime is recorded: %s %j", async (when, ending, flags) => {
+    const { profile, stderr } = await record(
+      {
+        "hook.cjs": HOOK,
+        "main.cjs": `
+          function listener() { return Date.now(); }
+          function handler() { return Date.now(); }
+          require("./hook.cjs")(handler);
+          process.on("exit", listener);
+          ${ending}`,
+      },
+      flags,
+      when === "before" ? ["--require", "./build/hook.cjs"] : [],
+    );
+    expect([profile.complete, callsOf(profile)]).toEqual([true, { listener: 1, handler: 1 }]);
     expect(stderr.match(/tickflame: /g)).toHaveLength(1);
   });
 

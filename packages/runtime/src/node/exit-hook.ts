@@ -11,27 +11,74 @@ export function wrapMethod(owner: object, key: string, wrap: (original: Method) 
   Reflect.defineProperty(owner, key, { value, enumerable, writable: true, configurable: true });
 }
 
-/**
- * Calls `finish` when the thread's program has run its last code, and perhaps once more. An `exit` listener of ours
- * would run before the program's later ones, and the program could see it and remove it.
- */
-export function afterExitListeners(finish: () => void, isOurWorker: (worker: unknown) => boolean): void {
-  wrapMethod(process, "emit", (emit) => {
-    return function (...args) {
-      if (args[0] === "worker" && isOurWorker(args[1])) return false;
-      try {
-        return Reflect.apply(emit, this, args);
-      } finally {
-        if (args[0] === "exit" && Reflect.get(process, "_exiting")) finish();
-      }
-    };
-  });
-  // `process.exit()` inside an `exit` listener comes straight here.
+const isExiting = (): boolean => Reflect.get(process, "_exiting") === true;
+
+/** `process.exit()` ends in this, and inside an `exit` listener comes straight here. */
+function beforeReallyExit(finish: () => void): void {
   wrapMethod(process, "reallyExit", (reallyExit) => {
     return function (...args) {
       finish();
       return Reflect.apply(reallyExit, this, args);
     };
+  });
+}
+
+/** Calls `notice` whenever the process's listeners are looked up, which any `emit` does first. */
+function onListenerLookup(notice: () => void): void {
+  let listeners: unknown = Reflect.get(process, "_events");
+  Reflect.defineProperty(process, "_events", {
+    get() {
+      notice();
+      return listeners;
+    },
+    set(replacement: unknown) {
+      listeners = replacement;
+    },
+  });
+}
+
+/**
+ * Calls `finish` when the thread's program has run its last code, and perhaps again. A standing `exit` listener of ours
+ * would run before the program's later ones, and the program could see it and remove it.
+ */
+export function afterExitListeners(finish: () => void, isOurWorker: (worker: unknown) => boolean): void {
+  let noticed = false;
+  function finishNowAndLater(): void {
+    finish();
+    // When the event loop has run out, a wrapper around ours and the listeners' microtasks are still to come.
+    void Promise.resolve().then(finish);
+  }
+  wrapMethod(process, "emit", (emit) => {
+    return function (...args) {
+      if (args[0] === "worker" && isOurWorker(args[1])) return false;
+      const isLast = args[0] === "exit" && isExiting();
+      noticed ||= isLast;
+      try {
+        return Reflect.apply(emit, this, args);
+      } finally {
+        if (isLast) finishNowAndLater();
+      }
+    };
+  });
+  beforeReallyExit(finish);
+  // After an uncaught error no microtask runs, and this is the last function to return.
+  wrapMethod(process, "_fatalException", (handle) => {
+    return function (...args) {
+      let handled: unknown;
+      try {
+        return (handled = Reflect.apply(handle, this, args));
+      } finally {
+        // If an `uncaughtException` listener throws, the process ends with no `exit` event.
+        if (!handled) finish();
+      }
+    };
+  });
+  // signal-exit keeps the methods that it finds as it loads, and later puts its own in place of whatever wraps them.
+  onListenerLookup(() => {
+    if (noticed || !isExiting()) return;
+    noticed = true;
+    process.on("exit", finishNowAndLater);
+    beforeReallyExit(finish);
   });
 }
 

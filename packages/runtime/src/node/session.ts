@@ -10,7 +10,7 @@ import * as at from "../memory.ts";
 import type { CopySize } from "../record/copies.ts";
 import type { Sink } from "../record/runtime.ts";
 import { declarations } from "../save/declarations.ts";
-import { settle } from "../save/snapshot.ts";
+import { callsOf, settle } from "../save/snapshot.ts";
 import { watchCollections } from "./collections.ts";
 import { CHECKPOINT_US, wake } from "./control.ts";
 import { afterExitListeners, beforeSelfKill } from "./exit-hook.ts";
@@ -54,7 +54,7 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
   let started = false;
   let takeCollections: (() => void) | undefined;
   let checkpointUs = 0;
-  let finishedAtUs: number | undefined;
+  let finishedAt: string | undefined;
 
   function write(work: (files: ThreadFiles) => void): void {
     const open = files;
@@ -94,10 +94,12 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
     return run.path;
   }
 
+  /** Only a probe changes this. */
+  const progress = (): string => `${memory.floats[at.NOW]} ${callsOf(memory)}`;
+
   function finish(): void {
-    // Only a probe moves the clock on, so this is a second call with nothing new.
-    if (finishedAtUs === memory.floats[at.NOW]) return;
-    const quiet = finishedAtUs !== undefined || process.env.TICKFLAME_QUIET === "1";
+    if (finishedAt === progress()) return;
+    const quiet = finishedAt !== undefined || process.env.TICKFLAME_QUIET === "1";
     try {
       recorder.untimed(() => {
         checkpoint({ complete: true, ended: true });
@@ -109,7 +111,7 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
     } catch (error) {
       reportFailure(helper.control, error);
     }
-    finishedAtUs = memory.floats[at.NOW];
+    finishedAt = progress();
   }
 
   function start(): void {

@@ -188,7 +188,7 @@ export function activityOf(memory: at.Memory): number {
   return sum;
 }
 
-function callsOf({ words, counts }: at.Memory): number {
+export function callsOf({ words, counts }: at.Memory): number {
   let calls = 0;
   for (let index = 0; index < 2 * words[at.FUNCTIONS]; index++) calls += counts[index];
   return calls;
