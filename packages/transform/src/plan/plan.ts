@@ -51,11 +51,8 @@ export interface Plan {
   link: Link;
   edits: Edit[];
   skipped: SkippedFunction[];
-  /** By function id: whether it is short, and has no loop, call or `new`. */
-  isSmall: boolean[];
 }
 
-const SMALL_CHARACTERS = 400;
 const KEY_PREFIX = "tickflame1_";
 const KEY_LITERAL = new RegExp(`["'\`]${KEY_PREFIX}[0-9a-f]{16}\\\\?["'\`]`);
 
@@ -87,7 +84,6 @@ class Planner {
   readonly table: NamesTable = { files: [], functions: [], sites: [] };
   readonly edits: Edit[] = [];
   readonly skipped: SkippedFunction[] = [];
-  readonly isSmall: boolean[] = [];
   readonly #fileIds = new Map<string, number>();
   readonly #functionIds = new Map<FoundFunction | undefined, number>();
   readonly #origins: Origins;
@@ -121,7 +117,6 @@ class Planner {
     const { place, suspensions, declarations } = found;
     const id = this.table.functions.push([this.#fileId(file), name, line, column, endLine, kind]) - 1;
     this.#functionIds.set(found, id);
-    this.isSmall.push(found.isStraight && place.node.end! - place.node.start! < SMALL_CHARACTERS);
     this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? "framed" : "timed", id));
     if (onlyCounts) return;
 
@@ -165,7 +160,7 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   for (const found of scan.functions) planner.addFunction(found);
   if (settings.allocations) planner.addAllocations(scan);
 
-  const { table, edits, skipped, isSmall } = planner;
+  const { table, edits, skipped } = planner;
   const tableJson = JSON.stringify(table);
   const hash = createHash("sha256").update(tableJson).update(JSON.stringify(settings)).digest("hex");
   // A file that starts processes or threads registers even with nothing to record, so that they join its run.
@@ -173,5 +168,5 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   const link: Link = changed ? planLink(scan, code, options) : { by: "global" };
   const key = KEY_PREFIX + hash.slice(0, 16);
   const prefix = `cov_${parseInt(hash.slice(0, 10), 16).toString(36)}_`;
-  return { changed, table, tableJson, key, prefix, settings, link, edits, skipped, isSmall };
+  return { changed, table, tableJson, key, prefix, settings, link, edits, skipped };
 }

@@ -17,8 +17,6 @@ export interface FoundFunction {
   /** A probe of a suspension would look its frame up in the object of a `with`. */
   suspendsInWith: boolean;
   declarations: Declarations | undefined;
-  /** It has no loop, no call and no `new`. */
-  isStraight: boolean;
 }
 
 export interface FoundAllocation {
@@ -151,7 +149,6 @@ class Scanner {
         if (isMockCall(node)) context = { ...context, barrier: context.barrier ?? "mock factory" };
         break;
       case "NewExpression":
-        if (owner) owner.isStraight = false;
         if (this.#tracesAllocations && !context.barrier) {
           this.found.allocations.push({ place: visit as Visit<NewExpression>, owner, isTopLevel: context.isTopLevel });
         }
@@ -160,14 +157,7 @@ class Scanner {
         if (context.isTopLevel) for (const { id } of node.declarations) this.found.topLevelBindings.push(id);
         if (node.kind === "var") for (const { id } of node.declarations) owner?.declarations?.bindings.push(id);
         break;
-      case "OptionalCallExpression":
-      case "TaggedTemplateExpression":
-      case "WhileStatement":
-      case "DoWhileStatement":
-      case "ForStatement":
-      case "ForInStatement":
       case "ForOfStatement":
-        if (owner) owner.isStraight = false;
         if (context.isTopLevel && "await" in node && node.await) this.found.hasModuleSyntax = true;
         break;
       case "ImportDeclaration":
@@ -210,9 +200,7 @@ class Scanner {
       const loads = node.callee.type === "Import" || /require|getBuiltinModule/i.test(calleeText(node.callee));
       if (loads) this.#noteLoad(first);
     }
-    if (!owner) return;
-    owner.isStraight = false;
-    if (!owner.declarations) return;
+    if (!owner?.declarations) return;
     const callee = unwrap(node.callee);
     if (callee.type === "Identifier" && callee.name === "eval") owner.declarations.hasDirectEval = true;
   }
@@ -243,7 +231,6 @@ class Scanner {
       suspensions: node.async || node.generator ? [] : undefined,
       suspendsInWith: false,
       declarations: findDeclarations(visit),
-      isStraight: true,
     };
     this.found.functions.push(owner);
 
