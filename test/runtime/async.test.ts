@@ -71,3 +71,10 @@ test("calls that never resume are collected, and show as pending", async () => {
   expect(stdout).toBe("0\n");
   expect(profile.waits).toMatchObject([{ line: 1, count: 0, pending: 2 }]);
 });
+
+test("a call that never ends can be the longest", async () => {
+  const { fn } = await record(`${SPIN}
+    async function job(ms) { spin(ms); await (ms && new Promise(Object)); }
+    job(60); for (let i = 0; i < 20; i++) job(0);`);
+  expect(fn("job").maxMs).toBeGreaterThanOrEqual(60);
+});

@@ -110,6 +110,8 @@ class AsyncCall implements Frame {
       this.depth = 0;
       spans.current = this.outerSpan;
       this.runningUs += floats[at.RUN] - this.sinceUs;
+      // The call may never end, and still be the longest.
+      if (this.runningUs > stats[this.id * at.STATS + at.MAX]) stats[this.id * at.STATS + at.MAX] = this.runningUs;
     }
     this.sinceUs = floats[at.RUN];
   }
