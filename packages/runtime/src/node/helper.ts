@@ -9,7 +9,7 @@ import { calibrate, type ProbeCosts } from "./calibrate.ts";
 import * as signals from "./control.ts";
 import { reportFailure, ThreadFiles } from "./thread-files.ts";
 
-const LARGE_SNAPSHOT_BYTES = 2 ** 20;
+const LARGE_SNAPSHOT_BYTES = 2 ** 18;
 /** A program that ends sooner isn't worth the processor time. The first round only gets V8 to optimise the probes. */
 const CALIBRATIONS_US = [150_000, 350_000, 1_500_000, 6_000_000];
 
