@@ -9,6 +9,9 @@ import { calibrate, type ProbeCosts } from "./calibrate.ts";
 import * as signals from "./control.ts";
 import { reportFailure, ThreadFiles } from "./thread-files.ts";
 
+/** Waking costs tens of microseconds in a virtual machine, and a long run has ticks enough at half the rate. */
+const FINE_TICKS = 1000;
+const COARSE_TICK_WAIT_MS = 0.95;
 const LARGE_SNAPSHOT_BYTES = 2 ** 18;
 /** A program that ends sooner isn't worth the processor time. The first round only gets V8 to optimise the probes. */
 const CALIBRATIONS_US = [150_000, 350_000, 1_500_000, 6_000_000];
@@ -105,6 +108,7 @@ function run(): void {
   const startedUs = nowUs();
   let costs: ProbeCosts | undefined;
   let calibrations = 0;
+  let ticks = 0;
   for (;;) {
     const wakes = Atomics.load(control, signals.WAKE);
     receive();
@@ -123,7 +127,8 @@ function run(): void {
       const least = calibrate(tickIfDue);
       if (calibrations++ > 0) costs = least;
     }
-    Atomics.wait(control, signals.WAKE, wakes, ticking ? TICK_WAIT_MS : Math.max((dueUs - nowUs()) / 1000, 1));
+    const tickWaitMs = ticking && ++ticks > FINE_TICKS ? COARSE_TICK_WAIT_MS : TICK_WAIT_MS;
+    Atomics.wait(control, signals.WAKE, wakes, ticking ? tickWaitMs : Math.max((dueUs - nowUs()) / 1000, 1));
   }
 }
 

@@ -1,7 +1,7 @@
 // The slow path: reading a clock, and charging the time since the last reading to the stack.
 //
 // Both clocks work alike. A probe that finds the gate raised accounts for the time so far before it changes the stack.
-// The exact clock keeps the gate raised. On ticks, the helper raises it every half millisecond, so the time between
+// The exact clock keeps the gate raised. On ticks, the helper raises it at every tick, so the time between
 // two ticks goes to whatever was running at the second, and a call that spans no tick never comes here.
 //
 // Any call can overflow the program's stack, so the state is consistent at every call in this file.
@@ -17,8 +17,11 @@ const BURST_READINGS = 60_000;
 const READINGS_PER_US = 0.02;
 const READINGS_PER_REVIEW = 1000;
 const HOT_FLOOR_US = 1000;
-/** Totals get all of a gap between ticks, which keeps them unbiased. One call gets no more of it than this. */
-const LONGEST_GUESS_US = 1000;
+/**
+ * Totals get all of a gap between ticks, which keeps them unbiased. One call gets no more of it than this, which is
+ * under the floor: a call that met a single tick may have been very short.
+ */
+const LONGEST_GUESS_US = 750;
 
 /** V8 can make the probes in a hot loop cheaper than calibrated, but the program's own work is never free. */
 const MOST_OVERHEAD = 0.75;
