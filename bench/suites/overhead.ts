@@ -8,7 +8,7 @@ import { type Measured, printMeasured, runOnce, runPaired, type Variant } from "
 import type { SuiteContext } from "../suite.ts";
 import { instrument, layOut, type Workload, WORKLOADS } from "../workloads.ts";
 
-const NJSTRACE_LIMIT_MS = 20_000;
+const NJSTRACE_LIMIT_MS = 15_000;
 
 function isWanted(variable: string, name: string): boolean {
   return process.env[variable]?.split(",").includes(name) ?? true;
@@ -49,7 +49,7 @@ function makeVariants(context: SuiteContext, workload: Workload, cwd: string): V
       return none ? plain("narrowed") : built("narrowed", ["--candidates", "first.out/candidates.txt"]);
     },
     count: () => built("count", ["--count"]),
-    exact: () => ({ ...built("exact", ["--clock", "exact"]), maxRounds: 3 }),
+    exact: () => ({ ...built("exact", ["--clock", "exact"]), maxRounds: 1 }),
     "event-array"() {
       const variant = built("event-array", []);
       const baseline = path.join(context.repo, "fixtures/workloads/event-array-runtime.cjs");

@@ -62,6 +62,11 @@ test("--count has counts and no times, and leaves the lists alone", async () => 
   expect(project.exists(".tickflame/candidates.txt")).toBe(false);
 });
 
+test("--count estimates its overhead from the counts", async () => {
+  const { profile } = await record("function f(x) { return x + 1; } for (let i = 0; i < 1e7; i++) f(i);", ["--count"]);
+  expect(profile.overheadMs).toBeGreaterThan(1);
+});
+
 test("where workers are refused, the exact clock goes on", async () => {
   const permission =
     process.version.startsWith("v20") && !process.env.TICKFLAME_TEST_NODE

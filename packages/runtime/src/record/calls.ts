@@ -8,11 +8,17 @@ import { recordDuration } from "./durations.ts";
 import { beginEvent, endEvent, thresholdsUs } from "./events.ts";
 import { counts, floats, frames, stack, stats, words } from "./state.ts";
 
+/**
+ * Only a stack this deep is taken to be near an overflow. A `try` that V8 has seen run is compiled into every function
+ * of the program, and slowed the TypeScript compiler's survey by about a tenth.
+ */
+const DEEP = 1000;
+
 /** How many frames each function has on the stack. */
 export const active = new Int32Array(at.MAX_FUNCTIONS);
 
 /** The probes reach the slow path only through this. See `hideSlowPath`. */
-export const slowPath = { observe, exit: exitSlowly };
+export const slowPath = { observe, exit: exitGuarded };
 
 /**
  * Keeps V8 from inlining the slow path into the probes, which would make them too large to inline into the program.
@@ -26,7 +32,7 @@ export function hideSlowPath(): void {
     exit(enter(0));
   }
   slowPath.observe = observe;
-  slowPath.exit = exitSlowly;
+  slowPath.exit = exitGuarded;
 }
 
 /** Returns the new depth, or 0 in a pause. */
@@ -43,10 +49,20 @@ export function exit(depth: number): void {
   if (depth > words[at.GATE] && depth === words[at.DEPTH]) {
     active[stack[depth]]--;
     words[at.DEPTH] = depth - 1;
-    return;
-  }
-  try {
+  } else if (depth < DEEP) {
     slowPath.exit(depth);
+  } else {
+    try {
+      slowPath.exit(depth);
+    } catch {
+      // There was no room even for that call.
+    }
+  }
+}
+
+function exitGuarded(depth: number): void {
+  try {
+    exitSlowly(depth);
   } catch {
     // The program's stack is about to overflow. The frame stays, and its caller's exit removes it.
   }

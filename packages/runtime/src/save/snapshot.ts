@@ -135,11 +135,9 @@ function stackRows(open: OpenCalls): number[] {
 
 function summarize({ words, floats }: at.Memory, open: OpenCalls, ending: Ending, functions: number[]): string {
   let overheadUs = floats[at.OVERHEAD] - 1;
-  // Counting probes never read the clock, so their cost comes from the counts.
-  if (overheadUs === 0) {
-    for (let index = 1; index < functions.length; index += format.FUNCTION_ROW) {
-      overheadUs += functions[index] * floats[at.COUNT_COST];
-    }
+  // Counting probes never read the clock, so their cost comes from the counts of the functions that have no time.
+  for (let row = 0; floats[at.TICKS] === 0 && row < functions.length; row += format.FUNCTION_ROW) {
+    if (functions[row + 4] === 0) overheadUs += functions[row + 1] * floats[at.COUNT_COST];
   }
   const summary: format.SummaryRecord = {
     endUs: open.endUs,
