@@ -23,7 +23,7 @@ function installNjstrace(scratch: string): string {
   // Its formatter does nothing, so that this times its tracing and not the writing of a log.
   const source = `const Formatter = require("njstrace/lib/formatter.js");
     class Silent extends Formatter { onEntry() {} onExit() {} }
-    require("njstrace").inject({ formatter: new Silent(), inspectArgs: false });`;
+    require("njstrace").inject({ formatter: new Silent(), inspectArgs: false, files: ["src/**/*.{js,cjs}"] });`;
   fs.writeFileSync(preload, source);
   return preload;
 }

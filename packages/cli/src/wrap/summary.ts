@@ -37,7 +37,7 @@ function headline({ ended }: Pass, profile: Profile): string {
   const threadMs = threads.reduce((sum, { startUs, endUs }) => sum + (endUs - startUs) / 1000, 0);
   const percent = (100 * overheadMs) / Math.max(threadMs, ended.durationMs);
   const overhead = `${formatMs(overheadMs)} (${percent < 1 ? "under 1" : percent.toFixed(0)}%)`;
-  return `${MODES[profile.mode]}: ${[work, ...spread].join(", ")}; estimated overhead ${overhead}`;
+  return `${MODES[profile.mode]}: ${[work, ...spread].join(", ")}; estimated overhead ${overhead} or more`;
 }
 
 function endingOf({ ended }: Pass, { complete, threads, functions }: Profile): string[] {

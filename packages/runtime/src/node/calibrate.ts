@@ -14,6 +14,7 @@ export interface ProbeCosts {
 }
 
 const BATCH_CALLS = 1000;
+const LEAST_COUNT_US = 0.0005;
 const BATCHES = 20;
 
 /**
@@ -33,6 +34,8 @@ function timeCalls(probes: ((id: number) => unknown)[], between: () => void): nu
 
 const timed = [(id: number) => exit(enter(id)), (id: number) => exit(enter(id + 8))];
 const counted = [count, (id: number) => count(id + 8)];
+const idle = [(id: number) => id, (id: number) => id + 8];
+let leastLoopUs = Infinity;
 const least: ProbeCosts = { exactUs: Infinity, tickUs: Infinity, countUs: Infinity };
 
 /** The least costs of this round and all before it. It takes a few milliseconds, and calls `between` often. */
@@ -52,5 +55,7 @@ export function calibrate(between: () => void): ProbeCosts {
   words[GATE] = 0;
   least.tickUs = Math.min(least.tickUs, timeCalls(timed, between));
   least.countUs = Math.min(least.countUs, timeCalls(counted, between));
-  return least;
+  leastLoopUs = Math.min(leastLoopUs, timeCalls(idle, between));
+  // A counter is so small that V8 always inlines it, so the cost of the calls above is no part of it.
+  return { ...least, countUs: Math.max(least.countUs - leastLoopUs, LEAST_COUNT_US) };
 }

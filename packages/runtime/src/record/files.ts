@@ -12,7 +12,7 @@ import { floats, paths, words } from "./state.ts";
 /** Until the helper has calibrated them: what a call's probes cost on a machine of about 2.5 GHz. */
 const DEFAULT_EXACT_US = 0.14;
 const DEFAULT_TICK_US = 0.01;
-const DEFAULT_COUNT_US = 0.003;
+const DEFAULT_COUNT_US = 0.0015;
 
 const registered: Record<string, Probes | undefined> = Object.create(null);
 
