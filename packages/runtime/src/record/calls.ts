@@ -10,7 +10,7 @@ import { counts, floats, frames, stack, stats, words } from "./state.ts";
 
 /**
  * Only a stack this deep is taken to be near an overflow. A `try` that V8 has seen run is compiled into every function
- * of the program, and slowed the TypeScript compiler's survey by about a tenth.
+ * of the program that inlines `exit`, so shallower stacks don't run one.
  */
 const DEEP = 1000;
 
@@ -18,7 +18,7 @@ const DEEP = 1000;
 export const active = new Int32Array(at.MAX_FUNCTIONS);
 
 /** The probes reach the slow path only through this. See `hideSlowPath`. */
-export const slowPath = { observe, exit: exitGuarded };
+const slowPath = { observe, exit: exitGuarded };
 
 /**
  * Keeps V8 from inlining the slow path into the probes, which would make them too large to inline into the program.

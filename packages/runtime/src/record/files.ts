@@ -16,7 +16,7 @@ const DEFAULT_COUNT_US = 0.0015;
 
 const registered: Record<string, Probes | undefined> = Object.create(null);
 
-export const unrecordedProbes: Probes = { e: () => 0, x() {}, c() {}, a: () => unrecordedFrame, n: (object) => object };
+const unrecordedProbes: Probes = { e: () => 0, x() {}, c() {}, a: () => unrecordedFrame, n: (object) => object };
 
 function makeProbes(firstFunction: number, firstSite: number): Probes {
   return {
