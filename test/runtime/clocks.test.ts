@@ -45,13 +45,16 @@ test("a hot thread moves to ticks, with exact counts, and its optimised loops st
   expect(profile.threads[0].readTimeline().sliceThresholdUs).toBe(1000);
 });
 
-test("a thread that has gone idle is back on the exact clock", async () => {
+test.each([
+  ["ticks", "for (const end = performance.now() + 1200; performance.now() < end; ) tiny(1);"],
+  ["a burst too short for ticks", "for (let call = 0; call < 32000; call++) tiny(1);"],
+])("a thread that has gone idle after %s is back on the exact clock", async (kind, burst) => {
   const { profile } = await record(`
-    function tiny(x) { return x + 1; }
+    function tiny(x) { return String(x); }
     function request() { return tiny(1); }
-    for (const end = performance.now() + 1200; performance.now() < end; ) tiny(1);
+    ${burst}
     setTimeout(request, 1000);`);
-  expect(profile.clock).toBe("tick");
+  if (kind === "ticks") expect(profile.clock).toBe("tick");
   expect(outline(profile).slice(-2)).toEqual(["request", " tiny"]);
 });
 

@@ -107,7 +107,8 @@ export function checkProfile(profile: Profile) {
   checkTree(profile);
   const seen = profile.functions.map(() => 0);
   const whole = profile.threads.map((thread) => checkSlices(thread, seen)).every(Boolean);
-  if (!profile.complete || profile.threads.length > 1) return;
+  // A run of samples is not a call.
+  if (!profile.complete || profile.threads.length > 1 || profile.clock === "sample") return;
   for (const { id, name, calls, resumes, totalMs } of profile.functions) {
     const exact = whole && profile.clock === "exact" && totalMs !== null;
     const holds = exact ? seen[id] === calls + resumes : seen[id] <= calls + resumes;

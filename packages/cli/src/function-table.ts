@@ -42,6 +42,11 @@ export function formatFunctions(
   const legend = FLAGS.filter((flag) => functions.some(flag.applies)).map(({ sign, meaning }) =>
     prose(`${sign} ${meaning}`, terminal, "dim"),
   );
+  if (functions.some((fn) => fn.totalMs === null) && functions.some((fn) => fn.totalMs !== null)) {
+    legend.push(
+      prose("A function with no times was only counted. Its time is in its callers' self time.", terminal, "dim"),
+    );
+  }
   return [formatTable(columns, functions, terminal), ...legend].join("\n");
 }
 

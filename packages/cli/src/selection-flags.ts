@@ -38,7 +38,12 @@ export function addSelectionFlags(command: Command): Command {
     new Option("--candidates <file>", "instrument only the functions in this list; repeatable").argParser(repeatable),
     new Option("--only <file|name,...>", "instrument only these functions; * is a wildcard").argParser(repeatable),
     new Option("--count", "count calls, and time nothing"),
-    new Option("--clock <clock>", "default: auto in a survey, exact when narrowed").choices(["auto", "tick", "exact"]),
+    new Option("--clock <clock>", "default: auto in a survey, exact when narrowed").choices([
+      "auto",
+      "tick",
+      "exact",
+      "sample",
+    ]),
     new Option("--allocations <A,B>", "trace where these classes are allocated; * for all").argParser(repeatable),
     new Option("--max-depth <frames>", "frames kept of an allocation's stack (default: 256)").argParser(
       numberFor("maxDepth"),

@@ -12,7 +12,11 @@ export interface Candidate {
 }
 
 /** Journalling one slice, reading it back and writing it to the trace cost about as much as this many probes. */
-const TRACE_COST_IN_PROBES = 4;
+const TRACE_COST_IN_PROBES = 7;
+/** The span of an async or generator call is two more trace events. */
+const SPAN_COST_IN_PROBES = 2 * TRACE_COST_IN_PROBES;
+/** On ticks a program also loses optimisations, which costs it at least this many times what the probes do. */
+const TICK_COST_IN_PROBES = 4;
 /** A budget under this would exclude functions for a cost that nobody could measure. */
 const LEAST_BUDGET_US = 2000;
 /** A self time or a single call is large when it is this many thresholds, and this share of all running time. */
@@ -31,6 +35,19 @@ const netUs = (fn: FunctionProfile): number => ((fn.totalMs ?? 0) - (fn.overhead
 
 function candidate(fn: FunctionProfile, reason: Candidate["reason"]): Candidate {
   return { fn, reason, uncertain: fn.belowResolution, meanUs: netUs(fn) / Math.max(fn.outermostCalls, 1) };
+}
+
+/** What timing all of a function's calls would cost the next pass. */
+function costInProbes({ calls, resumes, kind }: FunctionProfile): number {
+  return (calls + resumes) * (1 + TRACE_COST_IN_PROBES) + (kind === "sync" ? 0 : calls * SPAN_COST_IN_PROBES);
+}
+
+/** How long the threads would have run without probes. */
+function plainRunUs({ threads, overheadMs, clock }: Profile): number {
+  const threadsUs = threads.reduce((sum, { startUs, endUs }) => sum + endUs - startUs, 0);
+  const lessProbesUs = threadsUs - overheadMs * 1000;
+  if (clock !== "tick") return lessProbesUs;
+  return Math.max(threadsUs - overheadMs * 1000 * TICK_COST_IN_PROBES, lessProbesUs / 2);
 }
 
 /** The functions that a mean misses, the most telling first. */
@@ -54,10 +71,8 @@ export function chooseCandidates(profile: Profile, overrides?: RuleSettings): Ca
   const byMean = timed.map((fn) => candidate(fn, "mean"));
   let chosen = byMean.filter(({ meanUs }) => meanUs >= thresholdUs);
   if (rule === "budget") {
-    const threadsUs = profile.threads.reduce((sum, { startUs, endUs }) => sum + endUs - startUs, 0);
-    let leftUs = Math.max(((threadsUs - profile.overheadMs * 1000) * budgetPercent) / 100, LEAST_BUDGET_US);
-    const costUs = ({ fn }: Candidate): number =>
-      (fn.calls + fn.resumes) * profile.exactCallUs * (1 + TRACE_COST_IN_PROBES);
+    let leftUs = Math.max((plainRunUs(profile) * budgetPercent) / 100, LEAST_BUDGET_US);
+    const costUs = ({ fn }: Candidate): number => costInProbes(fn) * profile.exactCallUs;
     const fits = (next: Candidate): boolean => {
       if (costUs(next) > leftUs) return false;
       leftUs -= costUs(next);

@@ -14,8 +14,8 @@ export interface Profile {
   durationMs: number;
   mode: Mode;
   settings: RecordingSettings;
-  /** `tick` if any thread used ticks for any of its time, and null for a `--count` run. */
-  clock: "exact" | "tick" | null;
+  /** The coarsest that any thread used for any of its time. Null if the run has no times. */
+  clock: "exact" | "tick" | "sample" | null;
   /** The coarsest resolution that any thread really got. */
   resolutionUs: number | null;
   /** False if a thread ended without its last checkpoint, or is still running. */
@@ -54,11 +54,11 @@ export interface FunctionProfile extends FunctionLocation {
   id: number;
   /** Entries into the body. Exact on every clock. A call counts once, however often it resumes. */
   calls: number;
-  /** Calls that began while the function was not already on the stack. */
+  /** Calls that began while the function was not already on the stack. All of them, where it was only counted or sampled. */
   outermostCalls: number;
-  /** Returns to the stack after an `await` or `yield`. */
+  /** Returns to the stack after an `await` or `yield`. 0 where it was only counted or sampled. */
   resumes: number;
-  /** Includes callees that weren't instrumented. */
+  /** Includes callees that weren't timed. */
   selfMs: number | null;
   /** Running time with callees. Recursion counts once, and waiting not at all. */
   totalMs: number | null;

@@ -14,6 +14,8 @@ export type FunctionEntry = [
   column: number,
   endLine: number,
   kind: FunctionKind,
+  /** 1 for a function that has only a counter, in a file whose others are timed. */
+  onlyCounted?: 1,
 ];
 
 /** `owner` indexes `NamesTable.functions`, and is -1 for a `new` outside any instrumented function. */
@@ -33,7 +35,7 @@ export interface NamesTable {
 }
 
 export type Mode = "survey" | "narrowed" | "count";
-export type ClockChoice = "auto" | "tick" | "exact";
+export type ClockChoice = "auto" | "tick" | "exact" | "sample";
 
 export interface RuleSettings {
   /** `budget`, the default, amends the plain rule `mean`. */

@@ -29,7 +29,9 @@ function treeOf(paths: PathTable, root: string | null, options: CallTreeOptions)
 export function requireTimes(profile: Profile, wanted: string, instead: string): void {
   if (profile.clock !== null) return;
   throw new TickflameError(
-    `Run ${profile.id} was recorded with --count, so it has no ${wanted}. Record it without --count, or ${instead}.`,
+    profile.mode === "count"
+      ? `Run ${profile.id} was recorded with --count, so it has no ${wanted}. Record it without --count, or ${instead}.`
+      : `Run ${profile.id} got no samples from Node, so it has no ${wanted}. Record it on another clock, or ${instead}.`,
   );
 }
 

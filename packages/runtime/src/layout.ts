@@ -66,12 +66,14 @@ export const TICKED = 11;
 export const THRESHOLDS = 12;
 /** When the runtime loaded. */
 export const STARTED = 16;
+/** On the sample clock: the count of calls that the samples so far cover, plus one. */
+export const SAMPLED = 22;
 /** The count of calls at which a test runner said that the thread may be killed, plus one. */
 export const SETTLED = 23;
 
 // A function's row of `stats`. While its outermost call is open, TOTAL and INNER_OVERHEAD have had the start value
 // subtracted and are negative. So one number says both what is settled and what is open, and can't be read torn.
-export const STATS = 9;
+export const STATS = 10;
 export const SELF = 0;
 export const TOTAL = 1;
 export const INNER_OVERHEAD = 2;
@@ -82,6 +84,8 @@ export const EXACT_CALLS = 6;
 export const TIMED_CALLS = 7;
 /** From 1, or 0 for none. */
 export const HISTOGRAM = 8;
+/** 1 once its calls are only counted. */
+export const THROTTLED = 9;
 
 // A frame's row of `frames`, valid once it is opened. STRETCH is set when it is pushed, by async calls alone.
 export const FRAME = 5;
@@ -97,4 +101,4 @@ export const WAITS = 4;
 export const ENDED_WAITS = 0;
 export const WAITED = 1;
 export const LONGEST_WAIT = 2;
-export const PENDING = 3;
+export const BEGUN_WAITS = 3;

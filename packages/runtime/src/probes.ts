@@ -21,6 +21,8 @@ export type Register1 = (
 export interface Probes {
   /** Enters a synchronous function. Returns a token for `x`, or 0, in which case `x` need not be called. */
   e(id: number): number;
+  /** `e` for a brief function, which the runtime may stop timing. */
+  b(id: number): number;
   /** Exits a synchronous function. */
   x(token: number): void;
   /** Counts a call, in a `--count` build. */

@@ -72,6 +72,11 @@ function settingsOf(options: SelectionOptions, narrowed: boolean): RecordingSett
   if (count && allocations) {
     throw new TickflameError("--allocations needs call stacks, which --count doesn't keep. Leave one of them out.");
   }
+  if (clock === "sample" && allocations) {
+    throw new TickflameError(
+      "--allocations needs call stacks, which --clock sample doesn't keep. Leave one of them out.",
+    );
+  }
   const given = Object.entries({ clock, rule, thresholdUs, budgetPercent, allocations, maxDepth });
   return {
     mode: count ? "count" : narrowed ? "narrowed" : "survey",

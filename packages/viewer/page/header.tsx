@@ -37,7 +37,7 @@ export function titleOf({ command, id }: Recording): string {
 function summarize({ mode, clock, resolutionUs, durationMs, functions, threads, overheadMs }: Recording): string[] {
   return [
     { survey: "Survey", narrowed: "Narrowed", count: "Counts only" }[mode],
-    clock === "tick" ? `${formatMs(resolutionUs! / 1000)} ticks` : clock === "exact" && "exact clock",
+    clock === "exact" ? "exact clock" : clock !== null && `${formatMs(resolutionUs! / 1000)} ${clock}s`,
     formatMs(durationMs),
     countOf(
       functions.reduce((sum, fn) => sum + fn.calls, 0),

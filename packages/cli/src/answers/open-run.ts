@@ -47,6 +47,9 @@ export function describeRun(profile: Profile): string {
   const facts = [`${countOf(calls, "call")} of ${countOf(functions.length, "function")}${inThreads}`];
   if (clock === "exact") facts.push("exact clock");
   if (clock === "tick") facts.push(`ticks of ${formatMs(resolutionUs === null ? null : resolutionUs / 1000)}`);
+  if (clock === "sample") facts.push(`samples every ${formatMs((resolutionUs ?? 0) / 1000)}`);
+  const counted = clock === null ? 0 : functions.filter((fn) => fn.totalMs === null).length;
+  if (counted > 0) facts.push(`${formatCount(counted)} only counted`);
   if (!profile.complete) facts.push(profile.running ? "still running" : "incomplete");
   return `${kind}, ${formatMs(profile.durationMs)}: ${facts.join(", ")}`;
 }

@@ -33,7 +33,9 @@ async function recordNarrowed(request: Request, { candidates, profile }: Finishe
   fs.writeFileSync(list, candidates.map(({ fn }) => `${formatFunctionKey(fn)}\n`).join(""));
   const stdin = reopenStdin();
   try {
-    const options = { ...request.options, only: undefined, candidates: [list] };
+    // Samples are for finding the candidates, which then get their true times.
+    const clock = request.options.clock === "sample" ? undefined : request.options.clock;
+    const options = { ...request.options, clock, only: undefined, candidates: [list] };
     const pass = await record({ ...request, options, stdin });
     // An entry that matches nothing here means different work, which has a warning of its own.
     return { ...pass, warnings: pass.warnings.filter((text) => !/matche?s? no function/.test(text)) };

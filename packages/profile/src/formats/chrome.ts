@@ -2,52 +2,45 @@
 //
 // Viewers lose slices that overlap by a rounding error, and guess wrongly about slices of no length. So times are whole
 // eighths of a microsecond, which are exact in binary and in nanoseconds, and every slice lasts at least one.
-import { type Profile, SLICE_UNFINISHED, type ThreadProfile, type Timeline } from "../model.ts";
-
-const FRACTIONS = ["", ".125", ".25", ".375", ".5", ".625", ".75", ".875"];
-const CHUNK_LENGTH = 1 << 16;
+import { type FunctionProfile, type Profile, SLICE_UNFINISHED, type ThreadProfile, type Timeline } from "../model.ts";
+import { ByteWriter } from "./byte-writer.ts";
 
 const toEighths = (us: number): number => Math.max(Math.round(us * 8), 0);
-const text = (eighths: number): string => Math.floor(eighths / 8) + FRACTIONS[eighths & 7];
 const json = JSON.stringify;
 
-/**
- * Walks a thread's slices and copies as one tree, parents first. An item is a slice's index, or the number of slices
- * plus a copy's index. Times are moved on where rounding would break the nesting.
- */
-function walk(
-  { slices, copies }: Timeline,
-  onOpen: (item: number, start: number) => void,
-  onClose: (item: number, end: number) => void,
-): void {
-  const endUsOf = (item: number): number =>
-    item < slices.length ? slices.endUs[item] : copies[item - slices.length].endUs;
-  const open: number[] = [];
-  const starts: number[] = [];
-  let [cursor, openSlices] = [0, 0];
-  function close(): void {
-    const item = open.pop() as number;
-    if (item < slices.length) openSlices--;
-    cursor = Math.max(cursor, toEighths(endUsOf(item)), (starts.pop() as number) + 1);
-    onClose(item, cursor);
-  }
-  for (let slice = 0, copy = 0; slice < slices.length || copy < copies.length;) {
+/** A thread's slices and copies as one tree, parents first. */
+interface Nested {
+  /** A slice's index, or the number of slices plus a copy's index. */
+  items: Int32Array;
+  starts: Float64Array;
+  ends: Float64Array;
+}
+
+/** Times are moved on where rounding would break the nesting. */
+function nest({ slices, copies }: Timeline): Nested {
+  const length = slices.length + copies.length;
+  const [items, open] = [new Int32Array(length), new Int32Array(length)];
+  const [starts, ends] = [new Float64Array(length), new Float64Array(length)];
+  // Until a row is closed, `ends` has its true end in microseconds.
+  for (let row = 0, slice = 0, copy = 0, depth = 0, openSlices = 0, cursor = 0; row <= length; row++) {
     const isCopy = copy < copies.length && (slice === slices.length || comesFirst(copies[copy], slices, slice));
-    const startUs = isCopy ? copies[copy].startUs : slices.startUs[slice];
-    while (open.length > 0) {
-      const top = open[open.length - 1];
-      const byTime = isCopy || top >= slices.length;
-      if (!((byTime && endUsOf(top) <= startUs) || (!isCopy && openSlices > slices.depth[slice]))) break;
-      close();
+    const startUs = row === length ? Infinity : isCopy ? copies[copy].startUs : slices.startUs[slice];
+    for (; depth > 0; depth--) {
+      const top = open[depth - 1];
+      const isSlice = items[top] < slices.length;
+      const hasEnded = (isCopy || !isSlice) && ends[top] <= startUs;
+      if (row < length && !hasEnded && (isCopy || openSlices <= slices.depth[slice])) break;
+      if (isSlice) openSlices--;
+      ends[top] = cursor = Math.max(cursor, toEighths(ends[top]), starts[top] + 1);
     }
-    const item = isCopy ? slices.length + copy++ : slice++;
+    if (row === length) break;
+    ends[row] = isCopy ? copies[copy].endUs : slices.endUs[slice];
+    items[row] = isCopy ? slices.length + copy++ : slice++;
     if (!isCopy) openSlices++;
-    cursor = Math.max(cursor, toEighths(startUs));
-    open.push(item);
-    starts.push(cursor);
-    onOpen(item, cursor);
+    starts[row] = cursor = Math.max(cursor, toEighths(startUs));
+    open[depth++] = row;
   }
-  while (open.length > 0) close();
+  return { items, starts, ends };
 }
 
 function comesFirst(copy: Timeline["copies"][number], slices: Timeline["slices"], slice: number): boolean {
@@ -56,50 +49,76 @@ function comesFirst(copy: Timeline["copies"][number], slices: Timeline["slices"]
   );
 }
 
+/** Each event starts by closing the one before it, so that all of its text up to its first number is one piece. */
+const NEXT = "},\n{";
+
 interface Track {
+  out: ByteWriter;
   /** `"pid":1,"tid":2` */
   place: string;
-  emit(event: string): void;
-  /** `"name":"f","cat":"a.js"` */
-  label(functionId: number): string;
+  functions: Profile["functions"];
 }
 
-function writeSlices(timeline: Timeline, { place, emit, label }: Track): void {
+/** Gives a function's text, which is encoded once. */
+function encodedOnce({ out, functions }: Track, text: (fn?: FunctionProfile) => string): (id: number) => Uint8Array {
+  const encoded = new Map<number, Uint8Array>();
+  return (id) => encoded.get(id) ?? encoded.set(id, out.encode(text(functions[id]))).get(id)!;
+}
+
+function eventStarts(track: Track, phase: string, then: string): (functionId: number) => Uint8Array {
+  return encodedOnce(track, (fn) => {
+    return `${NEXT}"ph":"${phase}",${track.place},"name":${json(fn?.name)},"cat":${json(fn?.file)},${then}`;
+  });
+}
+
+function writeSlices(timeline: Timeline, track: Track): void {
   const { slices, copies } = timeline;
-  const ends = new Float64Array(slices.length + copies.length);
-  const ignore = (): void => {};
-  walk(timeline, ignore, (item, end) => (ends[item] = end));
-  const onOpen = (item: number, start: number): void => {
-    const common = `{"ph":"X",${place},"ts":${text(start)},"dur":${text(ends[item] - start)}`;
+  const { out, place } = track;
+  const { items, starts, ends } = nest(timeline);
+  const sliceStart = eventStarts(track, "X", '"ts":');
+  const duration = out.encode(',"dur":');
+  for (let row = 0; row < items.length; row++) {
+    const item = items[row];
     if (item < slices.length) {
-      const args = slices.flags[item] & SLICE_UNFINISHED ? ',"args":{"unfinished":true}' : "";
-      return emit(`${common},${label(slices.functionId[item])}${args}}`);
+      out.thousandths(sliceStart(slices.functionId[item]), 125 * starts[row]);
+      out.thousandths(duration, 125 * (ends[row] - starts[row]));
+      if (slices.flags[item] & SLICE_UNFINISHED) out.text(',"args":{"unfinished":true}');
+      continue;
     }
     const { kind, objects, bytes, transferredBytes, cpuUs, partial } = copies[item - slices.length];
     const args = { objects, bytes, transferredBytes, cpuUs: cpuUs ?? undefined, partial: partial || undefined };
-    emit(`${common},"name":"${kind}","cat":"copy","args":${json(args)}}`);
-  };
-  walk(timeline, onOpen, ignore);
+    const times = `"ts":${starts[row] / 8},"dur":${(ends[row] - starts[row]) / 8}`;
+    out.text(`${NEXT}"ph":"X",${place},"name":"${kind}","cat":"copy",${times},"args":${json(args)}`);
+  }
 }
 
-function writeSpans({ spans }: Timeline, profile: Profile, tid: number, { place, emit, label }: Track): void {
+function writeSpans({ spans }: Timeline, tid: number, track: Track): void {
+  const { out } = track;
+  const [begin, end] = ["b", "e"].map((phase) => eventStarts(track, phase, `"id":"${tid}.`));
+  const args = encodedOnce(track, (parent) => `,"args":{${parent ? `"parent":${json(parent.name)},` : ""}"runningMs":`);
+  const [time, parentId, quotedEnd, plainEnd] = ['","ts":', `,"parentId":"${tid}.`, '"}', "}"].map((text) =>
+    out.encode(text),
+  );
   for (let row = 0; row < spans.length; row++) {
-    const common = `${place},${label(spans.functionId[row])},"id":"${tid}.${spans.id[row]}"`;
-    const parent = profile.functions[spans.parentFunctionId[row]]?.name;
-    const parentId = spans.parentId[row] > 0 ? `${tid}.${spans.parentId[row]}` : undefined;
-    const args = json({ parent, parentId, runningMs: Math.round(spans.runningUs[row]) / 1000 });
-    emit(`{"ph":"b",${common},"ts":${text(toEighths(spans.startUs[row]))},"args":${args}}`);
-    emit(`{"ph":"e",${common},"ts":${text(toEighths(spans.endUs[row]))}}`);
+    out.integer(begin(spans.functionId[row]), spans.id[row]);
+    out.thousandths(time, 125 * toEighths(spans.startUs[row]));
+    out.thousandths(args(spans.parentFunctionId[row]), Math.round(spans.runningUs[row]));
+    if (spans.parentId[row] > 0) out.integer(parentId, spans.parentId[row]);
+    out.bytes(spans.parentId[row] > 0 ? quotedEnd : plainEnd);
+    out.integer(end(spans.functionId[row]), spans.id[row]);
+    out.thousandths(time, 125 * toEighths(spans.endUs[row]));
   }
 }
 
 /** Collections get a track of their own, because their times are exact and would cut across slices timed by ticks. */
-function writeCollections({ collections }: Timeline, place: string, emit: Track["emit"]): void {
+function writeCollections({ collections }: Timeline, place: string, out: ByteWriter): void {
   let cursor = 0;
   for (const { kind, startUs, endUs } of collections) {
     const start = Math.max(cursor, toEighths(startUs));
     cursor = Math.max(toEighths(endUs), start + 1);
-    emit(`{"ph":"X",${place},"ts":${text(start)},"dur":${text(cursor - start)},"name":"GC (${kind})","cat":"gc"}`);
+    out.text(
+      `${NEXT}"ph":"X",${place},"name":"GC (${kind})","cat":"gc","ts":${start / 8},"dur":${(cursor - start) / 8}`,
+    );
   }
 }
 
@@ -118,46 +137,38 @@ function assignPids(threads: ThreadProfile[]): Map<number, number> {
 
 /** Streams the trace to `write`, which may keep the chunks. */
 export function writeChromeTrace(profile: Profile, write: (chunk: Uint8Array) => void): void {
-  const encoder = new TextEncoder();
-  let [chunk, separator] = ['{"traceEvents":[\n', ""];
-  function emit(event: string): void {
-    chunk += separator + event;
-    separator = ",\n";
-    if (chunk.length < CHUNK_LENGTH) return;
-    write(encoder.encode(chunk));
-    chunk = "";
+  const out = new ByteWriter(write);
+  let isEmpty = true;
+  function name(place: string, what: string, value: string): void {
+    // speedscope takes a trace with a function named Profile for another format, unless its first event has no `cat`.
+    const [start, category] = isEmpty ? ["{", ""] : [NEXT, '"cat":"__metadata",'];
+    out.text(`${start}"ph":"M",${place},"ts":0,"name":"${what}",${category}"args":{"name":${json(value)}}`);
+    isEmpty = false;
   }
-  // speedscope takes a trace with a function named Profile for another format, unless its first event has no `cat`.
-  const name = (place: string, what: string, value: string): void =>
-    emit(
-      `{"ph":"M",${place},"ts":0,"name":"${what}",${separator && '"cat":"__metadata",'}"args":{"name":${json(value)}}}`,
-    );
-  const labels: string[] = [];
-  const label = (id: number): string =>
-    (labels[id] ??= `"name":${json(profile.functions[id].name)},"cat":${json(profile.functions[id].file)}`);
 
+  out.text('{"traceEvents":[\n');
   const pids = assignPids(profile.threads);
   const named = new Set<number>();
   let sliceThresholdUs = 0;
   for (const [index, thread] of profile.threads.entries()) {
     const placeOf = (tid: number): string => `"pid":${pids.get(thread.processKey)},"tid":${tid}`;
-    const track: Track = { place: placeOf(2 * index + 1), emit, label };
+    const track: Track = { out, place: placeOf(2 * index + 1), functions: profile.functions };
     const timeline = thread.readTimeline();
     if (!named.has(thread.processKey)) name(track.place, "process_name", thread.processName);
     named.add(thread.processKey);
     name(track.place, "thread_name", thread.threadName);
     writeSlices(timeline, track);
-    writeSpans(timeline, profile, 2 * index + 1, track);
+    writeSpans(timeline, 2 * index + 1, track);
     for (const mark of timeline.marks) {
-      emit(
-        `{"ph":"i",${track.place},"ts":${text(toEighths(mark.timeUs))},"s":"t","name":${json(mark.name)},"cat":"mark"}`,
-      );
+      const time = toEighths(mark.timeUs) / 8;
+      out.text(`${NEXT}"ph":"i",${track.place},"name":${json(mark.name)},"cat":"mark","s":"t","ts":${time}`);
     }
     if (timeline.collections.length > 0) name(placeOf(2 * index + 2), "thread_name", `GC of ${thread.threadName}`);
-    writeCollections(timeline, placeOf(2 * index + 2), emit);
+    writeCollections(timeline, placeOf(2 * index + 2), out);
     sliceThresholdUs = Math.max(sliceThresholdUs, timeline.sliceThresholdUs);
   }
   const { mode, clock, resolutionUs, complete } = profile;
   const otherData = json({ mode, clock, resolutionUs, complete, sliceThresholdUs });
-  write(encoder.encode(`${chunk}\n],"displayTimeUnit":"ms","otherData":${otherData}}\n`));
+  out.text(`${isEmpty ? "" : "}"}\n],"displayTimeUnit":"ms","otherData":${otherData}}\n`);
+  out.flush();
 }

@@ -46,6 +46,8 @@ export const COPY_ROW = 8;
 /** function id, start, slice flags. Outermost first. */
 export const STACK_ROWS = 22;
 export const STACK_ROW = 3;
+/** function id. Its later calls were only counted, so its times are partial. */
+export const THROTTLED_ROWS = 24;
 /** JSON: `SummaryRecord`. The last record, without which a snapshot doesn't count. */
 export const SUMMARY = 23;
 
@@ -116,6 +118,8 @@ export interface SummaryRecord {
   journalBytes?: number;
   ticks: number;
   tickedUs: number;
+  /** On the sample clock, whose samples are its ticks: the times cover all the calls. */
+  sampled?: boolean;
   overheadUs: number;
   /** The calibrated cost of one call's probes on the exact clock. */
   exactCallUs: number;

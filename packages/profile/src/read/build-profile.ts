@@ -9,6 +9,7 @@ import { listJournals, readManifest } from "../run/folder.ts";
 import { isAlive } from "../run/liveness.ts";
 import { sumAllocations } from "./allocations.ts";
 import { sumFunctions, tickIntervalUs } from "./functions.ts";
+import { SAMPLE_US, usesSampleClock } from "./samples.ts";
 import { sumCopies, sumWaits } from "./sites.ts";
 import { ThreadNames } from "./thread-names.ts";
 import { readTimeline } from "./timeline.ts";
@@ -96,9 +97,9 @@ function readPaths(names: ThreadNames): CallPaths {
   let length = 1;
   for (let row = 1; row < count; row++) {
     const at = row * format.PATH_ROW;
-    const id = names.functionId(rows[at + 1]);
+    const id = names.untimed.has(rows[at + 1]) ? -1 : names.functionId(rows[at + 1]);
     const above = nodeOf[rows[at]] ?? 0;
-    // A function whose name was lost with the end of the journal counts as a part of its caller.
+    // A function that was only counted, or whose name was lost with the end of the journal, is a part of its caller.
     const node = (nodeOf[row] = id < 0 ? above : length++);
     if (id >= 0) [parent[node], functionId[node]] = [above, id];
     if (node > 0) selfUs[node] += rows[at + 2];
@@ -161,6 +162,19 @@ function warnOfLosses(threads: ThreadNames[], alive: (journal: Journal) => boole
   }
 }
 
+function clockOf(journals: Journal[], warnings: string[]): Profile["clock"] {
+  const sampling = journals.filter(usesSampleClock);
+  const lost = sampling.filter(({ snapshot }) => !snapshot?.summary.sampled).length;
+  if (lost > 0) {
+    warnings.push(
+      `threads with counts and no times: ${lost}. --clock sample gets a thread's times from Node when it ends by itself`,
+    );
+  }
+  if (lost < sampling.length) return "sample";
+  if (lost > 0 && lost === journals.length) return null;
+  return journals.some((journal) => tickIntervalUs(journal) > 0) ? "tick" : "exact";
+}
+
 export function buildProfile(runPath: string, options: ReadOptions = {}): Profile {
   const warnings: string[] = [];
   const everyThread = openJournals(runPath, warnings);
@@ -185,6 +199,7 @@ export function buildProfile(runPath: string, options: ReadOptions = {}): Profil
   const largest = (values: number[]): number => values.reduce((most, value) => Math.max(most, value), 0);
   const tickUs = largest(journals.map(tickIntervalUs));
   const exactUs = largest(journals.map(({ thread }) => thread.exactResolutionUs));
+  const clock = settings.mode === "count" ? null : clockOf(journals, warnings);
   const manifest = readManifest(runPath);
   const first = everyThread[0];
   return {
@@ -196,8 +211,8 @@ export function buildProfile(runPath: string, options: ReadOptions = {}): Profil
     durationMs: largest(threads.map(({ endUs }) => endUs)) / 1000,
     mode: settings.mode,
     settings,
-    clock: settings.mode === "count" ? null : tickUs > 0 ? "tick" : "exact",
-    resolutionUs: settings.mode === "count" ? null : Math.round(tickUs) || exactUs,
+    clock,
+    resolutionUs: clock === null ? null : Math.round(tickUs) || (clock === "sample" ? SAMPLE_US : exactUs),
     complete: !lostThreads && threads.every(({ complete }) => complete),
     running: everyThread.some(({ journal }) => alive(journal)),
     exactCallUs: largest(summaries.map(({ exactCallUs }) => exactCallUs)),

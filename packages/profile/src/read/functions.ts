@@ -2,6 +2,7 @@
 import * as format from "../journal/format.ts";
 import { type Journal, rowsOf } from "../journal/read-journal.ts";
 import type { FunctionLocation, FunctionProfile } from "../model.ts";
+import { findRecursive, isSampled, SAMPLE_US, usesSampleClock } from "./samples.ts";
 import { locationOf, type ThreadNames } from "./thread-names.ts";
 
 /** A time that rests on fewer ticks than this is mostly chance. */
@@ -19,7 +20,12 @@ interface Sum {
   resolutionUs: number;
   /** Calls by bucket. */
   histogram: Map<number, number> | undefined;
+  /** The calls in the histogram. */
+  recorded: number;
   ticked: boolean;
+  /** Samples show neither single calls nor waits, nor how many calls of a recursive function were outermost. */
+  sampled: boolean;
+  recursive: boolean;
 }
 
 const [OUTERMOST, NESTED, SELF, TOTAL, MAX, WAIT, RESUMES, OVERHEAD, EXACT_CALLS] = [1, 2, 3, 4, 5, 6, 7, 8, 9];
@@ -35,14 +41,13 @@ function bucketMiddleUs(bucket: number): number {
 
 function percentileMs(sum: Sum, share: number): number | null {
   if (!sum.histogram) return null;
-  const buckets = [...sum.histogram].sort((a, b) => a[0] - b[0]);
-  const recorded = buckets.reduce((calls, bucket) => calls + bucket[1], 0);
+  const { recorded } = sum;
   // On ticks, a call that spanned none isn't in the histogram, and was shorter than all that are.
   const ended = sum.ticked ? Math.max(sum.row[OUTERMOST] + sum.row[NESTED] - sum.unfinished, recorded) : recorded;
   let rank = Math.ceil(share * ended) - (ended - recorded);
   if (rank <= 0) return null;
-  for (const [bucket, calls] of buckets) {
-    if ((rank -= calls) > 0) continue;
+  for (const bucket of Int32Array.from(sum.histogram.keys()).sort()) {
+    if ((rank -= sum.histogram.get(bucket)!) > 0) continue;
     const us = Math.min(bucketMiddleUs(bucket), sum.row[MAX]);
     const tooCoarse = us < (sum.ticked ? LEAST_TICKS : 1) * sum.resolutionUs;
     return tooCoarse || bucket === format.BUCKETS - 1 ? null : us / 1000;
@@ -67,6 +72,9 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
   const { journal } = names;
   const tickUs = tickIntervalUs(journal);
   const unfinished = unfinishedCalls(names);
+  const sampling = usesSampleClock(journal);
+  const recursive = sampling ? findRecursive(journal) : new Set();
+  const throttled = new Set(rowsOf(journal, format.THROTTLED_ROWS));
   const rows = rowsOf(journal, format.FUNCTION_ROWS);
   for (let at = 0; at + format.FUNCTION_ROW <= rows.length; at += format.FUNCTION_ROW) {
     const record = names.recordOf(rows[at], "firstFunction");
@@ -80,7 +88,18 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
     ids.set(key, id);
     names.functionIds.set(rows[at], id);
     const row = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-    sums[id] ??= { location, timed: true, row, unfinished: 0, resolutionUs: 0, histogram: undefined, ticked: false };
+    sums[id] ??= {
+      location,
+      timed: true,
+      row,
+      unfinished: 0,
+      resolutionUs: 0,
+      histogram: undefined,
+      recorded: 0,
+      ticked: false,
+      sampled: false,
+      recursive: false,
+    };
     const sum = sums[id];
     // After a hot reload, the lines are those of the latest version.
     sum.location = location;
@@ -90,39 +109,67 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
     }
     const open = unfinished.get(rows[at]) ?? 0;
     const ticked = tickUs > 0 && rows[at + EXACT_CALLS] < rows[at + OUTERMOST] + rows[at + NESTED] - open;
-    sum.timed &&= record.settings.mode !== "count";
+    const onlyCounted = record.table.functions[rows[at] - record.firstFunction][6] === 1 || throttled.has(rows[at]);
+    const hasClock = isSampled(record) ? journal.snapshot?.summary.sampled === true : !sampling;
+    sum.timed &&= record.settings.mode !== "count" && !onlyCounted && hasClock;
+    sum.sampled ||= sampling;
+    sum.recursive ||= recursive.has(rows[at]);
     sum.ticked ||= ticked;
     sum.unfinished += open;
-    sum.resolutionUs = Math.max(sum.resolutionUs, ticked ? tickUs : journal.thread.exactResolutionUs);
+    sum.resolutionUs = Math.max(
+      sum.resolutionUs,
+      sampling ? tickUs || SAMPLE_US : ticked ? tickUs : journal.thread.exactResolutionUs,
+    );
   }
   const buckets = rowsOf(journal, format.HISTOGRAM_ROWS);
   for (let at = 0; at < buckets.length; at += format.HISTOGRAM_ROW) {
     const sum = sums[names.functionId(buckets[at])];
     if (!sum) continue;
+    sum.recorded += buckets[at + 2];
     sum.histogram ??= new Map();
     sum.histogram.set(buckets[at + 1], (sum.histogram.get(buckets[at + 1]) ?? 0) + buckets[at + 2]);
   }
 }
 
+/** What was measured of a function before it was only counted goes where the rest of its time went: to its callers. */
+function chargeUntimedToCallers(names: ThreadNames, sums: Sum[]): void {
+  names.functionIds.forEach((id, ownId) => sums[id].timed || names.untimed.add(ownId));
+  if (names.untimed.size === 0) return;
+  const rows = rowsOf(names.journal, format.PATH_ROWS);
+  for (let at = format.PATH_ROW; at + format.PATH_ROW <= rows.length; at += format.PATH_ROW) {
+    let caller = at;
+    while (names.untimed.has(rows[caller + 1]) && rows[caller] * format.PATH_ROW < caller) {
+      caller = rows[caller] * format.PATH_ROW;
+    }
+    const sum = caller === at ? undefined : sums[names.functionId(rows[caller + 1])];
+    if (sum) sum.row[SELF] = Math.min(sum.row[SELF] + rows[at + 2], sum.row[TOTAL]);
+  }
+}
+
 function describe(sum: Sum, id: number): FunctionProfile {
-  const { row } = sum;
-  const ms = (us: number): number | null => (sum.timed ? us / 1000 : null);
+  const { row, timed, location } = sum;
+  const byCall = timed && !sum.sampled;
   const meanUs = row[TOTAL] / Math.max(row[OUTERMOST], 1);
   return {
     id,
-    ...sum.location,
+    file: location.file,
+    name: location.name,
+    line: location.line,
+    column: location.column,
+    endLine: location.endLine,
+    kind: location.kind,
     calls: row[OUTERMOST] + row[NESTED],
     outermostCalls: row[OUTERMOST],
     resumes: row[RESUMES],
-    selfMs: ms(row[SELF]),
-    totalMs: ms(row[TOTAL]),
-    meanMs: ms(meanUs),
-    maxMs: ms(Math.min(Math.max(row[MAX], meanUs), row[TOTAL])),
-    waitMs: ms(row[WAIT]),
-    p50Ms: sum.timed ? percentileMs(sum, 0.5) : null,
-    p99Ms: sum.timed ? percentileMs(sum, 0.99) : null,
-    overheadMs: ms(Math.min(row[OVERHEAD], row[TOTAL])),
-    belowResolution: sum.timed && row[TOTAL] < LEAST_TICKS * sum.resolutionUs,
+    selfMs: timed ? row[SELF] / 1000 : null,
+    totalMs: timed ? row[TOTAL] / 1000 : null,
+    meanMs: timed && !sum.recursive ? meanUs / 1000 : null,
+    maxMs: byCall ? Math.min(Math.max(row[MAX], meanUs), row[TOTAL]) / 1000 : null,
+    waitMs: byCall ? row[WAIT] / 1000 : null,
+    p50Ms: byCall ? percentileMs(sum, 0.5) : null,
+    p99Ms: byCall ? percentileMs(sum, 0.99) : null,
+    overheadMs: byCall ? Math.min(row[OVERHEAD], row[TOTAL]) / 1000 : null,
+    belowResolution: timed && row[TOTAL] < LEAST_TICKS * sum.resolutionUs,
   };
 }
 
@@ -131,6 +178,7 @@ export function sumFunctions(threads: ThreadNames[]): { functions: FunctionProfi
   const sums: Sum[] = [];
   const ids = new Map<string, number>();
   for (const names of threads) addThread(names, sums, ids);
+  for (const names of threads) chargeUntimedToCallers(names, sums);
   function idle(): FunctionLocation[] {
     const records = new Map(threads.flatMap(({ journal }) => journal.names.map((record) => [record.key, record])));
     const found = new Map<string, FunctionLocation>();

@@ -25,19 +25,14 @@ export function toPreorder(slices: Slices, stackDepths: Int32Array): void {
   }
   while (ancestors.length > 0) leave(0);
 
-  function swap(column: Float64Array | Int32Array | Uint16Array | Uint8Array, a: number, b: number): void {
-    const held = column[a];
-    column[a] = column[b];
-    column[b] = held;
-  }
-  for (let index = 0; index < length; index++) {
-    for (let place = places[index]; place !== index; place = places[index]) {
-      swap(startUs, index, place);
-      swap(endUs, index, place);
-      swap(functionId, index, place);
-      swap(depth, index, place);
-      swap(flags, index, place);
-      swap(places, index, place);
-    }
-  }
+  for (const column of [startUs, endUs, functionId, depth, flags]) scatter(column, places, length);
+}
+
+function scatter(
+  column: Float64Array | Int32Array | Uint16Array | Uint8Array,
+  places: Int32Array,
+  length: number,
+): void {
+  const before = column.slice(0, length);
+  for (let index = 0; index < length; index++) column[places[index]] = before[index];
 }

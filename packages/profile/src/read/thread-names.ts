@@ -19,6 +19,8 @@ export class ThreadNames {
   hasGaps = false;
   /** Filled in as the functions are summed. */
   readonly functionIds = new Map<number, number>();
+  /** The thread's ids of the functions that have calls which weren't timed, in this thread or another. */
+  readonly untimed = new Set<number>();
 
   constructor(journal: Journal) {
     this.journal = journal;

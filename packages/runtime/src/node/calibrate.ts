@@ -1,17 +1,14 @@
 // Measures what the probes cost on this machine, with the helper's own copy of the recorder.
 import { performance } from "node:perf_hooks";
-import { GATE, RAISED, RING_READ, RING_WRITE } from "../memory.ts";
+import { COUNT_COST, EXACT_COST, GATE, RAISED, RING_READ, RING_WRITE, TICK_COST } from "../memory.ts";
 import { count, enter, exit } from "../record/calls.ts";
 import { clock } from "../record/clock.ts";
 import { initialize } from "../record/files.ts";
 import { platform, words } from "../record/state.ts";
+import { captureExactClock } from "./exact-clock.ts";
 
-/** For one call. */
-export interface ProbeCosts {
-  exactUs: number;
-  tickUs: number;
-  countUs: number;
-}
+/** What one call's probes cost, and where that goes in `floats`. */
+export type ProbeCost = [index: number, us: number];
 
 const BATCH_CALLS = 1000;
 const LEAST_COUNT_US = 0.0005;
@@ -35,14 +32,13 @@ function timeCalls(probes: ((id: number) => unknown)[], between: () => void): nu
 const timed = [(id: number) => exit(enter(id)), (id: number) => exit(enter(id + 8))];
 const counted = [count, (id: number) => count(id + 8)];
 const idle = [(id: number) => id, (id: number) => id + 8];
-let leastLoopUs = Infinity;
-const least: ProbeCosts = { exactUs: Infinity, tickUs: Infinity, countUs: Infinity };
+const least = { exactUs: Infinity, tickUs: Infinity, countUs: Infinity, loopUs: Infinity };
 
 /** The least costs of this round and all before it. It takes a few milliseconds, and calls `between` often. */
-export function calibrate(between: () => void): ProbeCosts {
+export function calibrateTimers(between: () => void): ProbeCost[] {
   if (least.exactUs === Infinity) {
     const drain = (): number => (words[RING_READ] = words[RING_WRITE]);
-    Object.assign(platform, { nowMs: () => performance.now(), drain, pulse() {} });
+    Object.assign(platform, { nowMs: captureExactClock(), drain, pulse() {} });
     initialize();
     // A hot survey writes no short slices either, and the journal's memory stays untouched.
     clock.thinsWhenHot = true;
@@ -54,8 +50,15 @@ export function calibrate(between: () => void): ProbeCosts {
   clock.ticking = true;
   words[GATE] = 0;
   least.tickUs = Math.min(least.tickUs, timeCalls(timed, between));
+  return [
+    [EXACT_COST, least.exactUs],
+    [TICK_COST, least.tickUs],
+  ];
+}
+
+export function calibrateCounter(between: () => void): ProbeCost[] {
   least.countUs = Math.min(least.countUs, timeCalls(counted, between));
-  leastLoopUs = Math.min(leastLoopUs, timeCalls(idle, between));
+  least.loopUs = Math.min(least.loopUs, timeCalls(idle, between));
   // A counter is so small that V8 always inlines it, so the cost of the calls above is no part of it.
-  return { ...least, countUs: Math.max(least.countUs - leastLoopUs, LEAST_COUNT_US) };
+  return [[COUNT_COST, Math.max(least.countUs - least.loopUs, LEAST_COUNT_US)]];
 }

@@ -3,9 +3,9 @@
 import { performance } from "node:perf_hooks";
 import { BroadcastChannel, type MessagePort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import * as at from "../memory.ts";
-import { activityOf, type Ending } from "../save/snapshot.ts";
+import { activityOf, callsOf, type Ending } from "../save/snapshot.ts";
 import { park, TICK_WAIT_MS, tickThread } from "../tick.ts";
-import { calibrate, type ProbeCosts } from "./calibrate.ts";
+import { calibrateCounter, calibrateTimers, type ProbeCost } from "./calibrate.ts";
 import * as signals from "./control.ts";
 import { reportFailure, ThreadFiles } from "./thread-files.ts";
 
@@ -13,8 +13,10 @@ import { reportFailure, ThreadFiles } from "./thread-files.ts";
 const FINE_TICKS = 1000;
 const COARSE_TICK_WAIT_MS = 0.95;
 const LARGE_SNAPSHOT_BYTES = 2 ** 18;
-/** A program that ends sooner isn't worth the processor time. The first round only gets V8 to optimise the probes. */
-const CALIBRATIONS_US = [150_000, 350_000, 1_500_000, 6_000_000];
+/** Calibrating takes about 0.1 s of processor time, which isn't worth it for probes that have cost less than this. */
+const LEAST_CALIBRATED_US = 20_000;
+/** Between rounds of calibrating. The first round only gets V8 to optimise the probes. */
+const CALIBRATION_GAPS_US = [200_000, 1_000_000, 5_000_000, Infinity];
 
 interface Served {
   memory: at.Memory;
@@ -98,16 +100,28 @@ function closeAll(): void {
   Atomics.notify(control, signals.CLOSING);
 }
 
-function applyCosts({ floats }: at.Memory, costs: ProbeCosts): void {
-  floats[at.EXACT_COST] = costs.exactUs;
-  floats[at.TICK_COST] = costs.tickUs;
-  floats[at.COUNT_COST] = costs.countUs;
+/** Timed probes or counters, each calibrated once a thread has made enough use of them. */
+const calibrations = [
+  { calibrate: calibrateTimers, spentUs: ({ floats }: at.Memory) => floats[at.OVERHEAD] },
+  {
+    calibrate: calibrateCounter,
+    spentUs: (memory: at.Memory) =>
+      memory.floats[at.OVERHEAD] > 1 ? 0 : callsOf(memory) * memory.floats[at.COUNT_COST],
+  },
+].map((kind) => ({ ...kind, rounds: 0, dueUs: 0, costs: [] as ProbeCost[] }));
+
+function calibrateFor(memory: at.Memory): void {
+  for (const kind of calibrations) {
+    if (tickedUs >= kind.dueUs && kind.spentUs(memory) > LEAST_CALIBRATED_US) {
+      const costs = kind.calibrate(tickIfDue);
+      if (kind.rounds > 0) kind.costs = costs;
+      kind.dueUs = tickedUs + CALIBRATION_GAPS_US[kind.rounds++];
+    }
+    for (const [index, us] of kind.costs) memory.floats[index] = us;
+  }
 }
 
 function run(): void {
-  const startedUs = nowUs();
-  let costs: ProbeCosts | undefined;
-  let calibrations = 0;
   let ticks = 0;
   for (;;) {
     const wakes = Atomics.load(control, signals.WAKE);
@@ -118,14 +132,10 @@ function run(): void {
     for (const thread of threads) {
       if (thread.memory.words[at.ENDED] === 1) release(thread);
       else if (tickedUs >= thread.dueUs) {
-        if (costs) applyCosts(thread.memory, costs);
         checkpoint(thread);
+        calibrateFor(thread.memory);
       }
       dueUs = Math.min(dueUs, thread.dueUs);
-    }
-    if (tickedUs - startedUs > CALIBRATIONS_US[calibrations]) {
-      const least = calibrate(tickIfDue);
-      if (calibrations++ > 0) costs = least;
     }
     const tickWaitMs = ticking && ++ticks > FINE_TICKS ? COARSE_TICK_WAIT_MS : TICK_WAIT_MS;
     Atomics.wait(control, signals.WAKE, wakes, ticking ? tickWaitMs : Math.max((dueUs - nowUs()) / 1000, 1));

@@ -4,27 +4,33 @@ import { tracing } from "../record/allocations.ts";
 import { clock, observeExactly, readUs, untimed } from "../record/clock.ts";
 import { recordCopy } from "../record/copies.ts";
 import { recordCollection } from "../record/events.ts";
+import { replay } from "../record/replay.ts";
 import { makeRuntime } from "../record/runtime.ts";
 import { buffer, platform } from "../record/state.ts";
+import { captureExactClock } from "./exact-clock.ts";
 import { captureRealm } from "./realm.ts";
+import { makeSampledProbes } from "./sampled-probes.ts";
 import type { Recorder, Session } from "./session.ts";
 
 export function createRuntime(sessionSource: string, helperSource: string): NodeRuntime {
-  // Fake timers replace the global `performance`, but not this one.
-  const { performance } = process.getBuiltinModule("node:perf_hooks");
   const realm = captureRealm();
-  const recorder: Recorder = { buffer, clock, readUs, observeExactly, untimed, recordCopy, recordCollection };
+  const recorder: Recorder = { buffer, clock, readUs, observeExactly, untimed, recordCopy, recordCollection, replay };
   let opened: Session | undefined;
   function session(): Session {
     opened ??= realm.evaluate<typeof import("./session.ts")>(sessionSource).openSession(recorder, realm, helperSource);
     return opened;
   }
 
-  platform.nowMs = Object.getPrototypeOf(performance).now.bind(performance);
+  platform.nowMs = captureExactClock();
   platform.drain = () => untimed(session().drain);
   platform.canTick = () => session().canTick();
   platform.wakeHelper = () => session().wakeHelper();
   platform.pulse = () => session().pulse();
+  platform.startSampling = () => {
+    const { sampling } = session();
+    sampling.start();
+    platform.replaceProbes = (firstFunction, count) => makeSampledProbes(firstFunction, count, sampling);
+  };
   tracing.platform = {
     isProxy: process.getBuiltinModule("node:util").types.isProxy,
     declareClass: (id, name, source) => untimed(() => session().saveClass(id, name, source)),
@@ -39,6 +45,14 @@ export function createRuntime(sessionSource: string, helperSource: string): Node
   if (process.env.TICKFLAME_COPIES === "1") session().watchCopies();
   return {
     ...runtime,
+    pause() {
+      runtime.pause();
+      opened?.sampling.notePaused();
+    },
+    resume() {
+      runtime.resume();
+      opened?.sampling.notePaused();
+    },
     settle1() {
       opened?.settle();
       runtime.flush();

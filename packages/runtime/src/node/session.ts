@@ -17,14 +17,13 @@ import { afterExitListeners, beforeSelfKill } from "./exit-hook.ts";
 import { HelperLink } from "./helper-link.ts";
 import { describeThread } from "./identity.ts";
 import type { Realm } from "./realm.ts";
+import { makeSampling, type Replayer, type Sampling } from "./sampling.ts";
 import { reportFailure, say, ThreadFiles } from "./thread-files.ts";
 import { watchCopies } from "./watch-copies.ts";
 
 /** What the session gets from the program's realm. */
-export interface Recorder {
+export interface Recorder extends Replayer {
   buffer: ArrayBufferLike;
-  clock: { readonly paused: boolean };
-  readUs(): number;
   observeExactly(): number;
   untimed<T>(work: () => T): T;
   recordCopy(kind: number, startUs: number, endUs: number, cpuUs: number, size: CopySize): void;
@@ -32,6 +31,7 @@ export interface Recorder {
 }
 
 export interface Session extends Sink {
+  sampling: Sampling;
   drain(): void;
   canTick(): boolean;
   wakeHelper(): void;
@@ -49,6 +49,7 @@ const LOCK_PATIENCE_MS = 5000;
 export function openSession(recorder: Recorder, realm: Realm, helperSource: string): Session {
   const memory = at.viewMemory(recorder.buffer);
   const helper = new HelperLink();
+  const sampling = makeSampling(recorder, memory);
   let files: ThreadFiles | undefined;
   let runPath = "";
   let started = false;
@@ -66,6 +67,7 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
   }
 
   function checkpoint(ending: { complete: boolean; ended: boolean }): void {
+    sampling.collect(ending.ended);
     takeCollections?.();
     checkpointUs = recorder.readUs();
     write((open) => {
@@ -135,6 +137,7 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
 
   return {
     start,
+    sampling,
     ...declarations(append),
     settle: () => settle(memory),
     finish() {

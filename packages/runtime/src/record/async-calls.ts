@@ -1,9 +1,12 @@
 // Calls of async functions and generators, which leave the stack while they are suspended.
+//
+// On ticks, most calls begin and end between two clock readings. So a call keeps references to readings, which it
+// shares with others, and does no arithmetic on times unless the reading has changed.
 import { SPAN } from "@tickflame/profile/journal/format";
 import * as at from "../memory.ts";
 import type { Frame } from "../probes.ts";
-import { active, enter, exit } from "./calls.ts";
-import { clock, observe } from "./clock.ts";
+import { enter, exit, outermostDepths, slowPath } from "./calls.ts";
+import { clock, type Reading } from "./clock.ts";
 import { recordDuration } from "./durations.ts";
 import { addField, beginEvent, endEvent, thresholdsUs } from "./events.ts";
 import { floats, frames, stack, stats, waits, words } from "./state.ts";
@@ -11,126 +14,145 @@ import { floats, frames, stack, stats, waits, words } from "./state.ts";
 /** The last span id given out, and that of the innermost async call on the stack. */
 const spans = { last: 0, current: 0 };
 
-const RUNNING = -1;
-const DONE = -2;
+/** A call that has resumed in a pause is running, but not on the stack. */
+const UNSTACKED = -1_000_000_000;
+const DONE = UNSTACKED - 1;
+
+function takeReading(): Reading {
+  return (clock.reading = { nowUs: floats[at.NOW], runUs: floats[at.RUN] });
+}
 
 /** Only the program's own suspended function refers to this, so an abandoned call is collected with it. */
 class AsyncCall implements Frame {
-  declare private readonly id: number;
-  declare private readonly firstSite: number;
-  declare private readonly span: number;
-  declare private readonly parentSpan: number;
-  declare private readonly parentFunction: number;
-  declare private readonly startUs: number;
-  /** 0 while it is off the stack. */
-  declare private depth: number;
-  /** Where it is suspended, or `RUNNING`, or `DONE`. */
-  declare private site: number;
-  declare private outerSpan: number;
+  declare readonly id: number;
+  declare readonly firstSite: number;
+  declare readonly span: number;
+  declare readonly parentSpan: number;
+  declare readonly parentFunction: number;
+  declare readonly start: Reading;
   /** When it last suspended or resumed. */
-  declare private sinceUs: number;
-  declare private runningUs: number;
+  declare since: Reading;
+  /** The site where it is suspended, or minus its depth while it runs, or `UNSTACKED`, or `DONE`. */
+  declare place: number;
+  declare outerSpan: number;
+  /** Undefined until it has run across a reading. V8 would allocate a box for a member that always holds a double. */
+  declare runningUs: number | undefined;
 
   constructor(id: number, firstSite: number, depth: number) {
     this.id = id;
     this.firstSite = firstSite;
-    this.span = ++spans.last;
     this.parentSpan = this.outerSpan = spans.current;
-    this.parentFunction = depth > 1 ? stack[depth - 1] : -1;
-    this.startUs = floats[at.NOW];
-    this.depth = depth;
-    this.site = RUNNING;
-    this.sinceUs = floats[at.RUN];
-    this.runningUs = 0;
-    spans.current = this.span;
+    this.span = spans.current = ++spans.last;
+    this.parentFunction = stack[depth - 1];
+    this.start = this.since = clock.reading ?? takeReading();
+    this.place = -depth;
+    this.runningUs = undefined;
     frames[depth * at.FRAME + at.STRETCH] = 1;
   }
 
   s<T>(value: T, site: number): T {
-    if (this.site !== RUNNING) return value;
-    this.leave();
-    this.site = this.firstSite + site;
-    waits[this.site * at.WAITS + at.PENDING]++;
+    if (this.place >= 0 || this.place === DONE) return value;
+    leave(this);
+    this.place = this.firstSite + site;
+    waits[this.place * at.WAITS + at.BEGUN_WAITS]++;
     return value;
   }
 
   r<T>(value?: T): T | undefined {
-    if (this.site < 0) return value;
-    const depth = words[at.DEPTH] + 1;
-    const recording = depth > words[at.GATE] || observe();
-    this.endWait();
-    if (recording) {
-      stats[this.id * at.STATS + at.RESUMES]++;
-      active[this.id]++;
-      words[at.PROBES]++;
-      stack[depth] = this.id;
-      frames[depth * at.FRAME + at.STRETCH] = 2;
-      this.depth = words[at.DEPTH] = depth;
-      this.outerSpan = spans.current;
-      spans.current = this.span;
-    }
+    if (this.place >= 0) resume(this);
     return value;
   }
 
   x(): void {
-    if (this.site === DONE) return;
+    if (this.place === DONE) return;
     try {
-      this.end();
+      end(this);
     } catch {
       // The program's stack is about to overflow, and the program must not see that here.
     }
   }
-
-  private end(): void {
-    if (this.site === RUNNING) {
-      this.leave();
-    } else {
-      if (words[at.GATE] === at.RAISED) observe();
-      this.endWait();
-    }
-    this.site = DONE;
-    const exact = !clock.ticking;
-    if (exact || this.runningUs > 0) recordDuration(this.id, this.runningUs, exact);
-    const lengthUs = floats[at.NOW] - this.startUs;
-    if (lengthUs >= thresholdsUs[SPAN] && (exact || lengthUs > 0)) {
-      beginEvent(SPAN, 0, 0, this.id, this.startUs, floats[at.NOW]);
-      addField(this.runningUs);
-      addField(this.span);
-      addField(this.parentFunction);
-      addField(this.parentSpan);
-      endEvent(SPAN);
-    }
-  }
-
-  private leave(): void {
-    const depth = this.depth;
-    if (depth !== 0) {
-      exit(depth);
-      frames[depth * at.FRAME + at.STRETCH] = 0;
-      this.depth = 0;
-      spans.current = this.outerSpan;
-      this.runningUs += floats[at.RUN] - this.sinceUs;
-      // The call may never end, and still be the longest.
-      if (this.runningUs > stats[this.id * at.STATS + at.MAX]) stats[this.id * at.STATS + at.MAX] = this.runningUs;
-    }
-    this.sinceUs = floats[at.RUN];
-  }
-
-  private endWait(): void {
-    const row = this.site * at.WAITS;
-    const waitedUs = floats[at.RUN] - this.sinceUs;
-    this.site = RUNNING;
-    this.sinceUs = floats[at.RUN];
-    waits[row + at.PENDING]--;
-    waits[row + at.ENDED_WAITS]++;
-    if (waitedUs === 0) return;
-    waits[row + at.WAITED] += waitedUs;
-    if (waitedUs > waits[row + at.LONGEST_WAIT]) waits[row + at.LONGEST_WAIT] = waitedUs;
-    stats[this.id * at.STATS + at.WAIT] += waitedUs;
-  }
 }
 // Without `Object.prototype` behind it, no setter or frozen member of the program's can affect the assignments above.
 Object.setPrototypeOf(AsyncCall.prototype, null);
+
+/** Moves the call on to the latest reading, and returns the time since its last. */
+function catchUp(call: AsyncCall): number {
+  const { runUs } = call.since;
+  call.since = clock.reading ?? takeReading();
+  return call.since.runUs - runUs;
+}
+
+function chargeRunning(call: AsyncCall): void {
+  const runningUs = (call.runningUs = (call.runningUs ?? 0) + catchUp(call));
+  // The call may never end, and still be the longest.
+  if (runningUs > stats[call.id * at.STATS + at.MAX]) stats[call.id * at.STATS + at.MAX] = runningUs;
+}
+
+function chargeWaiting(call: AsyncCall): void {
+  const row = call.place * at.WAITS;
+  const waitedUs = catchUp(call);
+  waits[row + at.WAITED] += waitedUs;
+  if (waitedUs > waits[row + at.LONGEST_WAIT]) waits[row + at.LONGEST_WAIT] = waitedUs;
+  stats[call.id * at.STATS + at.WAIT] += waitedUs;
+}
+
+function leave(call: AsyncCall): void {
+  if (call.place === UNSTACKED) return void catchUp(call);
+  const depth = -call.place;
+  exit(depth);
+  frames[depth * at.FRAME + at.STRETCH] = 0;
+  spans.current = call.outerSpan;
+  call.place = UNSTACKED;
+  if (call.since !== clock.reading) chargeRunning(call);
+}
+
+function endWait(call: AsyncCall): void {
+  if (call.since !== clock.reading) chargeWaiting(call);
+  waits[call.place * at.WAITS + at.ENDED_WAITS]++;
+  call.place = UNSTACKED;
+}
+
+function resume(call: AsyncCall): void {
+  const { id } = call;
+  const depth = words[at.DEPTH] + 1;
+  const recording = depth > words[at.GATE] || slowPath.observe();
+  endWait(call);
+  if (!recording) return;
+  const outer = outermostDepths[id];
+  if (outer >= depth || stack[outer] !== id) outermostDepths[id] = depth;
+  stats[id * at.STATS + at.RESUMES]++;
+  words[at.PROBES]++;
+  stack[depth] = id;
+  frames[depth * at.FRAME + at.STRETCH] = 2;
+  words[at.DEPTH] = depth;
+  call.place = -depth;
+  call.outerSpan = spans.current;
+  spans.current = call.span;
+}
+
+function recordSpan({ id, start, span, parentSpan, parentFunction, runningUs = 0 }: AsyncCall): void {
+  const exact = !clock.ticking;
+  if (exact || runningUs > 0) recordDuration(id, runningUs, exact);
+  const lengthUs = floats[at.NOW] - start.nowUs;
+  if (lengthUs < thresholdsUs[SPAN] || (!exact && lengthUs === 0)) return;
+  beginEvent(SPAN, 0, 0, id, start.nowUs, floats[at.NOW]);
+  addField(runningUs);
+  addField(span);
+  addField(parentFunction);
+  addField(parentSpan);
+  endEvent(SPAN);
+}
+
+function end(call: AsyncCall): void {
+  if (call.place < 0) {
+    leave(call);
+  } else {
+    if (words[at.GATE] === at.RAISED) slowPath.observe();
+    endWait(call);
+  }
+  call.place = DONE;
+  if (call.start !== clock.reading || !clock.ticking) recordSpan(call);
+}
 
 /** The frame of a call that isn't recorded. */
 export const unrecordedFrame: Frame = { s: (value) => value, r: (value) => value, x() {} };

@@ -14,11 +14,11 @@ import { counts, floats, frames, stack, stats, words } from "./state.ts";
  */
 const DEEP = 1000;
 
-/** How many frames each function has on the stack. */
-export const active = new Int32Array(at.MAX_FUNCTIONS);
+/** Where each function's outermost frame is, or was: it is still there if the stack says so. */
+export const outermostDepths = new Int32Array(at.MAX_FUNCTIONS);
 
 /** The probes reach the slow path only through this. See `hideSlowPath`. */
-const slowPath = { observe, exit: exitGuarded };
+export const slowPath = { observe, exit: exitGuarded };
 
 /**
  * Keeps V8 from inlining the slow path into the probes, which would make them too large to inline into the program.
@@ -39,7 +39,13 @@ export function hideSlowPath(): void {
 export function enter(id: number): number {
   const depth = words[at.DEPTH] + 1;
   if (depth <= words[at.GATE] && !slowPath.observe()) return 0;
-  counts[active[id]++ === 0 ? 2 * id : 2 * id + 1]++;
+  const outer = outermostDepths[id];
+  if (outer < depth && stack[outer] === id) {
+    counts[2 * id + 1]++;
+  } else {
+    counts[2 * id]++;
+    outermostDepths[id] = depth;
+  }
   words[at.PROBES]++;
   stack[depth] = id;
   return (words[at.DEPTH] = depth);
@@ -47,7 +53,6 @@ export function enter(id: number): number {
 
 export function exit(depth: number): void {
   if (depth > words[at.GATE] && depth === words[at.DEPTH]) {
-    active[stack[depth]]--;
     words[at.DEPTH] = depth - 1;
   } else if (depth < DEEP) {
     slowPath.exit(depth);
@@ -84,7 +89,7 @@ function exitSlowly(depth: number): void {
   pop(0);
 }
 
-function pop(flags: number): void {
+export function pop(flags: number): void {
   const depth = words[at.DEPTH];
   words[at.DEPTH] = depth - 1;
   if (depth >= DEPTHS) return;
@@ -92,7 +97,6 @@ function pop(flags: number): void {
   const frame = depth * at.FRAME;
   const stretch = frames[frame + at.STRETCH];
   frames[frame + at.STRETCH] = 0;
-  active[id]--;
   if (depth > words[at.OPENED]) return;
 
   words[at.OPENED] = depth - 1;

@@ -16,6 +16,8 @@ import { resolveTimedFrames } from "./tree.ts";
 const BURST_READINGS = 60_000;
 const READINGS_PER_US = 0.02;
 const READINGS_PER_REVIEW = 1000;
+/** Long enough to earn the readings of one review. */
+const COOLING_US = 100_000;
 const HOT_FLOOR_US = 1000;
 /**
  * Totals get all of a gap between ticks, which keeps them unbiased. One call gets no more of it than this, which is
@@ -28,16 +30,26 @@ const MOST_OVERHEAD = 0.75;
 
 const { load, store, compareExchange } = Atomics;
 
+/** `floats[NOW]` and `floats[RUN]` at one moment. */
+export interface Reading {
+  readonly nowUs: number;
+  readonly runUs: number;
+}
+
 /** Members are cheaper for V8 than variables, and hold doubles without allocating. */
 export const clock = {
   choice: "exact" as ClockChoice,
   /** Whether short calls leave the trace once the thread is hot. */
   thinsWhenHot: false,
+  hot: false,
   ticking: false,
   paused: false,
+  /** The latest, once an async call has asked for it. */
+  reading: undefined as Reading | undefined,
   untilReview: 0,
   credit: BURST_READINGS + 0.5,
   reviewedUs: 0.5,
+  tickUs: 0.5,
 };
 
 export function readUs(): number {
@@ -63,8 +75,10 @@ function openFrames(skippedUs: number): void {
   }
 }
 
-function advance(nowUs: number, skippedUs: number): void {
-  openFrames(skippedUs);
+/** Accounts for the time up to the latest tick, or up to now. It reads the time itself, so that V8 doesn't box it. */
+function advance(byTick: boolean): void {
+  if (!byTick && words[at.OPENED] < words[at.DEPTH]) openFrames(0);
+  const nowUs = byTick ? clock.tickUs : readUs();
   const elapsedUs = nowUs - floats[at.NOW];
   if (elapsedUs <= 0) return;
   if (words[at.UNTIMED] === 0) {
@@ -82,6 +96,14 @@ function advance(nowUs: number, skippedUs: number): void {
     floats[at.RUN] += elapsedUs;
   }
   floats[at.NOW] = nowUs;
+  clock.reading = undefined;
+}
+
+/** Accounts for the time up to a tick. New frames began `skippedUs` after the last reading. */
+export function chargeUntil(tickUs: number, skippedUs: number): void {
+  clock.tickUs = tickUs;
+  openFrames(skippedUs);
+  advance(true);
 }
 
 /** Moves the gate to the opened frames, unless the helper has raised it in the meantime. */
@@ -112,6 +134,7 @@ function review(): void {
     }
   }
   if (!clock.ticking) setFloor(hot && clock.thinsWhenHot ? HOT_FLOOR_US : 0);
+  clock.hot = hot;
   clock.credit = hot ? 0 : credit;
   clock.reviewedUs = nowUs;
   clock.untilReview = READINGS_PER_REVIEW;
@@ -124,12 +147,12 @@ function observeTick(): void {
   store(words, at.GATE, words[at.DEPTH]);
   if (load(words, at.TICKING) === 0) {
     stopTicking();
-    advance(readUs(), 0);
+    advance(false);
     return review();
   }
   const lastUs = floats[at.LAST_TICK];
   const skippedUs = (firstUs < lastUs ? firstUs : lastUs) - LONGEST_GUESS_US - floats[at.NOW];
-  advance(lastUs, skippedUs > 0 ? skippedUs : 0);
+  chargeUntil(lastUs, skippedUs > 0 ? skippedUs : 0);
 }
 
 /** Accounts for the time up to now. Call it when the gate is raised. Returns false in a pause. */
@@ -138,9 +161,10 @@ export function observe(): boolean {
     observeTick();
     return true;
   }
-  advance(readUs(), 0);
+  advance(false);
   if (clock.paused) return false;
-  if (--clock.untilReview <= 0 || (clock.choice === "tick" && platform.canTick())) review();
+  const mayHaveCooled = clock.hot && floats[at.NOW] - clock.reviewedUs > COOLING_US;
+  if (--clock.untilReview <= 0 || mayHaveCooled || (clock.choice === "tick" && platform.canTick())) review();
   return true;
 }
 
@@ -148,7 +172,7 @@ export function observe(): boolean {
 export function observeExactly(): number {
   if (clock.ticking && words[at.GATE] === at.RAISED) observeTick();
   const opened = words[at.OPENED];
-  advance(readUs(), 0);
+  advance(false);
   followOpened(opened);
   return floats[at.NOW];
 }

@@ -7,20 +7,32 @@ import { recordAllocation } from "./allocations.ts";
 import { enterAsync, unrecordedFrame } from "./async-calls.ts";
 import { count, enter, exit, hideSlowPath } from "./calls.ts";
 import { clock, readUs } from "./clock.ts";
-import { floats, paths, words } from "./state.ts";
+import { floats, paths, platform, stack, words } from "./state.ts";
+import { enterOrThrottle, makeThrottledProbe } from "./throttle.ts";
 
 /** Until the helper has calibrated them: what a call's probes cost on a machine of about 2.5 GHz. */
-const DEFAULT_EXACT_US = 0.14;
+const DEFAULT_EXACT_US = 0.13;
 const DEFAULT_TICK_US = 0.01;
 const DEFAULT_COUNT_US = 0.0015;
 
 const registered: Record<string, Probes | undefined> = Object.create(null);
 
-const unrecordedProbes: Probes = { e: () => 0, x() {}, c() {}, a: () => unrecordedFrame, n: (object) => object };
+export const unrecordedProbes: Probes = {
+  e: () => 0,
+  b: () => 0,
+  x() {},
+  c() {},
+  a: () => unrecordedFrame,
+  n: (object) => object,
+};
 
-function makeProbes(firstFunction: number, firstSite: number): Probes {
+function makeProbes(firstFunction: number, functionCount: number, firstSite: number): Probes {
+  let brief: Probes["b"] | undefined;
   return {
     e: (id) => enter(firstFunction + id),
+    get b() {
+      return (brief ??= makeThrottledProbe(firstFunction, functionCount, enterOrThrottle));
+    },
     x: exit,
     c: (id) => count(firstFunction + id),
     a: (id) => enterAsync(firstFunction + id, firstSite),
@@ -39,7 +51,7 @@ function makeProbes(firstFunction: number, firstSite: number): Probes {
 export function initialize(): void {
   words[at.GATE] = at.RAISED;
   words[at.NODES] = 1;
-  paths[0] = paths[1] = -1;
+  stack[0] = paths[0] = paths[1] = -1;
   floats[at.NOW] = floats[at.STARTED] = readUs();
   // Both start above any total that they can lead to, so that an open total is negative.
   floats[at.RUN] = floats[at.OVERHEAD] = 1;
@@ -65,6 +77,7 @@ export function chooseClock(settings: RecordingSettings): void {
   const everyFunction = settings.mode !== "narrowed" || settings.allocations !== undefined;
   clock.choice = settings.clock ?? (everyFunction ? "auto" : "exact");
   clock.thinsWhenHot = everyFunction;
+  if (settings.clock === "sample" && settings.mode !== "count") platform.startSampling?.();
 }
 
 export function findProbes(key: string): Probes | undefined {
@@ -84,7 +97,8 @@ export function addFile(
     words[at.LIMITS] |= FUNCTION_LIMIT;
     return unrecordedProbes;
   }
-  const probes = makeProbes(firstFunction, firstSite);
+  const probes =
+    platform.replaceProbes?.(firstFunction, functionCount) ?? makeProbes(firstFunction, functionCount, firstSite);
   words[at.FUNCTIONS] += functionCount;
   words[at.SITES] += siteCount;
   saveNames(firstFunction, firstSite);

@@ -1,5 +1,6 @@
 // This thread's memory. These are constants so that V8 can compile their addresses into the probes.
 import { memoryBytes, viewMemory } from "../memory.ts";
+import type { Probes } from "../probes.ts";
 
 export const buffer: ArrayBufferLike = new (typeof SharedArrayBuffer === "function" ? SharedArrayBuffer : ArrayBuffer)(
   memoryBytes(),
@@ -19,6 +20,9 @@ export interface Platform {
   wakeHelper(): void;
   /** Called every few hundred calls on the exact clock: the chance to save, where no helper does. */
   pulse(): void;
+  /** Starts the sample clock, where there is one. From then on, `replaceProbes` makes each file's probes. */
+  startSampling?(): void;
+  replaceProbes?(firstFunction: number, functionCount: number): Probes;
 }
 
 /** Filled in once, by the platform's entry point. */

@@ -96,12 +96,22 @@ function histogramRows({ stats, histograms }: at.Memory, functions: number[]): n
   return rows;
 }
 
+function throttledIds({ stats }: at.Memory, functions: number[]): number[] {
+  const ids: number[] = [];
+  for (let row = 0; row < functions.length; row += format.FUNCTION_ROW) {
+    if (stats[functions[row] * at.STATS + at.THROTTLED] === 1) ids.push(functions[row]);
+  }
+  return ids;
+}
+
 function waitRows({ words, waits }: at.Memory): number[] {
   const rows: number[] = [];
   for (let site = 0; site < words[at.SITES]; site++) {
     const row = site * at.WAITS;
-    if (waits[row + at.ENDED_WAITS] === 0 && waits[row + at.PENDING] === 0) continue;
-    rows.push(site, ...waits.subarray(row, row + at.WAITS));
+    if (waits[row + at.BEGUN_WAITS] === 0) continue;
+    // The thread may be running. Waits that end between these two reads must not seem to be pending.
+    const [begun, ended] = [waits[row + at.BEGUN_WAITS], waits[row + at.ENDED_WAITS]];
+    rows.push(site, ended, waits[row + at.WAITED], waits[row + at.LONGEST_WAIT], Math.max(begun - ended, 0));
   }
   return rows;
 }
@@ -133,11 +143,13 @@ function stackRows(open: OpenCalls): number[] {
   return rows;
 }
 
-function summarize({ words, floats }: at.Memory, open: OpenCalls, ending: Ending, functions: number[]): string {
+function summarize(memory: at.Memory, open: OpenCalls, ending: Ending, functions: number[]): string {
+  const { words, floats } = memory;
+  const sampled = floats[at.SAMPLED] > 0 && floats[at.SAMPLED] === callsOf(memory) + 1;
   let overheadUs = floats[at.OVERHEAD] - 1;
   // Counting probes never read the clock, so their cost comes from the counts of the functions that have no time.
-  for (let row = 0; floats[at.TICKS] === 0 && row < functions.length; row += format.FUNCTION_ROW) {
-    if (functions[row + 4] === 0) overheadUs += functions[row + 1] * floats[at.COUNT_COST];
+  for (let row = 0; (sampled || floats[at.TICKS] === 0) && row < functions.length; row += format.FUNCTION_ROW) {
+    if (sampled || functions[row + 4] === 0) overheadUs += functions[row + 1] * floats[at.COUNT_COST];
   }
   const summary: format.SummaryRecord = {
     endUs: open.endUs,
@@ -145,6 +157,7 @@ function summarize({ words, floats }: at.Memory, open: OpenCalls, ending: Ending
     ...ending,
     ticks: floats[at.TICKS],
     tickedUs: floats[at.TICKED],
+    sampled: sampled || undefined,
     overheadUs,
     exactCallUs: floats[at.EXACT_COST],
     repairs: floats[at.REPAIRS],
@@ -166,6 +179,7 @@ export function takeSnapshot(memory: at.Memory, nowUs: () => number, ending: End
     if (floats[at.NOW] - open.observedUs > TOLERATED_DRIFT_US && attempt < 2) continue;
     return [
       encodeNumbers(format.FUNCTION_ROWS, functions),
+      encodeNumbers(format.THROTTLED_ROWS, throttledIds(memory, functions)),
       encodeNumbers(format.HISTOGRAM_ROWS, histogramRows(memory, functions)),
       encodeNumbers(format.WAIT_ROWS, waitRows(memory)),
       tree,

@@ -9,9 +9,14 @@ export type Wrapper = [open: string, close: string];
 // Method shorthand, because esbuild's keepNames would wrap an arrow in a helper of the file.
 const IDLE_FRAME = "{s(v){return v},r(v){return v},x(){}}";
 
-/** `p` is the plan's prefix. After it, `e x c a n u` are the file's probes, and `d f l` a function's own variables. */
+function timed(p: string, enter: string, id: number | string): Wrapper {
+  return [`var ${p}d=typeof ${p}${enter}=="function"?${p}${enter}(${id}):0;try{`, `}finally{${p}d&&${p}x(${p}d)}`];
+}
+
+/** `p` is the plan's prefix. After it, `e b x c a n u` are the file's probes, and `d f l` a function's own variables. */
 export const SHAPES: Record<Shape, (p: string, id: number | string) => Wrapper> = {
-  timed: (p, id) => [`var ${p}d=typeof ${p}e=="function"?${p}e(${id}):0;try{`, `}finally{${p}d&&${p}x(${p}d)}`],
+  timed: (p, id) => timed(p, "e", id),
+  brief: (p, id) => timed(p, "b", id),
   framed: (p, id) => [`var ${p}f=typeof ${p}a=="function"&&${p}a(${id})||${IDLE_FRAME};try{`, `}finally{${p}f.x()}`],
   counted: (p, id) => [`typeof ${p}c=="function"&&${p}c(${id});`, ""],
   suspend: (p, id) => [`${p}f.s(`, `,${id})`],
@@ -53,35 +58,56 @@ function registerFunction(p: string, link: Link): string {
   return `${load}(${quote(link.specifier)}).register1`;
 }
 
-/** Goes before the file's first statement. */
-export function header({ prefix: p, link }: Plan): string {
+/** The probes that a body reaches through `typeof`, and all that the file uses. */
+function probesOf({ edits }: Plan): { guarded: string[]; all: string[]; disposes: boolean } {
+  const used = new Set(edits.map((edit) => ("shape" in edit ? edit.shape : undefined)));
+  const probes = (byShape: Partial<Record<Shape, string>>): string[] => [
+    ...new Set(Object.entries(byShape).flatMap(([shape, probe]) => (used.has(shape as Shape) ? probe : []))),
+  ];
+  const guarded = probes({ timed: "e", brief: "b", framed: "a", counted: "c" });
+  const others = probes({ timed: "x", brief: "x", allocate: "n", allocateGuarded: "n" });
+  return { guarded, all: [...guarded, ...others], disposes: used.has("suspendOnDispose") };
+}
+
+/**
+ * Goes before the file's first statement. Where it can, it binds each probe once and for all: V8 then takes the probe
+ * for a constant, and compiles the guards away.
+ */
+export function header(plan: Plan): string {
+  const { prefix: p, link } = plan;
+  if (!plan.mayRunEarly) {
+    const bindings = probesOf(plan).all.map((probe) => `,${p}${probe}=${p}p.${probe}`);
+    return `var ${p}p=${p}i()${bindings.join("")};`;
+  }
   const imported = link.by === "import" ? `import{register1 as ${p}r}from${quote(link.specifier)};` : "";
   return `${imported}${p}i(1);`;
 }
 
 /**
- * Goes at the end of the file, where its length is in nobody's way. It is all hoisted, because in an import cycle a
- * function can run before its file does. Each probe registers the file and is replaced by the runtime's. If there is
- * no runtime when the file loads, the probes are switched off; a stack overflow only puts registering off.
+ * Probes that are all hoisted. Each registers the file and is replaced by the runtime's. If there is no runtime when
+ * the file loads, they are switched off; a stack overflow only puts registering off.
  */
-export function footer({ prefix: p, link, key, table, tableJson, settings, edits }: Plan): string {
-  const used = new Set(edits.map((edit) => ("shape" in edit ? edit.shape : undefined)));
-  const guarded = [used.has("timed") && "e", used.has("framed") && "a", used.has("counted") && "c"].filter(Boolean);
-  const allocates = used.has("allocate") || used.has("allocateGuarded");
-  const probes = [...guarded, used.has("timed") && "x", allocates && "n"].filter(Boolean);
-
-  const counts = `${table.functions.length},${table.sites.length}`;
-  const args = `"${key}",${counts},${quote(tableJson)},${escapeCharacters(JSON.stringify(settings))}`;
-  const adopt = probes.map((probe) => `${p}${probe}=p.${probe};`).join("");
-  const switchOff = guarded.map((probe) => `${p}${probe}=0;`).join("") + (allocates ? `${p}n=v=>v` : "");
+function earlyProbes(p: string, register: string, { guarded, all }: ReturnType<typeof probesOf>): string {
+  const adopt = all.map((probe) => `${p}${probe}=p.${probe};`).join("");
+  const switchOff = guarded.map((probe) => `${p}${probe}=0;`).join("") + (all.includes("n") ? `${p}n=v=>v` : "");
   return [
-    `function ${p}i(t){try{var p=${registerFunction(p, link)}(${args});${adopt}return p}`,
+    `function ${p}i(t){try{var p=${register};${adopt}return p}`,
     `catch(e){if(t&&e.name!="RangeError"){${switchOff}}}}`,
     ...guarded.map((probe) => `function ${p}${probe}(i){var p=${p}i();return p?p.${probe}(i):0}`),
-    used.has("timed") ? `function ${p}x(){}` : "",
-    allocates ? `function ${p}n(v,i){var p=${p}i();return p?p.n(v,i):v}` : "",
-    used.has("suspendOnDispose")
-      ? `function ${p}u(f,i){try{var k=Symbol.dispose}catch(e){}return k?{[k](){f.s(0,i)}}:null}`
-      : "",
+    all.includes("x") ? `function ${p}x(){}` : "",
+    all.includes("n") ? `function ${p}n(v,i){var p=${p}i();return p?p.n(v,i):v}` : "",
   ].join("");
+}
+
+/** Goes at the end of the file, where its length is in nobody's way. */
+export function footer(plan: Plan): string {
+  const { prefix: p, link, key, table, tableJson, settings } = plan;
+  const probes = probesOf(plan);
+  const counts = `${table.functions.length},${table.sites.length}`;
+  const args = `"${key}",${counts},${quote(tableJson)},${escapeCharacters(JSON.stringify(settings))}`;
+  const register = `${registerFunction(p, link)}(${args})`;
+  // With no runtime the file runs unrecorded. A stack overflow is the program's, as at any other call.
+  const binder = `function ${p}i(){try{return ${register}}catch(e){if(e.name=="RangeError")throw e;return{n(v){return v}}}}`;
+  const disposer = `function ${p}u(f,i){try{var k=Symbol.dispose}catch(e){}return k?{[k](){f.s(0,i)}}:null}`;
+  return (plan.mayRunEarly ? earlyProbes(p, register, probes) : binder) + (probes.disposes ? disposer : "");
 }

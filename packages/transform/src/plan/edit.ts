@@ -5,6 +5,7 @@ import type { Place } from "./place.ts";
 /** What goes around a target. `emit/shapes.ts` has the text of each. */
 export type Shape =
   | "timed"
+  | "brief"
   | "framed"
   | "counted"
   | "suspend"

@@ -2,10 +2,11 @@
 import { createHash } from "node:crypto";
 import type { File, Function as FunctionNode } from "@babel/types";
 import type { TraceMap } from "@jridgewell/trace-mapping";
-import type { NamesTable, RecordingSettings } from "@tickflame/profile";
+import type { FunctionEntry, NamesTable, RecordingSettings } from "@tickflame/profile/names-table";
 import { relativePath } from "../file-filter.ts";
 import type { RuntimeLink, Selection } from "../options.ts";
 import { isInModulePackage, type SourceType, typeByExtension } from "../parse/module-kind.ts";
+import { findBriefFunctions } from "./brief.ts";
 import { boundNames, planDeclarations } from "./declarations.ts";
 import type { Edit, Shape, Site } from "./edit.ts";
 import { calleeText } from "./names.ts";
@@ -49,8 +50,18 @@ export interface Plan {
   prefix: string;
   settings: RecordingSettings;
   link: Link;
+  /** In an import cycle, a function can run before the file's first statement. */
+  mayRunEarly: boolean;
   edits: Edit[];
   skipped: SkippedFunction[];
+}
+
+/** V8 spends long compiling a program this large, and longer for every `try`. Its brief functions get none. */
+const LARGE_FILE_FUNCTIONS = 2000;
+
+/** A clock that was asked for times every function, and an allocation's stack has to be whole. */
+function mayOnlyCount({ mode, clock = "auto", allocations }: RecordingSettings): boolean {
+  return mode === "survey" && clock === "auto" && !allocations;
 }
 
 const KEY_PREFIX = "tickflame1_";
@@ -104,21 +115,25 @@ class Planner {
     return this.table.sites.push([this.#fileId(file), owner, line, column, kind]) - 1;
   }
 
-  addFunction(found: FoundFunction): void {
+  /** `shape` is what the function gets if it is synchronous. */
+  addFunction(found: FoundFunction, shape: Shape): void {
     const origin = this.#origins.ofFunction(found);
     if (!origin || !this.#selection.includesFunction(origin.file, origin.name)) return;
     const { file, name, line, column, endLine, kind } = origin;
-    const onlyCounts = this.#selection.settings.mode === "count";
+    const { mode, clock } = this.#selection.settings;
+    const onlyCounts = mode === "count" || clock === "sample";
     const reason = origin.skip ?? (found.suspendsInWith && !onlyCounts ? "with statement" : undefined);
     if (reason) {
       this.skipped.push({ file, name, line, reason });
       return;
     }
     const { place, suspensions, declarations } = found;
-    const id = this.table.functions.push([this.#fileId(file), name, line, column, endLine, kind]) - 1;
+    const entry: FunctionEntry = [this.#fileId(file), name, line, column, endLine, kind];
+    if (shape === "counted") entry[6] = 1;
+    const id = this.table.functions.push(entry) - 1;
     this.#functionIds.set(found, id);
-    this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? "framed" : "timed", id));
-    if (onlyCounts) return;
+    this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? "framed" : shape, id));
+    if (onlyCounts || shape === "counted") return;
 
     // The makers come last so that they are innermost: in the same block as the declarations, whatever else wraps it.
     const siteIds = new Map<Site, number>();
@@ -157,7 +172,9 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
     ? mappedOrigins(inputMap, root, file, (original) => selection.mayHaveFunctions(original))
     : ownOrigins(file);
   const planner = new Planner(origins, selection);
-  for (const found of scan.functions) planner.addFunction(found);
+  const brief = mayOnlyCount(settings) ? findBriefFunctions(scan.functions) : undefined;
+  const briefShape = scan.functions.length > LARGE_FILE_FUNCTIONS ? "counted" : "brief";
+  for (const found of scan.functions) planner.addFunction(found, brief?.has(found) ? briefShape : "timed");
   if (settings.allocations) planner.addAllocations(scan);
 
   const { table, edits, skipped } = planner;
@@ -168,5 +185,6 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   const link: Link = changed ? planLink(scan, code, options) : { by: "global" };
   const key = KEY_PREFIX + hash.slice(0, 16);
   const prefix = `cov_${parseInt(hash.slice(0, 10), 16).toString(36)}_`;
-  return { changed, table, tableJson, key, prefix, settings, link, edits, skipped };
+  const mayRunEarly = scan.hasModuleSyntax || scan.hasModuleTypes || link.by === "import";
+  return { changed, table, tableJson, key, prefix, settings, link, mayRunEarly, edits, skipped };
 }

@@ -1,5 +1,6 @@
 // The one walk over a file. It keeps its own stack, because a chain of calls can be deeper than the engine's.
 import type { CallExpression, Class, File, Function as FunctionNode, NewExpression, Node } from "@babel/types";
+import { type Caller, noteWork } from "./brief.ts";
 import { type Declarations, findDeclarations } from "./declarations.ts";
 import type { Edit } from "./edit.ts";
 import { calleeText, nameClass, nameFunction, nameMember, runtimeName, type Surroundings, TOP_LEVEL } from "./names.ts";
@@ -7,10 +8,7 @@ import { childKeysOf, isLeaf, type Place, unwrap } from "./place.ts";
 import { isMockCall, readIgnoreComments, reasonToSkipTrivial, reasonToSkipWhole, type SkipReason } from "./skips.ts";
 import { planSuspension } from "./suspensions.ts";
 
-export interface FoundFunction {
-  place: Place<FunctionNode>;
-  /** Without the suffix of a repeat. */
-  baseName: string;
+export interface FoundFunction extends Caller {
   skip: SkipReason | undefined;
   /** Defined for an async function or a generator. */
   suspensions: Edit[] | undefined;
@@ -115,6 +113,7 @@ class Scanner {
     const { node } = visit;
     let { context } = visit;
     const { owner } = context;
+    if (owner?.callees) noteWork(owner, node);
     if (owner?.suspensions) {
       for (const edit of planSuspension(visit, owner.place.node) ?? []) {
         owner.suspensions.push(edit);
@@ -230,6 +229,7 @@ class Scanner {
       skip: barrier ?? (this.#tracesAllocations && trivial === "pure selector" ? undefined : trivial),
       suspensions: node.async || node.generator ? [] : undefined,
       suspendsInWith: false,
+      callees: node.async || node.generator ? undefined : [],
       declarations: findDeclarations(visit),
     };
     this.found.functions.push(owner);

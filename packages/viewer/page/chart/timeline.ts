@@ -32,6 +32,7 @@ function callBand({ functions, resolutionUs, clock }: Recording, { slices }: Thr
       flags[slice] & SLICE_RESUMED ? "Resumed after an await or a yield." : "",
       isOpenEnded(slice) ? "Its end wasn't recorded." : "",
       clock === "tick" && durationUs < 10 * resolutionUs! ? `A tick of the clock is ${formatUs(resolutionUs!)}.` : "",
+      clock === "sample" ? "This is a run of samples, and may be several calls." : "",
     ];
     return {
       title: label(slice),

@@ -1,0 +1,64 @@
+const CHUNK_BYTES = 1 << 18;
+/** More than any number takes. */
+const NUMBER_BYTES = 32;
+const ZERO = 48;
+const POINT = 46;
+
+/** Writes text that repeats from bytes that were encoded once, which is several times faster than joining strings. */
+export class ByteWriter {
+  readonly #write: (chunk: Uint8Array) => void;
+  readonly #encoder = new TextEncoder();
+  #chunk = new Uint8Array(CHUNK_BYTES);
+  #length = 0;
+
+  /** `write` may keep the chunks. */
+  constructor(write: (chunk: Uint8Array) => void) {
+    this.#write = write;
+  }
+
+  encode(text: string): Uint8Array {
+    return this.#encoder.encode(text);
+  }
+
+  text(text: string): void {
+    this.bytes(this.encode(text));
+  }
+
+  /** Leaves room for one number. */
+  bytes(bytes: Uint8Array): void {
+    if (this.#length + bytes.length + NUMBER_BYTES > this.#chunk.length) {
+      this.flush();
+      this.#chunk = new Uint8Array(Math.max(CHUNK_BYTES, bytes.length + NUMBER_BYTES));
+    }
+    this.#chunk.set(bytes, this.#length);
+    this.#length += bytes.length;
+  }
+
+  /** `before`, and then a whole number from 0 to 2^53. */
+  integer(before: Uint8Array, value: number): void {
+    this.bytes(before);
+    let end = this.#length + 1;
+    for (let bound = 10; bound <= value && bound < 1e17; bound *= 10) end++;
+    for (let at = end - 1, rest = value; at >= this.#length; at--) {
+      const higher = Math.floor(rest / 10);
+      this.#chunk[at] = ZERO + (rest - 10 * higher);
+      rest = higher;
+    }
+    this.#length = end;
+  }
+
+  /** `before`, and then a whole number of thousandths as a decimal. */
+  thousandths(before: Uint8Array, value: number): void {
+    const whole = Math.floor(value / 1000);
+    this.integer(before, whole);
+    let rest = (value - 1000 * whole) | 0;
+    if (rest > 0) this.#chunk[this.#length++] = POINT;
+    for (; rest > 0; rest = (rest % 100) * 10) this.#chunk[this.#length++] = ZERO + ((rest / 100) | 0);
+  }
+
+  /** Nothing more may be written after the last flush. */
+  flush(): void {
+    this.#write(this.#chunk.subarray(0, this.#length));
+    this.#length = 0;
+  }
+}

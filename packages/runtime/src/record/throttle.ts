@@ -1,0 +1,48 @@
+// Probes that a function can switch, for good, to a bare counter. A brief function does, once it is called often on a
+// hot thread.
+import * as at from "../memory.ts";
+import { count, enter } from "./calls.ts";
+import { clock } from "./clock.ts";
+import { counts, stats } from "./state.ts";
+
+/** Few enough that V8 has seldom optimised the function or its callers by then. */
+const LEAST_CALLS = 500;
+/** A getter or a proxy can make a function slow although its text is brief. */
+const MOST_MEAN_US = 3;
+
+const { freeze } = Object;
+
+/**
+ * One function's switch. V8 takes a frozen array's element for a constant, and an added member too. So code that it
+ * optimises after the switch holds the counter alone, and no call to `enter` or `exit`.
+ */
+export class Throttle {
+  declare counted?: true;
+}
+Object.setPrototypeOf(Throttle.prototype, null);
+
+/** What a brief function does until it is switched. */
+export function enterOrThrottle(id: number, throttle: Throttle): number {
+  const calls = counts[2 * id];
+  const totalUs = stats[id * at.STATS + at.TOTAL];
+  if (clock.hot && calls >= LEAST_CALLS && totalUs >= 0 && totalUs <= calls * MOST_MEAN_US) {
+    stats[id * at.STATS + at.THROTTLED] = 1;
+    throttle.counted = true;
+  }
+  return enter(id);
+}
+
+export function makeThrottledProbe(
+  firstFunction: number,
+  functionCount: number,
+  unswitched: (id: number, throttle: Throttle) => number,
+): (id: number) => number {
+  const made: Throttle[] = [];
+  for (let id = 0; id < functionCount; id++) made[id] = new Throttle();
+  const throttles = freeze(made);
+  return (id) => {
+    if (!throttles[id].counted) return unswitched(firstFunction + id, throttles[id]);
+    count(firstFunction + id);
+    return 0;
+  };
+}
