@@ -67,21 +67,34 @@ const top = (times: Times, count: number): string[] =>
     .slice(0, count)
     .map(([key]) => key);
 
-/** `narrowed` are runs of a pass that was narrowed to the survey's candidates. */
-export function describeAccuracy(folder: string, samplesDir: string, surveys: Profile[], narrowed: Profile[]): string {
+export interface Runs {
+  surveys: Profile[];
+  /** Surveys on the sample clock. */
+  sampled: Profile[];
+  /** Of a pass that was narrowed to a survey's candidates. */
+  narrowed: Profile[];
+}
+
+export function describeAccuracy(folder: string, samplesDir: string, { surveys, sampled, narrowed }: Runs): string {
   const files = fs.readdirSync(samplesDir).map((name) => path.join(samplesDir, name));
-  const sampled = medianTimes(files.map((file) => sampledTimes(file, folder, surveys[0].functions)));
-  const slowest = top(sampled, 20);
-  const found = median(
-    surveys.map((survey) => top(recordedTimes(survey), 30).filter((key) => slowest.includes(key)).length),
-  );
-  const exact = medianTimes(narrowed.map(recordedTimes));
-  const errors = slowest
-    .filter((key) => exact.has(key))
-    .map((key) => Math.abs((exact.get(key) as number) / (sampled.get(key) as number) - 1));
-  const timed =
-    errors.length > 0
-      ? `timed ${errors.length} of them, a median of ${(100 * median(errors)).toFixed(1)}% from the sampler`
-      : "timed none of them";
-  return `Of the sampler's ${slowest.length} slowest functions, ${found} are in the survey's top 30. The narrowed pass ${timed}.`;
+  const reference = medianTimes(files.map((file) => sampledTimes(file, folder, surveys[0].functions)));
+  const slowest = top(reference, 20);
+  const found = (runs: Profile[]): number =>
+    median(runs.map((run) => top(recordedTimes(run), 30).filter((key) => slowest.includes(key)).length));
+  function timed(runs: Profile[]): string {
+    const times = medianTimes(runs.map(recordedTimes));
+    const errors = slowest
+      .filter((key) => times.has(key))
+      .map((key) => Math.abs(times.get(key)! / reference.get(key)! - 1));
+    if (errors.length === 0) return "timed none";
+    return `timed ${errors.length}, a median of ${(100 * median(errors)).toFixed(1)}% from the sampler`;
+  }
+  return [
+    `Of the sampler's ${slowest.length} slowest functions:`,
+    `- the survey has ${found(surveys)} in its top 30`,
+    sampled.length > 0 && `- the sample clock has ${found(sampled)} in its top 30, and ${timed(sampled)}`,
+    narrowed.length > 0 && `- the narrowed pass ${timed(narrowed)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
 }

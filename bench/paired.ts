@@ -31,8 +31,9 @@ export interface Sample {
 
 export interface Measured {
   name: string;
-  /** Empty if it didn't finish. */
+  /** Empty if it didn't finish, and then `failure` says why. */
   samples: Sample[];
+  failure: string | undefined;
   ms: number;
   peakMb: number;
   /** The median over rounds of this variant's time by the first variant's, with the least and the greatest. */
@@ -45,8 +46,8 @@ export function median(values: number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-/** Runs a variant once. Returns undefined if it ran out of time. */
-export function runOnce(variant: Variant): Sample | undefined {
+/** Returns a sample, or why there is none. */
+function tryOnce(variant: Variant): Sample | string {
   variant.prepare?.();
   const peakFile = path.join(os.tmpdir(), `tickflame-bench-peak-${process.pid}`);
   const env = { ...process.env, ...variant.env, BENCH_PEAK_FILE: peakFile };
@@ -55,9 +56,9 @@ export function runOnce(variant: Variant): Sample | undefined {
   const start = performance.now();
   const result = spawnSync(process.execPath, args, { ...options, encoding: "utf8", killSignal: "SIGKILL" });
   const ms = performance.now() - start;
-  if (variant.timeoutMs !== undefined && ms >= variant.timeoutMs) return undefined;
+  if (variant.timeoutMs !== undefined && ms >= variant.timeoutMs) return `not done in ${variant.timeoutMs / 1000} s`;
   if (result.status !== (variant.expectedStatus ?? 0)) {
-    if (variant.mayFail) return undefined;
+    if (variant.mayFail) return `crashed (${/^\w*Error\b.{0,80}/m.exec(result.stderr)?.[0] ?? result.signal})`;
     throw new Error(`${variant.name} ended with ${result.status ?? result.signal}:\n${result.stderr.slice(-2000)}`);
   }
   const peakMb = Number(fs.readFileSync(peakFile, "utf8")) / 1024;
@@ -65,17 +66,23 @@ export function runOnce(variant: Variant): Sample | undefined {
   return { ms, peakMb, stdout: result.stdout };
 }
 
+/** Returns undefined if it didn't finish. */
+export function runOnce(variant: Variant): Sample | undefined {
+  const sample = tryOnce(variant);
+  return typeof sample === "string" ? undefined : sample;
+}
+
 /** Runs every variant once a round, in an order that rotates. The first variant is the baseline. */
 export function runPaired(variants: Variant[], rounds: number): Measured[] {
   const samples: Sample[][] = variants.map(() => []);
-  const givenUp = new Set<number>();
+  const givenUp = new Map<number, string>();
   for (let round = 0; round < rounds; round++) {
     for (let step = 0; step < variants.length; step++) {
       const index = (step + round) % variants.length;
       if (givenUp.has(index) || round >= (variants[index].maxRounds ?? rounds)) continue;
-      const sample = runOnce(variants[index]);
-      if (sample) samples[index].push(sample);
-      else givenUp.add(index);
+      const sample = tryOnce(variants[index]);
+      if (typeof sample === "string") givenUp.set(index, sample);
+      else samples[index].push(sample);
     }
   }
   return variants.map(({ name }, index): Measured => {
@@ -83,6 +90,7 @@ export function runPaired(variants: Variant[], rounds: number): Measured[] {
     return {
       name,
       samples: samples[index],
+      failure: givenUp.get(index),
       ms: median(samples[index].map((sample) => sample.ms)),
       peakMb: median(samples[index].map((sample) => sample.peakMb)),
       ratio: median(ratios),
@@ -93,9 +101,9 @@ export function runPaired(variants: Variant[], rounds: number): Measured[] {
 
 export function printMeasured(title: string, rows: Measured[]): void {
   console.log(`\n### ${title}\n\n| | Time | Ratio | Spread | Peak memory |\n| --- | --- | --- | --- | --- |`);
-  for (const { name, samples, ms, ratio, spread, peakMb } of rows) {
+  for (const { name, samples, failure, ms, ratio, spread, peakMb } of rows) {
     const range = spread.map((value) => value.toFixed(2)).join(" to ");
     const cells = `${ms.toFixed(0)} ms | ${ratio.toFixed(2)}× | ${range} | ${peakMb.toFixed(0)} MB`;
-    console.log(`| ${name} | ${samples.length > 0 ? cells : "did not finish | | |"} |`);
+    console.log(`| ${name} | ${samples.length > 0 ? cells : `${failure} | | |`} |`);
   }
 }

@@ -94,12 +94,13 @@ describe("candidate lists", () => {
 
 test.each([
   [{ candidate: "x" }, 'no option "candidate"'],
-  [{ clock: "fast" }, `"clock" takes "auto", "tick" or "exact", not 'fast'`],
+  [{ clock: "fast" }, `"clock" takes "auto", "tick", "exact" or "sample", not 'fast'`],
   [{ include: [/src/] }, '"include" takes a glob'],
   [{ count: "yes" }, '"count" takes true or false'],
   [{ thresholdUs: -1 }, '"thresholdUs" takes a number'],
   [{ maxDepth: 1.5 }, '"maxDepth" takes a whole number'],
   [{ count: true, allocations: "A" }, "Leave one of them out"],
+  [{ clock: "sample", allocations: "A" }, "Leave one of them out"],
 ])("%o is refused", (options, message) => {
   expect(() => resolve(options)).toThrow(message);
 });

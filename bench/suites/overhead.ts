@@ -3,6 +3,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import type { Profile } from "@tickflame/profile";
 import { describeAccuracy, readRuns } from "../accuracy.ts";
 import { type Measured, printMeasured, runOnce, runPaired, type Variant } from "../paired.ts";
 import type { SuiteContext } from "../suite.ts";
@@ -42,6 +43,7 @@ function makeVariants(context: SuiteContext, workload: Workload, cwd: string): V
   const makers: Record<string, () => Variant> = {
     "cpu-prof": () => plain("cpu-prof", "--cpu-prof", "--cpu-prof-dir=samples"),
     survey: () => built("survey", []),
+    sample: () => built("sample", ["--clock", "sample"]),
     narrowed() {
       runOnce(built("first", []));
       // A workload with no candidates, such as fib, runs uninstrumented.
@@ -89,9 +91,13 @@ export function run(context: SuiteContext): void {
     if (changed) throw new Error(`${workload.name} printed something else under ${changed.name}`);
     printMeasured(workload.title, rows);
     printCalls(cwd, rows);
-    const [samples, survey, narrowed] = ["samples", "survey.out", "narrowed.out"].map((name) => path.join(cwd, name));
-    if ([samples, survey, narrowed].every((folder) => fs.existsSync(folder))) {
-      console.log(`\n${describeAccuracy(cwd, samples, readRuns(survey), readRuns(narrowed))}`);
+    const runsOf = (name: string): Profile[] =>
+      fs.existsSync(path.join(cwd, `${name}.out`)) ? readRuns(path.join(cwd, `${name}.out`)) : [];
+    const [samples, surveys] = [path.join(cwd, "samples"), runsOf("survey")];
+    if (fs.existsSync(samples) && surveys.length > 0) {
+      console.log(
+        `\n${describeAccuracy(cwd, samples, { surveys, sampled: runsOf("sample"), narrowed: runsOf("narrowed") })}`,
+      );
     }
   }
 }

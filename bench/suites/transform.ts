@@ -10,8 +10,8 @@ const files = JSON.parse(fs.readFileSync("files.json", "utf8"));
 const each = (instrument) => files.forEach((file, index) => {
   const filename = path.resolve(index + path.extname(file));
   const { code, map } = instrument(fs.readFileSync(file, "utf8"), filename);
-  fs.writeFileSync("out.js", code);
-  fs.writeFileSync("out.js.map", JSON.stringify(map));
+  fs.writeFileSync("out/" + index + ".js", code);
+  fs.writeFileSync("out/" + index + ".js.map", JSON.stringify(map));
 });
 const load = require("node:module").createRequire(process.argv[2] + "/");`;
 
@@ -32,6 +32,10 @@ function scriptsIn(folder: string): string[] {
 
 export function run({ repo, scratch, rounds }: SuiteContext): void {
   const installed = (file: string): string => path.join(repo, "node_modules", file);
+  function prepare(): void {
+    fs.rmSync(path.join(scratch, "out"), { recursive: true, force: true });
+    fs.mkdirSync(path.join(scratch, "out"));
+  }
   const workloads = [
     {
       title: "yaml and @babel/traverse",
@@ -45,7 +49,13 @@ export function run({ repo, scratch, rounds }: SuiteContext): void {
     fs.writeFileSync(path.join(scratch, "files.json"), JSON.stringify(files));
     const variants = Object.entries(TOOLS).map(([name, script], index): Variant => {
       fs.writeFileSync(path.join(scratch, `tool-${index}.cjs`), READ_FILES + script);
-      return { name, args: [`tool-${index}.cjs`, repo], cwd: scratch, maxRounds: index === 0 ? rounds : maxRounds };
+      return {
+        name,
+        args: [`tool-${index}.cjs`, repo],
+        cwd: scratch,
+        prepare,
+        maxRounds: index === 0 ? rounds : maxRounds,
+      };
     });
     const megabytes = files.reduce((sum, file) => sum + fs.statSync(file).size, 0) / 2 ** 20;
     const size = `${files.length === 1 ? "" : `${files.length} files, `}${megabytes.toFixed(1)} MB`;

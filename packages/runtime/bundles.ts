@@ -27,7 +27,14 @@ const define = {
 
 const forBrowsers: BuildOptions = { platform: "browser", target: "es2022", minify: true };
 const TICKER_SOURCE = embed("src/browser/ticker.ts", { ...forBrowsers, format: "iife" });
-const browser: BuildOptions = { ...forBrowsers, define: { ...define, TICKER_SOURCE } };
+/** Members that never leave the bundle: no JSON, message or other copy of the runtime has them. */
+const PRIVATE_MEMBERS = `
+  choice thinsWhenHot ticking paused reading untilReview credit reviewedUs tickUs nowUs runUs pendingUs opened resolved
+  parentSpan parentFunction outerSpan runningUs since place counted observe generation switched toCheck classCount
+  platform isProxy declareClass nowMs canTick wakeHelper pulse drain startSampling replaceProbes saveNames saveMark
+  saveClass counts stats frames waits paths tallies senders histograms ring ids span built`;
+const mangleProps = new RegExp(`^(?:${PRIVATE_MEMBERS.trim().split(/\s+/).join("|")})$`);
+const browser: BuildOptions = { ...forBrowsers, mangleProps, define: { ...define, TICKER_SOURCE } };
 
 export const bundles: Bundle[] = [
   { entry: "src/index.ts", output: "runtime/runtime.cjs", options: { define } },

@@ -7,7 +7,8 @@ export function captureExactClock(): () => number {
   const now: () => number = Object.getPrototypeOf(performance).now.bind(performance);
   // On Node 20 this takes a quarter less time, but the program may have replaced it already.
   const { hrtime } = process;
-  if (!Function.prototype.toString.call(hrtime).includes("binding.hrtime();")) return now;
+  if (typeof hrtime !== "function" || !Function.prototype.toString.call(hrtime).includes("binding.hrtime();"))
+    return now;
 
   const firstSecond = hrtime()[0];
   let originMs = Infinity;

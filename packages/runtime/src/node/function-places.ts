@@ -1,6 +1,5 @@
 // Tells which instrumented function a frame of V8's profiler is. Each function shows its own place at its first call,
 // so this holds whatever has compiled, bundled or minified the code since it was instrumented.
-import { fileURLToPath } from "node:url";
 
 /** Lines and columns count from 0. */
 export interface SampledFrame {
@@ -18,6 +17,15 @@ interface Head {
 
 export type Probe = (id: number) => unknown;
 
+function pathOf(url: string): string {
+  try {
+    return process.getBuiltinModule("node:url").fileURLToPath(url);
+  } catch {
+    // `vm` lets a script have any name.
+    return url;
+  }
+}
+
 export class FunctionPlaces {
   readonly #heads = new Map<string, Map<number, Head[]>>();
   readonly #scripts = new Map<string, string>();
@@ -26,7 +34,7 @@ export class FunctionPlaces {
   #scriptOf(name: string): string {
     let script = this.#scripts.get(name);
     if (script === undefined) {
-      script = name.startsWith("file:///") ? fileURLToPath(name) : name;
+      script = name.startsWith("file:///") ? pathOf(name) : name;
       this.#scripts.set(name, script);
     }
     return script;

@@ -23,7 +23,22 @@ export interface Replayer {
 
 export function makeSampling(recorder: Replayer, memory: at.Memory): Sampling {
   const places = new FunctionPlaces();
+  const { floats } = memory;
   let sampler: Sampler | undefined;
+
+  function replayAll(running: Sampler, isLast: boolean): void {
+    const { startUs, samples } = running.take();
+    if (isLast) {
+      running.close();
+      sampler = undefined;
+    } else {
+      running.start();
+    }
+    recorder.replay(startUs, samples);
+    floats[at.TICKS] += samples.length;
+    floats[at.TICKED] += (samples.at(-1)?.endUs ?? startUs) - startUs;
+  }
+
   return {
     start() {
       try {
@@ -36,22 +51,15 @@ export function makeSampling(recorder: Replayer, memory: at.Memory): Sampling {
     locateCaller: (id, probe) => places.locateCaller(id, probe),
     notePaused: () => sampler?.notePaused(recorder.clock.paused),
     collect(isLast) {
-      const { floats } = memory;
-      if (sampler) {
-        const { startUs, samples } = sampler.take();
-        if (isLast) {
-          sampler.close();
-          sampler = undefined;
-        } else {
-          sampler.start();
-        }
-        recorder.replay(startUs, samples);
-        floats[at.TICKS] += samples.length;
-        floats[at.TICKED] += (samples.at(-1)?.endUs ?? startUs) - startUs;
-      } else if (floats[at.SAMPLED] === 0) {
-        return;
+      try {
+        if (sampler) replayAll(sampler, isLast);
+        else if (floats[at.SAMPLED] === 0) return;
+        floats[at.SAMPLED] = callsOf(memory) + 1;
+      } catch (error) {
+        sampler = undefined;
+        floats[at.SAMPLED] = 0;
+        say(`Node didn't hand over its samples, so calls are only counted (${messageOf(error)})`);
       }
-      floats[at.SAMPLED] = callsOf(memory) + 1;
     },
   };
 }

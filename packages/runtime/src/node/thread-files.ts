@@ -6,7 +6,7 @@ import { FILE_HEADER_BYTES } from "@tickflame/profile/journal/format";
 import { printable } from "@tickflame/profile/printable";
 import { readBytes, replaceFile, writeAll } from "@tickflame/profile/run/files";
 import { FAILED, LOCK, type Memory } from "../memory.ts";
-import { drainEvents, type Ending, isSettled, takeSnapshot } from "../save/snapshot.ts";
+import { drainEvents, type Ending, isSampled, isSettled, takeSnapshot } from "../save/snapshot.ts";
 import { REPORTED } from "./control.ts";
 
 /** Writes a line to stderr without touching `process.stderr`, which the program may be watching. */
@@ -75,7 +75,11 @@ export class ThreadFiles {
     this.drain();
     const journalBytes = statSync(`${this.#stem}.journal`).size;
     const complete = ending.complete || isSettled(this.#memory);
-    const records = [encodeFileHeader(), ...takeSnapshot(this.#memory, nowUs, { ...ending, complete, journalBytes })];
+    const sampled = isSampled(this.#memory);
+    const records = [
+      encodeFileHeader(),
+      ...takeSnapshot(this.#memory, nowUs, { ...ending, complete, journalBytes, sampled }),
+    ];
     between?.();
     // The events go first, so that no snapshot on disk is newer than its journal.
     this.drain();

@@ -8,6 +8,7 @@ export interface Ending {
   complete: boolean;
   ended: boolean;
   journalBytes?: number;
+  sampled?: boolean;
 }
 
 /** The stack, with the time since the thread's last clock reading, which it hasn't charged to anything yet. */
@@ -143,9 +144,8 @@ function stackRows(open: OpenCalls): number[] {
   return rows;
 }
 
-function summarize(memory: at.Memory, open: OpenCalls, ending: Ending, functions: number[]): string {
-  const { words, floats } = memory;
-  const sampled = floats[at.SAMPLED] > 0 && floats[at.SAMPLED] === callsOf(memory) + 1;
+function summarize({ words, floats }: at.Memory, open: OpenCalls, ending: Ending, functions: number[]): string {
+  const { sampled } = ending;
   let overheadUs = floats[at.OVERHEAD] - 1;
   // Counting probes never read the clock, so their cost comes from the counts of the functions that have no time.
   for (let row = 0; (sampled || floats[at.TICKS] === 0) && row < functions.length; row += format.FUNCTION_ROW) {
@@ -157,7 +157,6 @@ function summarize(memory: at.Memory, open: OpenCalls, ending: Ending, functions
     ...ending,
     ticks: floats[at.TICKS],
     tickedUs: floats[at.TICKED],
-    sampled: sampled || undefined,
     overheadUs,
     exactCallUs: floats[at.EXACT_COST],
     repairs: floats[at.REPAIRS],
@@ -209,6 +208,11 @@ export function callsOf({ words, counts }: at.Memory): number {
 /** Has the thread's checkpoints count as its last, until it makes another call. */
 export function settle(memory: at.Memory): void {
   memory.floats[at.SETTLED] = callsOf(memory) + 1;
+}
+
+/** Whether the sample clock has handed in times for all the calls so far. */
+export function isSampled(memory: at.Memory): boolean {
+  return memory.floats[at.SAMPLED] > 0 && memory.floats[at.SAMPLED] === callsOf(memory) + 1;
 }
 
 export function isSettled(memory: at.Memory): boolean {
