@@ -92,11 +92,13 @@ export class Sampler {
     const paths = findPaths(nodes, this.#places);
     const taken: Sample[] = [];
     let path: Path = NO_PATH;
-    let ids = path.ids;
+    let [ids, before] = [path.ids, path.ids];
     for (let index = 0, edges = 0, endUs = stopUs - (endTime - startTime); index < samples.length; index++) {
       endUs += timeDeltas[index];
       path = paths.get(samples[index]) ?? path;
-      if (!path.isOurs) ids = restoreOuterFrames(path, ids);
+      if (!path.isOurs) ids = restoreOuterFrames(path, before);
+      // V8 sometimes fails to read a stack, and that must not lose the outer frames of those after it.
+      if (ids.length > 0) before = ids;
       while (this.#pauseEdges[edges] <= endUs) edges++;
       if (endUs > this.#startUs) taken.push({ ids: path.isOurs || edges % 2 === 1 ? undefined : ids, endUs });
     }
