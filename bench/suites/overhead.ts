@@ -53,7 +53,7 @@ function makeVariants(context: SuiteContext, workload: Workload, cwd: string): V
     count: () => built("count", ["--count"]),
     exact: () => ({ ...built("exact", ["--clock", "exact"]), maxRounds: 1 }),
     "event-array"() {
-      const variant = built("event-array", []);
+      const variant = built("event-array", ["--clock", "exact"]);
       const baseline = path.join(context.repo, "fixtures/workloads/event-array-runtime.cjs");
       fs.copyFileSync(baseline, path.join(cwd, "event-array/tickflame-runtime/runtime.cjs"));
       return { ...variant, maxRounds: 1 };

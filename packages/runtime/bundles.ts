@@ -32,7 +32,7 @@ const PRIVATE_MEMBERS = `
   choice thinsWhenHot ticking paused reading untilReview credit reviewedUs tickUs nowUs runUs pendingUs opened resolved
   parentSpan parentFunction outerSpan runningUs since place counted observe generation switched toCheck classCount
   platform isProxy declareClass nowMs canTick wakeHelper pulse drain startSampling replaceProbes saveNames saveMark
-  saveClass counts stats frames waits paths tallies senders histograms ring ids span built`;
+  saveClass counts stats frames waits paths tallies senders histograms ring ids span built hot last current names stack`;
 const mangleProps = new RegExp(`^(?:${PRIVATE_MEMBERS.trim().split(/\s+/).join("|")})$`);
 const browser: BuildOptions = { ...forBrowsers, mangleProps, define: { ...define, TICKER_SOURCE } };
 

@@ -54,8 +54,6 @@ export const OVERHEAD = 2;
 export const EXACT_COST = 3;
 export const TICK_COST = 4;
 export const COUNT_COST = 5;
-/** What a counting probe adds: 1, or 0 in a pause. */
-export const COUNT_STEP = 6;
 export const REPAIRS = 7;
 /** The helper's latest tick, and the first that the thread hasn't seen yet. */
 export const LAST_TICK = 8;

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import picomatch from "picomatch";
+import type Picomatch from "picomatch";
 
 /** Where `instrument` puts its copy of the runtime, inside the output folder. */
 export const RUNTIME_FOLDER = "tickflame-runtime";
@@ -26,6 +26,8 @@ function compileGlob(glob: string, root: string): (file: string) => boolean {
   const fromRoot = path.posix.normalize(given).replace(/\/$/, "");
   if (fromRoot === ".") return (file) => !file.startsWith("../");
   const pattern = !given.includes("/") && given.includes("*") && given !== "**" ? `**/${fromRoot}` : fromRoot;
+  // Most runs have no glob, and loading is a part of every run.
+  const picomatch: typeof Picomatch = require("picomatch");
   const matches = picomatch([pattern, `${pattern}/**`], { dot: true });
   return (file) =>
     // Frameworks name folders `[id]` and `(group)`, so a glob is also tried as a plain path.

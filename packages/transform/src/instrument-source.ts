@@ -1,5 +1,5 @@
 import path from "node:path";
-import remapping, { type SourceMapInput } from "@jridgewell/remapping";
+import type { default as Remapping, SourceMapInput } from "@jridgewell/remapping";
 import { decodedMap, type TraceMap } from "@jridgewell/trace-mapping";
 import type { NamesTable } from "@tickflame/profile";
 import type MagicString from "magic-string";
@@ -49,6 +49,7 @@ function mapOf(text: MagicString, filename: string, inputMap: TraceMap | undefin
   };
   // Sources are paths, which composing would take for URLs, so they go through as their indexes.
   const input = { ...decodedMap(inputMap), sources: inputMap.sources.map((_, index) => String(index)) };
+  const remapping: typeof Remapping = require("@jridgewell/remapping");
   const { sources, sourcesContent, names, mappings } = remapping([own, input] as SourceMapInput[], () => null);
   const paths = sources.map((index) => inputMap.sources[Number(index)]!);
   return { version: 3, sources: paths, sourcesContent, names, mappings: mappings as string };

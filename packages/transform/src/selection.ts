@@ -17,6 +17,8 @@ export interface SelectionHost {
   onNote?(text: string): void;
   /** What relative lists and the root are resolved from. Default: the working directory. */
   cwd?: string;
+  /** The root to use if the options name none, where the host has found it already. */
+  defaultRoot?: string;
   /** Options that the host reads itself. Any other unknown option is an error. */
   ownOptions?: string[];
   /** Absolute paths that the user named outright, which count even inside `node_modules`. */
@@ -108,7 +110,7 @@ function warningsOf(patterns: FunctionPatterns | undefined, instrumented: Functi
 export function resolveSelection(options: SelectionOptions = {}, host: SelectionHost = {}): ResolvedSelection {
   checkOptions(options, host.ownOptions ?? []);
   const cwd = path.resolve(host.cwd ?? ".");
-  const root = findRoot(options.root, cwd);
+  const root = findRoot(options.root ?? host.defaultRoot, cwd);
   const entries = host.entries ?? readEntries(options, host, cwd);
   const patterns = entries && compilePatterns(entries, root);
   const settings = settingsOf(options, patterns !== undefined);

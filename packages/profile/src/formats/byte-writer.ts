@@ -37,14 +37,11 @@ export class ByteWriter {
   /** `before`, and then a whole number from 0 to 2^53. */
   integer(before: Uint8Array, value: number): void {
     this.bytes(before);
-    let end = this.#length + 1;
-    for (let bound = 10; bound <= value && bound < 1e17; bound *= 10) end++;
-    for (let at = end - 1, rest = value; at >= this.#length; at--) {
-      const higher = Math.floor(rest / 10);
-      this.#chunk[at] = ZERO + (rest - 10 * higher);
-      rest = higher;
-    }
-    this.#length = end;
+    const digits = String(value);
+    const chunk = this.#chunk;
+    let at = this.#length;
+    for (let index = 0; index < digits.length; index++) chunk[at++] = digits.charCodeAt(index);
+    this.#length = at;
   }
 
   /** `before`, and then a whole number of thousandths as a decimal. */

@@ -133,8 +133,13 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
 
 /** What was measured of a function before it was only counted goes where the rest of its time went: to its callers. */
 function chargeUntimedToCallers(names: ThreadNames, sums: Sum[]): void {
-  names.functionIds.forEach((id, ownId) => sums[id].timed || names.untimed.add(ownId));
-  if (names.untimed.size === 0) return;
+  let hasTime = false;
+  names.functionIds.forEach((id, ownId) => {
+    if (sums[id].timed) return;
+    names.untimed.add(ownId);
+    hasTime ||= sums[id].row[SELF] > 0;
+  });
+  if (!hasTime) return;
   const rows = rowsOf(names.journal, format.PATH_ROWS);
   for (let at = format.PATH_ROW; at + format.PATH_ROW <= rows.length; at += format.PATH_ROW) {
     let caller = at;

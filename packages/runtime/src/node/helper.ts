@@ -10,7 +10,7 @@ import * as signals from "./control.ts";
 import { reportFailure, ThreadFiles } from "./thread-files.ts";
 
 /** Waking costs tens of microseconds in a virtual machine, and a long run has ticks enough at half the rate. */
-const FINE_TICKS = 1000;
+const FINE_TICKS = 500;
 const COARSE_TICK_WAIT_MS = 0.95;
 const LARGE_SNAPSHOT_BYTES = 2 ** 18;
 /** Calibrating takes about 0.1 s of processor time, which isn't worth it for probes that have cost less than this. */

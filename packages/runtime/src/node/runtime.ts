@@ -26,7 +26,8 @@ export function createRuntime(sessionSource: string, helperSource: string): Node
   platform.canTick = () => session().canTick();
   platform.wakeHelper = () => session().wakeHelper();
   platform.pulse = () => session().pulse();
-  platform.startSampling = () => {
+  platform.startSampling = (settings) => {
+    if (settings.clock !== "sample" || settings.mode === "count") return;
     const { sampling } = session();
     sampling.start();
     platform.replaceProbes = (firstFunction, count) => makeSampledProbes(firstFunction, count, sampling);

@@ -3,16 +3,19 @@
 import { DEPTHS, SLICE } from "@tickflame/profile/journal/format";
 import { SLICE_RESUMED, SLICE_UNFINISHED } from "@tickflame/profile/model";
 import * as at from "../memory.ts";
-import { clock, followOpened, observe } from "./clock.ts";
+import { clock, countStep, followOpened, observe } from "./clock.ts";
 import { recordDuration } from "./durations.ts";
 import { beginEvent, endEvent, thresholdsUs } from "./events.ts";
-import { counts, floats, frames, stack, stats, words } from "./state.ts";
+import { buffer, counts, floats, frames, stack, stats, words } from "./state.ts";
 
 /**
  * Only a stack this deep is taken to be near an overflow. A `try` that V8 has seen run is compiled into every function
  * of the program that inlines `exit`, so shallower stacks don't run one.
  */
 const DEEP = 1000;
+
+const Floats = Float64Array;
+const COUNTS_OFFSET = counts.byteOffset;
 
 /** Where each function's outermost frame is, or was: it is still there if the stack says so. */
 export const outermostDepths = new Int32Array(at.MAX_FUNCTIONS);
@@ -73,8 +76,19 @@ function exitGuarded(depth: number): void {
   }
 }
 
+/** A file's counting probe. V8 always inlines a function of up to 27 bytes of bytecode, and this is just within that. */
+export function makeCounter(firstFunction: number, functionCount: number): (id: number) => void {
+  return counterOf(new Floats(buffer, COUNTS_OFFSET + 16 * firstFunction, 2 * functionCount));
+}
+
+function counterOf(own: Float64Array): (id: number) => void {
+  return (id) => {
+    own[id * 2] += countStep;
+  };
+}
+
 export function count(id: number): void {
-  counts[2 * id] += floats[at.COUNT_STEP];
+  counts[2 * id] += countStep;
 }
 
 function exitSlowly(depth: number): void {

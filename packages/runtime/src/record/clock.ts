@@ -52,6 +52,9 @@ export const clock = {
   tickUs: 0.5,
 };
 
+/** What a counting probe adds: 1, or 0 in a pause. */
+export let countStep = 1;
+
 export function readUs(): number {
   return platform.nowMs() * 1000;
 }
@@ -207,5 +210,5 @@ export function setPaused(paused: boolean): void {
   stopTicking();
   clock.paused = paused;
   words[at.UNTIMED] = paused ? 1 : 0;
-  floats[at.COUNT_STEP] = paused ? 0 : 1;
+  countStep = paused ? 0 : 1;
 }

@@ -5,7 +5,7 @@ import * as at from "../memory.ts";
 import type { Probes } from "../probes.ts";
 import { recordAllocation } from "./allocations.ts";
 import { enterAsync, unrecordedFrame } from "./async-calls.ts";
-import { count, enter, exit, hideSlowPath } from "./calls.ts";
+import { enter, exit, hideSlowPath, makeCounter } from "./calls.ts";
 import { clock, readUs } from "./clock.ts";
 import { floats, paths, platform, stack, words } from "./state.ts";
 import { enterOrThrottle, makeThrottledProbe } from "./throttle.ts";
@@ -34,7 +34,7 @@ function makeProbes(firstFunction: number, functionCount: number, firstSite: num
       return (brief ??= makeThrottledProbe(firstFunction, functionCount, enterOrThrottle));
     },
     x: exit,
-    c: (id) => count(firstFunction + id),
+    c: makeCounter(firstFunction, functionCount),
     a: (id) => enterAsync(firstFunction + id, firstSite),
     n(object, site) {
       try {
@@ -55,7 +55,6 @@ export function initialize(): void {
   floats[at.NOW] = floats[at.STARTED] = readUs();
   // Both start above any total that they can lead to, so that an open total is negative.
   floats[at.RUN] = floats[at.OVERHEAD] = 1;
-  floats[at.COUNT_STEP] = 1;
   floats[at.EXACT_COST] = DEFAULT_EXACT_US;
   floats[at.TICK_COST] = DEFAULT_TICK_US;
   floats[at.COUNT_COST] = DEFAULT_COUNT_US;
@@ -77,7 +76,7 @@ export function chooseClock(settings: RecordingSettings): void {
   const everyFunction = settings.mode !== "narrowed" || settings.allocations !== undefined;
   clock.choice = settings.clock ?? (everyFunction ? "auto" : "exact");
   clock.thinsWhenHot = everyFunction;
-  if (settings.clock === "sample" && settings.mode !== "count") platform.startSampling?.();
+  platform.startSampling?.(settings);
 }
 
 export function findProbes(key: string): Probes | undefined {

@@ -1,4 +1,5 @@
 // This thread's memory. These are constants so that V8 can compile their addresses into the probes.
+import type { RecordingSettings } from "@tickflame/profile/names-table";
 import { memoryBytes, viewMemory } from "../memory.ts";
 import type { Probes } from "../probes.ts";
 
@@ -20,8 +21,8 @@ export interface Platform {
   wakeHelper(): void;
   /** Called every few hundred calls on the exact clock: the chance to save, where no helper does. */
   pulse(): void;
-  /** Starts the sample clock, where there is one. From then on, `replaceProbes` makes each file's probes. */
-  startSampling?(): void;
+  /** Starts the sample clock, if the settings ask for it. From then on, `replaceProbes` makes each file's probes. */
+  startSampling?(settings: RecordingSettings): void;
   replaceProbes?(firstFunction: number, functionCount: number): Probes;
 }
 

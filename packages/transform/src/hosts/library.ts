@@ -1,6 +1,7 @@
 import path from "node:path";
 import { inspect } from "node:util";
 import { TickflameError } from "@tickflame/profile/error";
+import { findRoot } from "@tickflame/profile/root";
 import { relativePath } from "../file-filter.ts";
 import { instrumentSource } from "../instrument-source.ts";
 import type { RuntimeLink, SelectionOptions } from "../options.ts";
@@ -63,13 +64,21 @@ function checkArguments(code: unknown, options: TransformOptions): void {
   }
 }
 
+const roots = new Map<string, string>();
+
+/** A build calls `transform` for each of its files, and they all need the same root. */
+function defaultRoot(): string {
+  const key = `${process.cwd()}\0${process.env.TICKFLAME_ROOT}`;
+  return roots.get(key) ?? roots.set(key, findRoot()).get(key)!;
+}
+
 /**
  * Instruments one file. Types and JSX stay as they are, and so does every line.
  *
  * @throws TickflameError for a bad option, a missing candidate list, or code that doesn't parse.
  */
 export function transform(code: string, options: TransformOptions = {}): TransformResult {
-  const selection = resolveSelection(options, { ownOptions: Object.keys(OWN_OPTIONS) });
+  const selection = resolveSelection(options, { ownOptions: Object.keys(OWN_OPTIONS), defaultRoot: defaultRoot() });
   checkArguments(code, options);
   const filename = path.resolve(options.filename ?? "unknown");
   if (!selection.includesFile(filename)) return { code, map: null, changed: false, functions: [], skipped: [] };

@@ -1,4 +1,3 @@
-import v8 from "node:v8";
 import { SourceError } from "./source-error.ts";
 
 const MB = 2 ** 20;
@@ -23,7 +22,7 @@ export function checkSize(code: string, file: string): void {
   if (code.length > MAX_SOURCE_MB * MB) {
     throw new SourceError(file, `${size} is over the limit of ${MAX_SOURCE_MB} MB. Split the file, or exclude it.`);
   }
-  const heapBytes = v8.getHeapStatistics().heap_size_limit;
+  const heapBytes = process.getBuiltinModule("node:v8").getHeapStatistics().heap_size_limit;
   if (code.length * HEAP_BYTES_PER_TOKEN < heapBytes) return;
   const neededBytes = countTokens(code) * HEAP_BYTES_PER_TOKEN;
   if (neededBytes < heapBytes) return;

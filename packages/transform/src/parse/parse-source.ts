@@ -28,7 +28,11 @@ const LOOKS_LIKE_MODULE = /(?:^|[;}])[ \t]*(?:import[ {*"']|export[ {*])/m;
 function dialectsOf(code: string, filename: string): ParserPlugin[][] {
   if (/\.[cm]?ts$/.test(filename)) return [["typescript"]];
   if (/\.[cm]?tsx$/.test(filename)) return [["typescript", "jsx"]];
-  if (/\.[cm]?jsx?$/.test(filename)) return code.includes("@flow") ? [["jsx"], ["jsx", "flow"]] : [["jsx"]];
+  if (/\.[cm]?jsx?$/.test(filename)) {
+    // The parser is faster without JSX, every element of which ends in one of these.
+    const plain: ParserPlugin[][] = /<\/|\/>/.test(code) ? [] : [[]];
+    return code.includes("@flow") ? [["jsx"], ["jsx", "flow"]] : [...plain, ["jsx"]];
+  }
   return [["jsx"], ["typescript"], ["typescript", "jsx"]];
 }
 
