@@ -43,6 +43,7 @@ describe("the sample clock", () => {
     expect(fn("Cart.load")).toMatchObject({ calls: 1, maxMs: null, waitMs: null, p50Ms: null });
     expect(outline(profile)).toEqual(expect.arrayContaining(["main", " declared", " Cart.items", "Cart.load"]));
     expect(project.read(".tickflame/candidates.txt")).toContain("|declared\n");
+    expect((await project.tickflame(["report", "--waits"])).stderr).toContain("--clock sample, so it has no waits");
   });
 
   test("finds the functions after they have been minified", async () => {

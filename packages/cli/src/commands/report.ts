@@ -32,6 +32,11 @@ function report(run: string | undefined, flags: Flags): void {
   }
   const profile = openRun(run, flags);
   if (flags.waits) requireTimes(profile, "waits", "leave out --waits");
+  if (flags.waits && profile.clock === "sample") {
+    throw new TickflameError(
+      `Run ${profile.id} was recorded with --clock sample, so it has no waits. Record it on another clock, or leave out --waits.`,
+    );
+  }
   if (profile.clock === null && !["self", "calls", "name"].includes(sort)) {
     note(`A --count run has no times for --sort ${sort}, so it is sorted by calls.`);
   }
