@@ -6,8 +6,9 @@ import { printMeasured, runPaired, type Variant } from "../paired.ts";
 import type { SuiteContext } from "../suite.ts";
 import { instrument } from "../workloads.ts";
 
+// The calls of `Number` keep these functions from being brief, so that a survey times them.
 const CALLS =
-  "function step(x) { return (x + 1) | 0; } let x = 0; for (let i = 0, n = +process.argv[2]; i < n; i++) x = step(x);";
+  "function step(x) { return (Number(x) + 1) | 0; } let x = 0; for (let i = 0, n = +process.argv[2]; i < n; i++) x = step(x);";
 const ASYNC_CALLS = `async function step(x) { await x; }
   (async () => { for (let i = 0, n = +process.argv[2]; i < n; i++) await step(i); })();`;
 const CHAIN = Array.from({ length: 19 }, (_, depth) => `function f${depth}(n) { return f${depth + 1}(n); }`).join("\n");
@@ -17,7 +18,7 @@ const ALLOCATIONS = `class A { constructor(x) { this.x = x; } }\n${CHAIN}
 function manyFunctions(count: number): string {
   return Array.from(
     { length: count },
-    (_, index) => `function f${index}(x) { return x + ${index}; } f${index}(1);`,
+    (_, index) => `function f${index}(x) { return Number(x) + ${index}; } f${index}(1);`,
   ).join("\n");
 }
 

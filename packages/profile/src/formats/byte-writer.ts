@@ -11,7 +11,7 @@ export class ByteWriter {
   #chunk = new Uint8Array(CHUNK_BYTES);
   #length = 0;
 
-  /** `write` may keep the chunks. */
+  /** A chunk is overwritten once `write` returns, so that a long text leaves no garbage. */
   constructor(write: (chunk: Uint8Array) => void) {
     this.#write = write;
   }
@@ -28,7 +28,7 @@ export class ByteWriter {
   bytes(bytes: Uint8Array): void {
     if (this.#length + bytes.length + NUMBER_BYTES > this.#chunk.length) {
       this.flush();
-      this.#chunk = new Uint8Array(Math.max(CHUNK_BYTES, bytes.length + NUMBER_BYTES));
+      if (bytes.length + NUMBER_BYTES > this.#chunk.length) this.#chunk = new Uint8Array(bytes.length + NUMBER_BYTES);
     }
     this.#chunk.set(bytes, this.#length);
     this.#length += bytes.length;
@@ -53,7 +53,6 @@ export class ByteWriter {
     for (; rest > 0; rest = (rest % 100) * 10) this.#chunk[this.#length++] = ZERO + ((rest / 100) | 0);
   }
 
-  /** Nothing more may be written after the last flush. */
   flush(): void {
     this.#write(this.#chunk.subarray(0, this.#length));
     this.#length = 0;

@@ -137,6 +137,11 @@ function assignPids(threads: ThreadProfile[]): Map<number, number> {
 
 /** Streams the trace to `write`, which may keep the chunks. */
 export function writeChromeTrace(profile: Profile, write: (chunk: Uint8Array) => void): void {
+  streamChromeTrace(profile, (chunk) => write(chunk.slice()));
+}
+
+/** The same in constant memory: a chunk is valid only until `write` returns. */
+export function streamChromeTrace(profile: Profile, write: (chunk: Uint8Array) => void): void {
   const out = new ByteWriter(write);
   let isEmpty = true;
   function name(place: string, what: string, value: string): void {

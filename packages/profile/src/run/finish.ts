@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import path from "node:path";
 import { type Candidate, chooseCandidates } from "../candidate-rule.ts";
 import { formatCandidateDebug, formatCandidateList } from "../formats/candidates.ts";
-import { writeChromeTrace } from "../formats/chrome.ts";
+import { streamChromeTrace } from "../formats/chrome.ts";
 import type { Profile } from "../model.ts";
 import { buildProfile } from "../read/build-profile.ts";
 import { readJson, replaceFile, replaceText } from "./files.ts";
@@ -54,7 +54,7 @@ export function writeTopLevelFiles(runPath: string, read: () => Profile): Finish
     replaceText((finished.candidatesFile = listFile), formatCandidateList(finished.candidates));
     replaceText((finished.debugFile = debugFile), formatCandidateDebug(profile, finished.candidates));
   }
-  replaceFile(traceFile, (write) => writeChromeTrace(profile, write));
+  replaceFile(traceFile, (write) => streamChromeTrace(profile, write));
   replaceText(finishedFile, `${JSON.stringify({ state })}\n`);
   return finished;
 }
