@@ -2,7 +2,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { type FunctionProfile, type Profile, readProfile } from "@tickflame/profile";
+import type { FunctionProfile, Profile } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 import { median } from "./paired.ts";
 
 interface SampledNode {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { readProfile } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 import type { SuiteContext } from "./suite.ts";
 
 const LEVELS = 8;

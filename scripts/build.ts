@@ -15,7 +15,7 @@ const manifest: { version: string; dependencies: Record<string, string>; peerDep
 
 /** Entry points whose default export becomes `module.exports`, which their own declarations can't say. */
 const PLUGINS = {
-  babel: "babel",
+  babel: "babel/plugin",
   vite: "bundlers/vite",
   rollup: "bundlers/rollup",
   webpack: "bundlers/webpack",
@@ -48,6 +48,12 @@ async function buildPackage(name: string): Promise<void> {
   await Promise.all(bundles.map((bundle) => buildBundle(folder, bundle)));
 }
 
+/** A workspace's entry, from `packages/`. */
+function sourceOf(specifier: string): string {
+  const file = createRequire(import.meta.url).resolve(specifier);
+  return path.relative(path.join(root, "packages"), file).replaceAll(path.sep, "/");
+}
+
 /** Declarations name other workspaces as `@tickflame/NAME`, which only resolves here, so those become relative. */
 function buildTypes(): void {
   const types = path.join(dist, "types");
@@ -59,14 +65,14 @@ function buildTypes(): void {
     const up = path.relative(path.dirname(file), types).replaceAll(path.sep, "/");
     const text = fs
       .readFileSync(file, "utf8")
-      .replace(/"@tickflame\/(\w+)(?:\/([^"]+))?"/g, (_, name, inner = "index") => `"${up}/${name}/src/${inner}.js"`)
+      .replace(/"(@tickflame\/[^"]+)"/g, (_, specifier) => `"${up}/${sourceOf(specifier)}"`)
       .replace(/("\.[^"]*)\.ts"/g, '$1.js"');
     fs.writeFileSync(file, text);
   }
   fs.writeFileSync(path.join(types, "package.json"), '{ "type": "commonjs" }\n');
   fs.writeFileSync(path.join(types, "runtime.d.mts"), 'export * from "./runtime/src/index.js";\n');
   for (const [name, source] of Object.entries(PLUGINS)) {
-    const plugin = `typeof import("./transform/src/hosts/${source}.js").default`;
+    const plugin = `typeof import("./hosts/src/${source}.js").default`;
     const text = `declare const plugin: ${plugin} & { default: ${plugin} };\nexport = plugin;\n`;
     fs.writeFileSync(path.join(types, `${name}.d.ts`), text);
   }

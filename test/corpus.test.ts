@@ -1,6 +1,7 @@
 import path from "node:path";
+import { formatFunctionKey } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 import { nameFunctions } from "@tickflame/transform";
-import { formatFunctionKey, readProfile } from "@tickflame/profile";
 import ts from "typescript";
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkProfile, checkRecording, checkTraceEvents, readTraceEvents } from "./support/check-trace.ts";

@@ -1,7 +1,7 @@
 // Random programs log every step with the microtask turn that it happened on.
+import { SLICE_UNFINISHED } from "@tickflame/profile";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { SLICE_UNFINISHED } from "@tickflame/profile";
 import { checkRecording } from "./support/check-trace.ts";
 import { EMITTERS, instrumentedProject } from "./support/emitters.ts";
 import { makeProject } from "./support/project.ts";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { Metrics } from "@tickflame/metrics";
 import { beforeAll, describe, expect, test } from "vitest";
-import type { Metrics } from "../packages/metrics/src/index.ts";
 import { checkRecording } from "./support/check-trace.ts";
 import { makeProject, type Project, repo } from "./support/project.ts";
 

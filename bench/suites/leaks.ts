@@ -20,8 +20,7 @@ require("node:v8").writeHeapSnapshot("heap.heapsnapshot");
 `;
 
 const ANALYSE = `
-import { HeapHistory } from "@tickflame/leaks/heap/history";
-import { describeRetainers } from "@tickflame/leaks/heap/retainers";
+import { describeRetainers, HeapHistory } from "@tickflame/leaks/command";
 const history = new HeapHistory("none");
 history.add("heap.heapsnapshot");
 const ours = history.groups.filter(({ heapClass }) => heapClass.kind === "object" && /^(Order|Item)$/.test(heapClass.name));

@@ -1,6 +1,6 @@
 // Reading a large run. The targets: a report of a million slices in 2 s, and ten times the journal in at most twelve
 // times the time.
-import { formatCount } from "@tickflame/profile/quantities";
+import { formatCount } from "@tickflame/profile";
 import { recordManySlices } from "../many-slices.ts";
 import { printMeasured, runPaired } from "../paired.ts";
 import type { SuiteContext } from "../suite.ts";

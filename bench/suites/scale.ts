@@ -1,7 +1,8 @@
 // Memory and time as calls and functions grow, and the cost of a traced allocation.
 import fs from "node:fs";
 import path from "node:path";
-import { type Profile, readProfile } from "@tickflame/profile";
+import type { Profile } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 import { printMeasured, runPaired, type Variant } from "../paired.ts";
 import type { SuiteContext } from "../suite.ts";
 import { instrument } from "../workloads.ts";

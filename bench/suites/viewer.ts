@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Profile, readProfile } from "@tickflame/profile";
+import { countOf, type Profile } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 import { renderPage } from "@tickflame/viewer";
-import { countOf } from "@tickflame/profile/quantities";
 import type { Browser } from "playwright-core";
 import { launchChromium } from "../../test/support/chromium.ts";
 import { recordManySlices } from "../many-slices.ts";

@@ -5,6 +5,6 @@ const forBrowsers: BuildOptions = { platform: "browser", target: "es2023", forma
 const credits = "/*! Includes Preact (c) Jason Miller and js-tokens (c) Simon Lydell, both under the MIT licence. */";
 
 export const bundles: Bundle[] = [
-  { entry: "page/main.tsx", output: "viewer/page.js", options: { ...forBrowsers, banner: { js: credits } } },
+  { entry: "page/app/main.tsx", output: "viewer/page.js", options: { ...forBrowsers, banner: { js: credits } } },
   { entry: "page/styles/index.css", output: "viewer/page.css", options: forBrowsers },
 ];

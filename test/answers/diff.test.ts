@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { diffProfiles } from "@tickflame/profile/diff";
+import { diffProfiles } from "@tickflame/profile";
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { makeProject } from "../support/project.ts";

@@ -1,7 +1,6 @@
-import { readProfile } from "@tickflame/profile";
-import { identifyProcess, isAlive } from "@tickflame/profile/run/liveness";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { identifyProcess, isAlive, readProfile } from "@tickflame/run";
 import { describe, expect, test } from "vitest";
 import { readTraceEvents } from "../support/check-trace.ts";
 import { nodeBinary, type Project } from "../support/project.ts";

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { readProfile } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 import { expect, test } from "vitest";
 import { checkProfile } from "../support/check-trace.ts";
 import { buildProject, callsOf, record } from "../support/record.ts";

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type Profile, readProfile, type ThreadProfile } from "@tickflame/profile";
+import type { Profile, ThreadProfile } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 
 function check(holds: boolean, describe: () => string) {
   if (!holds) throw new Error(`Broken invariant: ${describe()}`);

@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { readProfile } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 import { expect, test } from "vitest";
 import { browserTest, openPage } from "../support/browser.ts";
 import { checkProfile } from "../support/check-trace.ts";

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import { readProfile } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import { packedTarball } from "../support/packed.ts";

@@ -1,5 +1,5 @@
 import http from "node:http";
-import { readProfile } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 import type { Page, Request } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { browserTest, openPage } from "../support/browser.ts";

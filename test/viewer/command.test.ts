@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import type { Profile } from "@tickflame/profile";
 import { readSources } from "@tickflame/viewer";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { makeProject, type Project } from "../support/project.ts";
 import { eventually, record, shop, writeView } from "./recorded.ts";
 

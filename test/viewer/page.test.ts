@@ -1,5 +1,4 @@
-import type { Profile } from "@tickflame/profile";
-import { formatMs } from "@tickflame/profile/quantities";
+import { formatMs, type Profile } from "@tickflame/profile";
 import type { Page } from "playwright-core";
 import { beforeAll, expect } from "vitest";
 import { browserTest } from "../support/browser.ts";

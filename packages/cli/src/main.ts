@@ -1,7 +1,7 @@
 import { printable, TickflameError } from "@tickflame/profile";
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
-import { COMMANDS } from "./commands.ts";
+import { COMMANDS } from "./commands/list.ts";
 
 /** Exit codes: 0 fine, 1 a finding, 2 could not do the job. A command sets `process.exitCode` or throws. */
 export async function main(args: string[]): Promise<void> {

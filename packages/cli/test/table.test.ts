@@ -1,7 +1,7 @@
-import { formatBytes, formatCount, formatMs } from "@tickflame/profile/quantities";
+import { formatBytes, formatCount, formatMs } from "@tickflame/profile";
 import { expect, test } from "vitest";
-import { type Column, formatTable } from "../src/table.ts";
-import { terminalOf, textWidth } from "../src/terminal.ts";
+import { type Column, formatTable } from "../src/text/table.ts";
+import { terminalOf, textWidth } from "../src/text/terminal.ts";
 
 const columns: Column<string[]>[] = [
   { title: "calls", cell: (row) => row[0] },

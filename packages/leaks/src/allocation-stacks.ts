@@ -1,5 +1,4 @@
-import { namedStacks } from "@tickflame/profile/allocation-stacks";
-import type { AllocatedClass, Profile } from "@tickflame/profile/model";
+import { type AllocatedClass, namedStacks, type Profile } from "@tickflame/profile";
 import type { Leak, LeakReport } from "./report.ts";
 
 /** The recording knows a class's file only if that file was instrumented, and may place a decorated class a line off. */

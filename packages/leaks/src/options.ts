@@ -1,7 +1,6 @@
 import { inspect } from "node:util";
-import { TickflameError } from "@tickflame/profile/error";
-import { compilePatterns, type FunctionPatterns, splitPatterns } from "@tickflame/profile/function-pattern";
-import { findRoot } from "@tickflame/profile/root";
+import { compilePatterns, type FunctionPatterns, splitPatterns, TickflameError } from "@tickflame/profile";
+import { findRoot } from "@tickflame/run";
 
 export interface LeakOptions {
   /** How many checkpoints to judge, after warm-up. At least 8. Default: 20. */

@@ -4,9 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Local } from "./heap/reach.ts";
 
-/** Holds `AgentSettings` as JSON. */
-export const SETTINGS_VARIABLE = "TICKFLAME_LEAKS";
-
+/** It travels as JSON, in the variable `leaks`. */
 export interface AgentSettings {
   folder: string;
   /** How many checkpoints pass without a snapshot. */

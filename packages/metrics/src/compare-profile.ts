@@ -1,4 +1,4 @@
-import type { Profile } from "@tickflame/profile/model";
+import type { Profile } from "@tickflame/profile";
 import { type FileMetrics, type FunctionReference, isPolymorphic, type ProfileComparison, TOP_LEVEL } from "./model.ts";
 
 const keyOf = ({ file, name }: { file: string; name: string }): string => `${file}\0${name}`;

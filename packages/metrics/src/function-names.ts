@@ -1,5 +1,5 @@
-import { messageOf } from "@tickflame/profile/error";
-import { nameFunctions } from "@tickflame/transform/name-functions";
+import { messageOf } from "@tickflame/profile";
+import { nameFunctions } from "@tickflame/transform";
 import type { ts } from "ts-morph";
 import type { FunctionMetrics } from "./model.ts";
 

@@ -10,6 +10,6 @@ export * from "./model.ts";
  * @throws TickflameError if the project, an entry or the recording can't be used.
  */
 export async function collectMetrics(project: string = ".", options: MetricsOptions = {}): Promise<Metrics> {
-  const { analyze } = await import("./analyze.ts");
+  const { analyze } = await import("./analysis/analyze.ts");
   return analyze(project, options);
 }

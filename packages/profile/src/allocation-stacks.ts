@@ -1,4 +1,4 @@
-import type { AllocatedClass, AllocationStack, Profile } from "./model.ts";
+import type { AllocatedClass, AllocationStack, Profile } from "./model/profile.ts";
 
 export interface NamedStack {
   count: number;

@@ -1,6 +1,6 @@
 // Decides which functions the next pass instruments.
-import type { FunctionProfile, Profile } from "./model.ts";
-import type { RuleSettings } from "./names-table.ts";
+import type { RuleSettings } from "./model/names-table.ts";
+import type { FunctionProfile, Profile } from "./model/profile.ts";
 
 export interface Candidate {
   fn: FunctionProfile;

@@ -1,8 +1,8 @@
 // Compares two runs by function. `diff --json` prints a ProfileDiff as it is, so its keys are only ever added to.
-import { TickflameError } from "./error.ts";
 import { parsePatterns } from "./function-pattern.ts";
-import type { FunctionLocation, FunctionProfile, Profile } from "./model.ts";
-import { countOf } from "./quantities.ts";
+import { TickflameError } from "./model/error.ts";
+import type { FunctionLocation, FunctionProfile, Profile } from "./model/profile.ts";
+import { countOf } from "./model/quantities.ts";
 
 export interface DiffOptions {
   /** The gate: by how many percent a function's calls may grow. */

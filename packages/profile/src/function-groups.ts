@@ -1,6 +1,6 @@
 // Totals of several functions together: a file, a package, or whatever a pattern matches.
-import type { FunctionProfile, Profile } from "./model.ts";
-import { inclusiveByGroup, timePaths } from "./path-table.ts";
+import { inclusiveByGroup, timePaths } from "./model/path-table.ts";
+import type { FunctionProfile, Profile } from "./model/profile.ts";
 
 export interface FunctionGroup {
   name: string;

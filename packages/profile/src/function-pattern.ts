@@ -1,6 +1,6 @@
 // Reads `file|name` patterns: the inverse of function-key.ts, with wildcards and the slips of a hand-typed entry.
 import path from "node:path";
-import { TickflameError } from "./error.ts";
+import { TickflameError } from "./model/error.ts";
 
 export interface FunctionName {
   file: string;

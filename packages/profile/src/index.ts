@@ -1,13 +1,37 @@
-export * from "./error.ts";
-export * from "./function-key.ts";
-export * from "./function-pattern.ts";
-export * from "./model.ts";
-export * from "./names-table.ts";
-export * from "./printable.ts";
-export * from "./root.ts";
+export * from "./model/index.ts";
+export { namedStacks } from "./allocation-stacks.ts";
 export { type Candidate, chooseCandidates } from "./candidate-rule.ts";
-export { writeChromeTrace } from "./formats/chrome.ts";
-export type { ReadOptions, ThreadIdentity } from "./read/build-profile.ts";
-export { readProfile } from "./read/read-profile.ts";
-export { type FinishedRun, finishRun } from "./run/finish.ts";
-export { locateRun, type Run, startRun } from "./run/folder.ts";
+export { type DiffOptions, diffProfiles, type FunctionDiff, MODE_NAMES, type ProfileDiff } from "./diff.ts";
+export { formatCandidateDebug, formatCandidateList } from "./formats/candidates.ts";
+export { streamChromeTrace } from "./formats/chrome.ts";
+export type { FunctionGroup } from "./function-groups.ts";
+export {
+  compilePatterns,
+  type FunctionName,
+  type FunctionPatterns,
+  parsePatterns,
+  type PatternEntry,
+  splitPatterns,
+} from "./function-pattern.ts";
+export {
+  allocationTree,
+  type AllocationTreeOptions,
+  callTree,
+  type CallTreeOptions,
+  requireTimes,
+} from "./profile-trees.ts";
+export { buildProfile, type ReadOptions } from "./read/build-profile.ts";
+export { toPreorder } from "./read/preorder.ts";
+export { readJournal } from "./read/read-journal.ts";
+export { readRecords } from "./read/records.ts";
+export {
+  type CopyRow,
+  isMostlyOverhead,
+  makeReport,
+  type Report,
+  SORT_KEYS,
+  type SortKey,
+  sortRows,
+  type ThreadRow,
+  type WaitRow,
+} from "./report.ts";

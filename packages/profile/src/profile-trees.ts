@@ -1,9 +1,9 @@
 // The call trees of a profile, as the commands and the library ask for them.
-import { bottomUp, type CallNode, topDown } from "./call-tree.ts";
-import { TickflameError } from "./error.ts";
 import { parsePatterns } from "./function-pattern.ts";
-import type { Profile } from "./model.ts";
-import { allocationPaths, focusPaths, type PathTable, timePaths } from "./path-table.ts";
+import { bottomUp, type CallNode, topDown } from "./model/call-tree.ts";
+import { TickflameError } from "./model/error.ts";
+import { allocationPaths, focusPaths, type PathTable, timePaths } from "./model/path-table.ts";
+import type { Profile } from "./model/profile.ts";
 
 export interface CallTreeOptions {
   bottomUp?: boolean;

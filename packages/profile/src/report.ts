@@ -1,9 +1,8 @@
 // What `tickflame report` shows. `--json` prints a Report as it is, so its keys are only ever added to.
 import { type FunctionGroup, groupFunctions } from "./function-groups.ts";
 import type { FunctionPatterns } from "./function-pattern.ts";
-import type { CopyTotal, FunctionProfile, Profile, ThreadProfile, WaitSite } from "./model.ts";
+import type { CopyTotal, FunctionProfile, Profile, ThreadIdentity, ThreadProfile, WaitSite } from "./model/profile.ts";
 import { packageNamer } from "./package-of.ts";
-import type { ThreadIdentity } from "./read/build-profile.ts";
 
 export const SORT_KEYS = ["self", "total", "calls", "mean", "max", "wait", "p50", "p99", "name"] as const;
 export type SortKey = (typeof SORT_KEYS)[number];

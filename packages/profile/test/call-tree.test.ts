@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bottomUp, type CallNode, focusPaths, timePaths, topDown, walkTree } from "../src/call-tree.ts";
-import { inclusiveByGroup, wholeWeights } from "../src/path-table.ts";
+import { bottomUp, type CallNode, focusPaths, timePaths, topDown, walkTree } from "../src/model/call-tree.ts";
+import { inclusiveByGroup, wholeWeights } from "../src/model/path-table.ts";
 
 const functions = ["a", "b", "c", "d"].map((name) => ({ name, file: "f.js", line: 1 }));
 const CUT = "(paths not kept)";

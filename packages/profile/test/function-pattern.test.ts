@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatFunctionKey } from "../src/function-key.ts";
 import { parsePatterns } from "../src/function-pattern.ts";
+import { formatFunctionKey } from "../src/model/function-key.ts";
 
 test("a function's key matches that function, whatever its name holds, and no longer name", () => {
   const awkward = fc.constantFrom(..."%|*,~2#\\\n\r\t \"'/.é名😀\ufeff\u2028\u00a0", "\ud800", "%41", "%u0041");

@@ -3,7 +3,7 @@
 // The runtime's parts are embedded as text. So this file loads no other, and works when it is copied into a build,
 // bundled, or evaluated again and again in a test runner's sandbox: the runtime always lives in the real global scope.
 // Everything here is hoisted, because an import cycle can call it before this module's body has run.
-import type { RecordingSettings } from "@tickflame/profile/names-table";
+import type { RecordingSettings } from "@tickflame/profile/model";
 import type { NodeRuntime } from "./api.ts";
 import type { Probes } from "./probes.ts";
 

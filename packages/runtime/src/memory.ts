@@ -1,6 +1,6 @@
 // One thread's recording. It is a single buffer of fixed size, shared with the helper thread, which
 // ticks the clock in it and saves from it even while the thread is stuck. Pages that aren't touched cost nothing.
-import { BUCKETS, COPY_ROW, DEPTHS, PATH_ROW } from "@tickflame/profile/journal/format";
+import { BUCKETS, COPY_ROW, DEPTHS, PATH_ROW } from "@tickflame/profile/journal";
 import * as at from "./layout.ts";
 
 export * from "./layout.ts";

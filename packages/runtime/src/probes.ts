@@ -1,6 +1,6 @@
 // The private contract between instrumented code and the runtime. Builds outlive releases, so version 1 never changes:
 // a new shape gets a new `registerN`, and the old one keeps working.
-import type { RecordingSettings } from "@tickflame/profile";
+import type { RecordingSettings } from "@tickflame/profile/model";
 
 /**
  * Called by each instrumented file as it loads, or earlier if one of its hoisted functions runs first. Registering

@@ -1,4 +1,8 @@
+export { type BabelTools, emitAst } from "./emit/babel.ts";
 export { type Instrumented, type InstrumentOptions, instrumentSource } from "./instrument-source.ts";
-export { type NamedFunction, nameFunctions } from "./name-functions.ts";
-export type { RuntimeLink, Selection, SelectionOptions } from "./options.ts";
+export { findMapComment, readInputMap, type SourceMap } from "./parse/input-map.ts";
+export { typeByExtension } from "./parse/module-kind.ts";
 export { SourceError } from "./parse/source-error.ts";
+export { nameFunctions } from "./plan/name-functions.ts";
+export { isInstrumented, planFile, type SkippedFunction } from "./plan/plan.ts";
+export { linkTo, transform, type TransformOptions, type TransformResult } from "./transform.ts";

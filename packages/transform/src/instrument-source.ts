@@ -4,12 +4,12 @@ import { decodedMap, type TraceMap } from "@jridgewell/trace-mapping";
 import type { NamesTable } from "@tickflame/profile";
 import type MagicString from "magic-string";
 import { emitText } from "./emit/text.ts";
-import { relativePath } from "./file-filter.ts";
-import type { RuntimeLink, Selection } from "./options.ts";
 import { findMapComment, type InputSourceMap, readInputMap, type SourceMap } from "./parse/input-map.ts";
 import type { SourceType } from "./parse/module-kind.ts";
 import { parseSource } from "./parse/parse-source.ts";
 import { isInstrumented, planFile, type SkippedFunction } from "./plan/plan.ts";
+import { relativePath } from "./selection/file-filter.ts";
+import type { RuntimeLink, Selection } from "./selection/options.ts";
 
 export interface InstrumentOptions {
   /** Its extension chooses the syntax. The caller decides whether the file is included at all. */

@@ -1,8 +1,8 @@
 import { transformSync } from "esbuild";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
-import { transform } from "../src/hosts/library.ts";
-import { nameFunctions } from "../src/name-functions.ts";
+import { nameFunctions } from "../src/plan/name-functions.ts";
+import { transform } from "../src/transform.ts";
 
 const namesIn = (code: string, filename = "a.tsx") => nameFunctions(code, filename).map(({ name }) => name);
 

@@ -1,6 +1,6 @@
 import vm from "node:vm";
 import { describe, expect, test } from "vitest";
-import { transform } from "../src/hosts/library.ts";
+import { transform } from "../src/transform.ts";
 
 describe("skips", () => {
   test.each([

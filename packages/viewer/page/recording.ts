@@ -1,5 +1,4 @@
-import type { FunctionProfile } from "@tickflame/profile/model";
-import { printable } from "@tickflame/profile/printable";
+import { type FunctionProfile, printable } from "@tickflame/profile/model";
 import { decodeColumns } from "../src/columns.ts";
 import {
   COLUMNS_BLOCK,
@@ -9,8 +8,8 @@ import {
   PROFILE_BLOCK,
   type ThreadColumns,
 } from "../src/page-data.ts";
-import { assignColours } from "./chart/palette.ts";
-import { type AllocationSite, listAllocationSites } from "./tables/allocation-sites.ts";
+import { type AllocationSite, listAllocationSites } from "./allocation-sites.ts";
+import { assignColours } from "./palette.ts";
 
 export interface Thread extends PageThread, ThreadColumns {
   title: string;

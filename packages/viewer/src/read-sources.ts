@@ -3,7 +3,8 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { findRoot, type FunctionLocation, type Profile, TickflameError } from "@tickflame/profile";
+import { type FunctionLocation, type Profile, TickflameError } from "@tickflame/profile";
+import { findRoot } from "@tickflame/run";
 import { type SourceChange, splitLines } from "./page-data.ts";
 
 export interface Sources {

@@ -2,8 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import { type Candidate, chooseCandidates, type Profile } from "@tickflame/profile";
-import { isMostlyOverhead } from "@tickflame/profile/report";
+import { type Candidate, chooseCandidates, isMostlyOverhead, type Profile } from "@tickflame/profile";
 import { encodeColumns } from "./columns.ts";
 import {
   type CallSite,

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { messageOf, type Profile, TickflameError } from "@tickflame/profile";
-import { outDirOf } from "@tickflame/profile/run/folder";
+import { outDirOf } from "@tickflame/run";
 
 /** Beside `trace.json`. A run that isn't in an output folder gets a page in the current one. */
 export function defaultPageFile(profile: Profile): string {

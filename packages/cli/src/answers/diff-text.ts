@@ -1,8 +1,14 @@
-import { printable } from "@tickflame/profile";
-import type { FunctionDiff, ProfileDiff } from "@tickflame/profile/diff";
-import { countOf, formatCount, formatMs, NOT_MEASURED } from "@tickflame/profile/quantities";
-import { type Column, formatTable, formatTop } from "../table.ts";
-import { prose, type Style, type Terminal } from "../terminal.ts";
+import {
+  countOf,
+  formatCount,
+  formatMs,
+  type FunctionDiff,
+  NOT_MEASURED,
+  printable,
+  type ProfileDiff,
+} from "@tickflame/profile";
+import { type Column, formatTable, formatTop } from "../text/table.ts";
+import { prose, type Style, type Terminal } from "../text/terminal.ts";
 
 interface Section {
   title: string;

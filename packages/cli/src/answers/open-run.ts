@@ -1,8 +1,17 @@
-import { type FunctionPatterns, parsePatterns, type Profile, readProfile, TickflameError } from "@tickflame/profile";
-import type { ThreadIdentity } from "@tickflame/profile/read/build-profile";
-import { countOf, formatCount, formatMs } from "@tickflame/profile/quantities";
-import { isChosenThread, threadLabel } from "@tickflame/profile/thread-filter";
-import { note } from "../print.ts";
+import {
+  countOf,
+  formatCount,
+  formatMs,
+  type FunctionPatterns,
+  isChosenThread,
+  parsePatterns,
+  type Profile,
+  type ThreadIdentity,
+  threadLabel,
+  TickflameError,
+} from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
+import { note } from "../text/print.ts";
 
 const THREADS_LISTED = 20;
 

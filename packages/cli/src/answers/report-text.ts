@@ -1,10 +1,19 @@
-import type { FunctionGroup } from "@tickflame/profile/function-groups";
-import { countOf, formatBytes, formatCount, formatMs } from "@tickflame/profile/quantities";
-import type { CopyRow, Report, SortKey, ThreadRow, WaitRow } from "@tickflame/profile/report";
-import { threadLabel } from "@tickflame/profile/thread-filter";
-import { formatFunctions } from "../function-table.ts";
-import { type Column, formatTable, formatTop } from "../table.ts";
-import { prose, type Terminal } from "../terminal.ts";
+import {
+  type CopyRow,
+  countOf,
+  formatBytes,
+  formatCount,
+  formatMs,
+  type FunctionGroup,
+  type Report,
+  type SortKey,
+  threadLabel,
+  type ThreadRow,
+  type WaitRow,
+} from "@tickflame/profile";
+import { formatFunctions } from "../text/function-table.ts";
+import { type Column, formatTable, formatTop } from "../text/table.ts";
+import { prose, type Terminal } from "../text/terminal.ts";
 import { describeIncomplete } from "./open-run.ts";
 
 export interface ReportView {

@@ -1,11 +1,18 @@
 // What `tree` and `allocations` share: the flags that shape a tree, and its two printed forms.
-import type { CallNode, Frame } from "@tickflame/profile/call-tree";
-import { printable } from "@tickflame/profile/printable";
-import { formatCount, formatPercent } from "@tickflame/profile/quantities";
-import { fitsIn, type TreeLimits, type TreeRow, treeRows } from "@tickflame/profile/tree-rows";
+import {
+  type CallNode,
+  fitsIn,
+  formatCount,
+  formatPercent,
+  type Frame,
+  printable,
+  type TreeLimits,
+  type TreeRow,
+  treeRows,
+} from "@tickflame/profile";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Column, formatTable } from "../table.ts";
-import { prose, shorten, type Terminal, textWidth } from "../terminal.ts";
+import { type Column, formatTable } from "../text/table.ts";
+import { prose, shorten, type Terminal, textWidth } from "../text/terminal.ts";
 import { limitOption, listOption, parseQuantity, threadOption } from "./flags.ts";
 
 /** The least weight of a node, given the tree's total. */

@@ -1,15 +1,21 @@
-import { type AllocatedClass, parsePatterns, type Profile, TickflameError } from "@tickflame/profile";
-import { namedStacks } from "@tickflame/profile/allocation-stacks";
-import { allocationTree } from "@tickflame/profile/profile-trees";
-import { countOf, formatCount } from "@tickflame/profile/quantities";
-import type { TreeRow } from "@tickflame/profile/tree-rows";
+import {
+  type AllocatedClass,
+  allocationTree,
+  countOf,
+  formatCount,
+  namedStacks,
+  parsePatterns,
+  type Profile,
+  TickflameError,
+  type TreeRow,
+} from "@tickflame/profile";
 import { type Command, Option } from "commander";
 import { listOption, runArgument } from "../answers/flags.ts";
 import { describeIncomplete, openRun, patternsOf } from "../answers/open-run.ts";
 import { addTreeFlags, formatTree, rowsFor, type TreeFlags, treeJson } from "../answers/tree-view.ts";
-import { note, print, printJson } from "../print.ts";
-import { type Column, formatTable } from "../table.ts";
-import { prose, terminalOf } from "../terminal.ts";
+import { note, print, printJson } from "../text/print.ts";
+import { type Column, formatTable } from "../text/table.ts";
+import { prose, terminalOf } from "../text/terminal.ts";
 
 interface Flags extends TreeFlags {
   class?: string[];

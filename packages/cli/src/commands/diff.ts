@@ -1,10 +1,10 @@
-import { diffProfiles } from "@tickflame/profile/diff";
+import { diffProfiles } from "@tickflame/profile";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { formatDiff, formatDiffMarkdown } from "../answers/diff-text.ts";
 import { limitOption, listOption, parseQuantity, threadOption } from "../answers/flags.ts";
 import { openRun, patternsOf } from "../answers/open-run.ts";
-import { note, print, printJson } from "../print.ts";
-import { terminalOf } from "../terminal.ts";
+import { note, print, printJson } from "../text/print.ts";
+import { terminalOf } from "../text/terminal.ts";
 
 interface Flags {
   maxCallsIncrease?: number;

@@ -1,11 +1,11 @@
 import path from "node:path";
-import { type Profile, TickflameError } from "@tickflame/profile";
-import { EXPORT_FORMATS, type ExportFormat, exportProfile } from "@tickflame/profile/export";
-import { TIME_CUT_NAME } from "@tickflame/profile/path-table";
+import { type Profile, TickflameError, TIME_CUT_NAME } from "@tickflame/profile";
+import { EXPORT_FORMATS, type ExportFormat } from "@tickflame/profile/export";
+import { exportProfile } from "@tickflame/run/export";
 import { type Command, Option } from "commander";
 import { runArgument, threadOption } from "../answers/flags.ts";
 import { describeIncomplete, openRun } from "../answers/open-run.ts";
-import { note, printBytes, printJson } from "../print.ts";
+import { note, printBytes, printJson } from "../text/print.ts";
 
 interface Flags {
   format: ExportFormat;

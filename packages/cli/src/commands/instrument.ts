@@ -1,11 +1,10 @@
-import { printable } from "@tickflame/profile/printable";
-import { buildInstrumented } from "@tickflame/transform/build/build";
-import type { BuildSummary } from "@tickflame/transform/build/summary";
+import { buildInstrumented, type BuildSummary } from "@tickflame/build";
+import { printable } from "@tickflame/profile";
 import type { Command } from "commander";
-import { note, print, printJson } from "../print.ts";
-import { startProgress } from "../progress.ts";
-import { addSelectionFlags, selectionOptions } from "../selection-flags.ts";
-import type { SelectionFlags } from "../selection-flags.ts";
+import { note, print, printJson } from "../text/print.ts";
+import { startProgress } from "../text/progress.ts";
+import { addSelectionFlags, selectionOptions } from "../wrap/selection-flags.ts";
+import type { SelectionFlags } from "../wrap/selection-flags.ts";
 
 interface Flags extends SelectionFlags {
   out: string;

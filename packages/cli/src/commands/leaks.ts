@@ -1,12 +1,12 @@
-import { type LeakOptions, resolveOptions, toMilliseconds } from "@tickflame/leaks/options";
-import { TickflameError } from "@tickflame/profile/error";
+import { exitAs } from "@tickflame/hosts";
+import { type LeakOptions, resolveOptions, toMilliseconds } from "@tickflame/leaks/command";
+import { TickflameError } from "@tickflame/profile";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { describeLeaks } from "../leak-text.ts";
-import { note, print, printJson } from "../print.ts";
-import { selectionOptions } from "../selection-flags.ts";
-import { terminalOf } from "../terminal.ts";
-import { exitAs } from "../wrap/launch.ts";
+import { describeLeaks } from "../answers/leak-text.ts";
+import { note, print, printJson } from "../text/print.ts";
+import { terminalOf } from "../text/terminal.ts";
 import { type RecordingFlags, requestOf } from "../wrap/recording-flags.ts";
+import { selectionOptions } from "../wrap/selection-flags.ts";
 
 interface Flags extends LeakOptions, Pick<RecordingFlags, "allocations" | "maxDepth" | "include" | "exclude" | "out"> {
   every?: number;

@@ -1,9 +1,7 @@
-import { TickflameError } from "@tickflame/profile";
-import { mergeRuns } from "@tickflame/profile/merge";
-import { countOf } from "@tickflame/profile/quantities";
-import { describeFinished } from "@tickflame/profile/run/finish";
+import { countOf, TickflameError } from "@tickflame/profile";
+import { describeFinished, mergeRuns } from "@tickflame/run";
 import type { Command } from "commander";
-import { note, printJson } from "../print.ts";
+import { note, printJson } from "../text/print.ts";
 
 function merge(runs: string[], { out, json }: { out: string; json?: boolean }): void {
   if (out.trim() === "") throw new TickflameError("--out is empty. Name a folder for the merged run.");

@@ -1,8 +1,8 @@
 import { collectMetrics, type Metric, METRICS } from "@tickflame/metrics";
-import { TickflameError } from "@tickflame/profile/error";
+import { TickflameError } from "@tickflame/profile";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { formatBreakdown, formatMetrics, formatSites, importNotes, type Level } from "../metrics-text.ts";
-import { note, print, printJson } from "../print.ts";
+import { formatBreakdown, formatMetrics, formatSites, importNotes, type Level } from "../answers/metrics-text.ts";
+import { note, print, printJson } from "../text/print.ts";
 
 interface Flags {
   entry?: string[];

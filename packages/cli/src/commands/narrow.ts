@@ -1,11 +1,11 @@
-import { TickflameError } from "@tickflame/profile/error";
+import { exitAs } from "@tickflame/hosts";
+import { TickflameError } from "@tickflame/profile";
 import { InvalidArgumentError } from "commander";
-import type { DefineCommand } from "../commands.ts";
-import { printJson } from "../print.ts";
-import { exitAs } from "../wrap/launch.ts";
+import { printJson } from "../text/print.ts";
 import { narrow } from "../wrap/narrow.ts";
 import { addRecordingFlags, type RecordingFlags, requestOf } from "../wrap/recording-flags.ts";
 import { passAsJson, printSummary } from "../wrap/summary.ts";
+import type { DefineCommand } from "./list.ts";
 
 function passCount(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It takes a whole number, 1 or more.");

@@ -1,12 +1,10 @@
-import { TickflameError } from "@tickflame/profile";
-import { requireTimes } from "@tickflame/profile/profile-trees";
-import { makeReport, type Report, SORT_KEYS, type SortKey } from "@tickflame/profile/report";
+import { makeReport, type Report, requireTimes, SORT_KEYS, type SortKey, TickflameError } from "@tickflame/profile";
 import { type Command, Option } from "commander";
 import { limitOption, listOption, runArgument, threadOption } from "../answers/flags.ts";
 import { describeRun, openRun, patternsOf } from "../answers/open-run.ts";
 import { formatReport, type ReportView } from "../answers/report-text.ts";
-import { note, print, printJson } from "../print.ts";
-import { terminalOf } from "../terminal.ts";
+import { note, print, printJson } from "../text/print.ts";
+import { terminalOf } from "../text/terminal.ts";
 
 interface Flags extends Omit<ReportView, "top" | "terminal"> {
   top?: number;

@@ -1,9 +1,8 @@
-import type { DefineCommand } from "../commands.ts";
-import { printJson } from "../print.ts";
-import { exitAs } from "../wrap/launch.ts";
-import { record } from "../wrap/record.ts";
+import { exitAs, record } from "@tickflame/hosts";
+import { printJson } from "../text/print.ts";
 import { addRecordingFlags, type RecordingFlags, requestOf } from "../wrap/recording-flags.ts";
 import { passAsJson, printSummary, printWarnings } from "../wrap/summary.ts";
+import type { DefineCommand } from "./list.ts";
 
 export const define: DefineCommand = (command) => {
   addRecordingFlags(command.description("instrument a program as it loads, record it, and print a summary")).action(

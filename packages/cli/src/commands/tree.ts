@@ -1,11 +1,10 @@
-import { callTree } from "@tickflame/profile/profile-trees";
-import { formatMs } from "@tickflame/profile/quantities";
+import { callTree, formatMs } from "@tickflame/profile";
 import type { Command } from "commander";
 import { runArgument } from "../answers/flags.ts";
 import { describeRun, openRun, patternsOf } from "../answers/open-run.ts";
 import { addTreeFlags, formatTree, type MinUnits, rowsFor, type TreeFlags, treeJson } from "../answers/tree-view.ts";
-import { print, printJson } from "../print.ts";
-import { prose, terminalOf } from "../terminal.ts";
+import { print, printJson } from "../text/print.ts";
+import { prose, terminalOf } from "../text/terminal.ts";
 
 const MIN_UNITS: MinUnits = {
   weights: { "": "percent", us: 1, µs: 1, ms: 1e3, s: 1e6 },

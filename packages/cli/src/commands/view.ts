@@ -1,7 +1,6 @@
 import path from "node:path";
 import { collectMetrics, isPolymorphic } from "@tickflame/metrics";
-import { printable } from "@tickflame/profile";
-import { countOf, formatBytes } from "@tickflame/profile/quantities";
+import { countOf, formatBytes, printable } from "@tickflame/profile";
 import {
   type CallSite,
   defaultPageFile,
@@ -14,7 +13,7 @@ import {
 import { type Command, Option } from "commander";
 import { runArgument } from "../answers/flags.ts";
 import { openRun } from "../answers/open-run.ts";
-import { note, print, printJson } from "../print.ts";
+import { note, print, printJson } from "../text/print.ts";
 
 interface ViewFlags {
   out?: string;

@@ -2,12 +2,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { formatFunctionKey } from "@tickflame/profile/function-key";
-import { countOf, formatMs } from "@tickflame/profile/quantities";
-import type { FinishedRun } from "@tickflame/profile/run/finish";
-import { note } from "../print.ts";
-import { differentWork } from "./different-work.ts";
-import { type Pass, record, type Request } from "./record.ts";
+import { differentWork, type Pass, record, type Request } from "@tickflame/hosts";
+import { countOf, formatFunctionKey, formatMs } from "@tickflame/profile";
+import type { FinishedRun } from "@tickflame/run";
+import { note } from "../text/print.ts";
 import { instrumentedCount, printWarnings } from "./summary.ts";
 
 export interface Narrowing {

@@ -1,10 +1,11 @@
 // The argument and flags that `run` and `narrow` share.
 import path from "node:path";
-import { TickflameError } from "@tickflame/profile/error";
-import { optionsFromEnvironment } from "@tickflame/transform/hosts/node/environment";
+import { optionsFromEnvironment, type Request } from "@tickflame/hosts";
+import { TickflameError } from "@tickflame/profile";
+import { givenOutDir } from "@tickflame/run";
 import type { Command } from "commander";
-import { addSelectionFlags, type SelectionFlags, selectionOptions } from "../selection-flags.ts";
-import type { Request } from "./record.ts";
+import { note } from "../text/print.ts";
+import { addSelectionFlags, type SelectionFlags, selectionOptions } from "./selection-flags.ts";
 
 export interface RecordingFlags extends SelectionFlags {
   out?: string;
@@ -28,13 +29,14 @@ export function requestOf(command: string[], flags: RecordingFlags): Request {
   if (flags.out?.trim() === "") throw new TickflameError("--out is empty. Give a folder, or leave the flag out.");
   // The program's end must not change because nobody reads the summary.
   process.stderr.on("error", () => {});
-  const options = { ...optionsFromEnvironment(process.env), ...selectionOptions(flags) };
+  const options = { ...optionsFromEnvironment(), ...selectionOptions(flags) };
   options.candidates &&= [options.candidates].flat().map((file) => path.resolve(file));
   return {
     command,
     options,
-    outDir: path.resolve(flags.out ?? (process.env.TICKFLAME_OUT || ".tickflame")),
+    outDir: path.resolve(flags.out ?? givenOutDir()),
     copies: flags.copies ?? false,
     stdoutToStderr: flags.json,
+    onNote: note,
   };
 }

@@ -1,10 +1,7 @@
 // Joins the leak finder to the ways of starting a command: plainly, or instrumented for its allocations.
-import { addAllocationStacks } from "@tickflame/leaks/allocation-stacks";
-import type { LeakSettings } from "@tickflame/leaks/options";
-import { type Search, watchCommand } from "@tickflame/leaks/watch/watch-command";
-import { note } from "../print.ts";
-import { launch } from "./launch.ts";
-import type { Pass, Request } from "./record.ts";
+import { launch, type Pass, record, type Request } from "@tickflame/hosts";
+import { addAllocationStacks, type LeakSettings, type Search, watchCommand } from "@tickflame/leaks/command";
+import { note } from "../text/print.ts";
 
 export interface SearchOptions {
   everyMs?: number;
@@ -39,7 +36,7 @@ export async function searchForLeaks(
       const watched = { preloads: [preload], stdoutToStderr, onGroupStart: onStart };
       const start: typeof launch = (words, more) => launch(words, { ...watched, env: { ...more?.env, ...env } });
       if (!tracing) return start(command);
-      pass = await (await import("./record.ts")).record({ ...tracing, launch: start });
+      pass = await record({ ...tracing, launch: start });
       return pass.ended;
     },
     onCheckpoint: makeProgress(),

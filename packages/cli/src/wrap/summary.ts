@@ -1,15 +1,11 @@
 // What `run` and `narrow` say at the end. It goes to stderr, because stdout is the program's.
 import path from "node:path";
-import type { Profile } from "@tickflame/profile/model";
-import { printable } from "@tickflame/profile/printable";
-import { countOf, formatMs } from "@tickflame/profile/quantities";
-import { makeReport } from "@tickflame/profile/report";
-import type { FinishedRun } from "@tickflame/profile/run/finish";
-import type { SelectionOptions } from "@tickflame/transform/options";
-import { formatHottest } from "../function-table.ts";
-import { note } from "../print.ts";
-import type { Pass, Request } from "./record.ts";
-import { shellWords } from "./shell-words.ts";
+import { type Pass, type Request, shellWords } from "@tickflame/hosts";
+import { countOf, formatMs, makeReport, printable, type Profile } from "@tickflame/profile";
+import { DEFAULT_OUT_DIR, type FinishedRun, readVariable } from "@tickflame/run";
+import type { SelectionOptions } from "@tickflame/transform/selection";
+import { formatHottest } from "../text/function-table.ts";
+import { note } from "../text/print.ts";
 
 const MOST_WARNINGS = 30;
 const MOST_STACKS = 3;
@@ -61,7 +57,7 @@ function scopeFlags({ include = [], exclude = [], root }: SelectionOptions): str
 
 function nextCommands(request: Request, { profile, candidates, candidatesFile }: FinishedRun): string[][] {
   const out = shown(request.outDir);
-  const from = out === ".tickflame" && !process.env.TICKFLAME_OUT ? [] : [out];
+  const from = out === DEFAULT_OUT_DIR && !readVariable("out") ? [] : [out];
   const commands: string[][] = [];
   if (profile.settings.allocations) commands.push(["allocations", ...from]);
   if (request.copies) commands.push(["report", ...from, "--copies"]);

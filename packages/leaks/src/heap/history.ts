@@ -1,5 +1,5 @@
 // Reduces each snapshot of one thread to a few numbers per class. Only the latest snapshot stays in memory.
-import { TickflameError } from "@tickflame/profile/error";
+import { TickflameError } from "@tickflame/profile";
 import { ClassTable, type HeapClass } from "./classes.ts";
 import { CollectionLog, LEAST_STORE_BYTES } from "./collections.ts";
 import { EDGE_TYPES, type HeapGraph, nameOfEdge, NODE_TYPES, testOfString } from "./graph.ts";

@@ -1,7 +1,7 @@
 // A snapshot is JSON that may be longer than any string, and nearly all of it is flat arrays of whole numbers.
 // They go from the file's bytes straight into typed arrays: a general streaming parser makes an event of each number.
 import fs from "node:fs";
-import { TickflameError } from "@tickflame/profile/error";
+import { TickflameError } from "@tickflame/profile";
 import { EDGE_TYPES, type HeapGraph, NODE_TYPES, type StringTable } from "./graph.ts";
 
 interface Header {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { Session } from "node:inspector";
 import { writeHeapSnapshot } from "node:v8";
 import { threadId } from "node:worker_threads";
-import { messageOf } from "@tickflame/profile/error";
+import { messageOf } from "@tickflame/profile";
 import type { Local } from "../heap/reach.ts";
 import { type AgentSettings, type Message, messageFile, type Questions, questionsFile } from "../protocol.ts";
 import { receive, send, type Sender, snapshotFile } from "../protocol.ts";

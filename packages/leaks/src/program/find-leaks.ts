@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { inspect } from "node:util";
 import { Worker } from "node:worker_threads";
-import { TickflameError } from "@tickflame/profile/error";
+import { TickflameError } from "@tickflame/profile";
 import { type LeakOptions, type LeakSettings, resolveOptions } from "../options.ts";
 import type { LeakReport } from "../report.ts";
 import { openFolder, removeFolder } from "../watch/folder.ts";

@@ -3,9 +3,10 @@ import type { Debugger } from "node:inspector";
 import { setTimeout } from "node:timers";
 import v8 from "node:v8";
 import { isMainThread, parentPort } from "node:worker_threads";
-import { messageOf } from "@tickflame/profile/error";
+import { messageOf } from "@tickflame/profile";
+import { readVariable } from "@tickflame/run";
 import type { Local } from "../heap/reach.ts";
-import { type AgentSettings, SETTINGS_VARIABLE } from "../protocol.ts";
+import type { AgentSettings } from "../protocol.ts";
 import { CHECKPOINT_KEY } from "./checkpoint.ts";
 import { Checkpointer, sleep } from "./checkpointer.ts";
 import { readLocals } from "./locals.ts";
@@ -67,6 +68,6 @@ function start(settings: AgentSettings): void {
   }
 }
 
-const settings = process.env[SETTINGS_VARIABLE];
+const settings = readVariable("leaks");
 // The thread of Node's module hooks has no port to its parent, and runs none of the program.
 if (settings && (isMainThread || parentPort) && !(CHECKPOINT_KEY in v8)) start(JSON.parse(settings));

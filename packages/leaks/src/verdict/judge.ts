@@ -1,5 +1,5 @@
 // From one thread's history to the leaks that it shows.
-import type { FunctionPatterns } from "@tickflame/profile/function-pattern";
+import type { FunctionPatterns } from "@tickflame/profile";
 import { type HeapClass, isProgramClass } from "../heap/classes.ts";
 import type { Census, Group, HeapHistory } from "../heap/history.ts";
 import { describeRetainers } from "../heap/retainers.ts";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { messageOf, TickflameError } from "@tickflame/profile/error";
+import { messageOf, TickflameError } from "@tickflame/profile";
 import type { LeakSettings } from "../options.ts";
 import type { AgentSettings } from "../protocol.ts";
 

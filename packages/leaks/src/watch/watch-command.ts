@@ -1,10 +1,9 @@
 // Runs a command until it has given its checkpoints, and judges it.
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { TickflameError } from "@tickflame/profile/error";
-import { countOf } from "@tickflame/profile/quantities";
+import { countOf, TickflameError } from "@tickflame/profile";
+import { toEnvironment } from "@tickflame/run";
 import type { LeakSettings } from "../options.ts";
-import { SETTINGS_VARIABLE } from "../protocol.ts";
 import type { LeakReport } from "../report.ts";
 import { openFolder, removeFolder } from "./folder.ts";
 import { ProcessTree } from "./process-tree.ts";
@@ -116,7 +115,7 @@ export async function watchCommand(settings: LeakSettings, host: CommandHost): P
   const exited = host
     .launch({
       preload: path.join(__dirname, "leaks-preload.cjs"),
-      env: { [SETTINGS_VARIABLE]: JSON.stringify(agent) },
+      env: toEnvironment({ leaks: JSON.stringify(agent) }),
       onStart(pid) {
         tree = new ProcessTree(pid, watcher.pids, agent.folder);
         for (const signal of INTERRUPTS) process.on(signal, () => (ending.interruptedBy ??= signal));

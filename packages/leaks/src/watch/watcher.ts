@@ -1,8 +1,7 @@
 // Serves the threads that give checkpoints, and judges them at the end.
 import fs from "node:fs";
 import path from "node:path";
-import { TickflameError } from "@tickflame/profile/error";
-import { countOf } from "@tickflame/profile/quantities";
+import { countOf, TickflameError } from "@tickflame/profile";
 import { LEAST_CHECKPOINTS, type LeakSettings, patternsOf } from "../options.ts";
 import { type Message, questionsFile, receive, send, type Sender, snapshotFile } from "../protocol.ts";
 import type { LeakReport } from "../report.ts";

@@ -1,7 +1,7 @@
 // The watcher's side of `findLeaks`.
 import { setTimeout as delay } from "node:timers/promises";
 import { parentPort, workerData } from "node:worker_threads";
-import { messageOf, TickflameError } from "@tickflame/profile/error";
+import { messageOf, TickflameError } from "@tickflame/profile";
 import type { LeakSettings } from "../options.ts";
 import type { LeakReport } from "../report.ts";
 import { removeFolder } from "./folder.ts";

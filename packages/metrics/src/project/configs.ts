@@ -1,8 +1,8 @@
 // Which files make up a project, and with what compiler options. Paths are absolute and use `/`, as the compiler's do.
 import fs from "node:fs";
 import path from "node:path";
-import { TickflameError } from "@tickflame/profile/error";
-import { MANIFEST } from "@tickflame/transform/build/manifest";
+import { MANIFEST } from "@tickflame/build";
+import { TickflameError } from "@tickflame/profile";
 import { ts } from "ts-morph";
 import { isCodeFile, isInside, toSlashes } from "./paths.ts";
 

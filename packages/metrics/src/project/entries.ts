@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { TickflameError } from "@tickflame/profile/error";
+import { TickflameError } from "@tickflame/profile";
 import picomatch from "picomatch";
 import { ts } from "ts-morph";
 import { type Package, stringsIn } from "./packages.ts";

@@ -1,7 +1,7 @@
 // One compiler program for the whole project, references and workspaces included, so that there is one class hierarchy.
 import { isBuiltin } from "node:module";
 import path from "node:path";
-import { TickflameError } from "@tickflame/profile/error";
+import { TickflameError } from "@tickflame/profile";
 import { Project as MorphProject, ts } from "ts-morph";
 import { isRequireCall } from "../syntax.ts";
 import { type Config, findLayout } from "./configs.ts";

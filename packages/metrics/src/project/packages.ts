@@ -1,5 +1,5 @@
 import path from "node:path";
-import { messageOf } from "@tickflame/profile/error";
+import { messageOf } from "@tickflame/profile";
 import { ts } from "ts-morph";
 
 export interface Package {

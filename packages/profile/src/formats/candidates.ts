@@ -1,6 +1,6 @@
 import { type Candidate, resolveRule } from "../candidate-rule.ts";
-import { formatFunctionKey } from "../function-key.ts";
-import type { Profile } from "../model.ts";
+import { formatFunctionKey } from "../model/function-key.ts";
+import type { Profile } from "../model/profile.ts";
 
 export function formatCandidateList(candidates: Candidate[]): string {
   return candidates.map(({ fn }) => `${formatFunctionKey(fn)}\n`).join("");

@@ -2,7 +2,13 @@
 //
 // Viewers lose slices that overlap by a rounding error, and guess wrongly about slices of no length. So times are whole
 // eighths of a microsecond, which are exact in binary and in nanoseconds, and every slice lasts at least one.
-import { type FunctionProfile, type Profile, SLICE_UNFINISHED, type ThreadProfile, type Timeline } from "../model.ts";
+import {
+  type FunctionProfile,
+  type Profile,
+  SLICE_UNFINISHED,
+  type ThreadProfile,
+  type Timeline,
+} from "../model/profile.ts";
 import { ByteWriter } from "./byte-writer.ts";
 
 const toEighths = (us: number): number => Math.max(Math.round(us * 8), 0);

@@ -1,7 +1,7 @@
 // Collapsed stacks, for flamegraph.pl and its kin: `outer;inner WEIGHT`, in microseconds, or calls in a --count run.
-import type { Profile } from "../model.ts";
-import { callCountPaths, type Frame, timePaths, wholeWeights } from "../path-table.ts";
-import { printable } from "../printable.ts";
+import { callCountPaths, type Frame, timePaths, wholeWeights } from "../model/path-table.ts";
+import { printable } from "../model/printable.ts";
+import type { Profile } from "../model/profile.ts";
 
 /** The format has no escapes. */
 function labelOf({ name, file, line }: Frame): string {

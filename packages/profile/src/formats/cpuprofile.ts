@@ -1,8 +1,8 @@
 // V8's .cpuprofile. DevTools gives every sample the same weight, so the call tree is laid out as evenly spaced samples.
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Profile } from "../model.ts";
-import { type Frame, timePaths, wholeWeights } from "../path-table.ts";
+import { type Frame, timePaths, wholeWeights } from "../model/path-table.ts";
+import type { Profile } from "../model/profile.ts";
 
 const MAX_SAMPLES = 500_000;
 

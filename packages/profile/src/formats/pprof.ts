@@ -2,9 +2,9 @@
 // fields joined, so samples are encoded a batch at a time.
 import { emptyTableToken, Profile as Message, StringTable } from "pprof-format";
 import type { FunctionInput, LocationInput, SampleInput } from "pprof-format";
-import { formatFunctionKey } from "../function-key.ts";
-import type { Profile } from "../model.ts";
-import { type Frame, STACK_CUT_NAME, stackOf, timePaths, TOP_LEVEL_NAME, wholeWeights } from "../path-table.ts";
+import { formatFunctionKey } from "../model/function-key.ts";
+import { type Frame, STACK_CUT_NAME, stackOf, timePaths, TOP_LEVEL_NAME, wholeWeights } from "../model/path-table.ts";
+import type { Profile } from "../model/profile.ts";
 
 const FRAMES_PER_BATCH = 100_000;
 

@@ -1,7 +1,7 @@
 // speedscope's own format, with a profile for each thread. Its events walk the call tree, so they aren't in time order.
-import type { Profile } from "../model.ts";
-import { callCountPaths, type PathTable, timePaths } from "../path-table.ts";
-import { threadLabel } from "../thread-filter.ts";
+import { callCountPaths, type PathTable, timePaths } from "../model/path-table.ts";
+import type { Profile } from "../model/profile.ts";
+import { threadLabel } from "../model/thread-filter.ts";
 
 function* eventedProfile(name: string, unit: "microseconds" | "none", paths: PathTable): Generator<string> {
   yield `{"type":"evented","name":${JSON.stringify(name)},"unit":"${unit}","startValue":0,"events":[`;

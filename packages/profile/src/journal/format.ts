@@ -5,7 +5,7 @@
 //   record        u32 type, u32 payload bytes, payload, zero padding to a multiple of 8
 //
 // Times are microseconds since the thread's `originUs`. Function and site ids count through the thread's NAMES records.
-import type { NamesTable, RecordingSettings } from "../names-table.ts";
+import type { NamesTable, RecordingSettings } from "../model/names-table.ts";
 
 export const MAGIC = "TICKFLAM";
 export const VERSION = 1;

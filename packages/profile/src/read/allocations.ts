@@ -1,6 +1,6 @@
 import { ALLOCATION_ROW, ALLOCATION_ROWS, type ClassRecord, PATH_ROW, PATH_ROWS } from "../journal/format.ts";
-import { type Journal, rowsOf } from "../journal/read-journal.ts";
-import type { AllocatedClass, AllocationStack } from "../model.ts";
+import type { AllocatedClass, AllocationStack } from "../model/profile.ts";
+import { type Journal, rowsOf } from "./read-journal.ts";
 import type { Site, ThreadNames } from "./thread-names.ts";
 
 const DEFAULT_MAX_DEPTH = 256;

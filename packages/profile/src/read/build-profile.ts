@@ -1,21 +1,24 @@
 // Journals to the model.
 import path from "node:path";
-import { messageOf, TickflameError } from "../error.ts";
 import * as format from "../journal/format.ts";
-import { type Journal, readJournal, rowsOf } from "../journal/read-journal.ts";
-import type { CallPaths, Profile, ThreadProfile } from "../model.ts";
-import type { RecordingSettings } from "../names-table.ts";
-import { listJournals, readManifest } from "../run/folder.ts";
-import { isAlive } from "../run/liveness.ts";
+import { messageOf, TickflameError } from "../model/error.ts";
+import type { RecordingSettings } from "../model/names-table.ts";
+import type { CallPaths, Profile, ThreadIdentity, ThreadProfile } from "../model/profile.ts";
 import { sumAllocations } from "./allocations.ts";
 import { sumFunctions, tickIntervalUs } from "./functions.ts";
+import { type Journal, readJournal, rowsOf } from "./read-journal.ts";
 import { SAMPLE_US, usesSampleClock } from "./samples.ts";
 import { sumCopies, sumWaits } from "./sites.ts";
+import { planThinning, type ThinningPlan } from "./thinning.ts";
 import { ThreadNames } from "./thread-names.ts";
 import { readTimeline } from "./timeline.ts";
-import { planThinning, type ThinningPlan } from "./thinning.ts";
 
-export type ThreadIdentity = Pick<ThreadProfile, "pid" | "threadId" | "processName" | "threadName">;
+/** What the owner of a run knows of it. Reading a profile opens these journals, and touches nothing else. */
+export interface RunSource extends Pick<Profile, "path" | "root" | "command" | "outcome" | "warnings"> {
+  /** In groups that share a time base. */
+  journals: string[][];
+  isAlive(thread: format.ThreadRecord): boolean;
+}
 
 export interface ReadOptions {
   /** Keeps only the threads for which this is true. */
@@ -69,9 +72,9 @@ function place(journals: Journal[], processKeys: Map<string, number>, part: numb
     });
 }
 
-function openJournals(runPath: string, warnings: string[]): Placed[] {
+function openJournals(source: RunSource, warnings: string[]): Placed[] {
   const processKeys = new Map<string, number>();
-  const placed = listJournals(runPath).flatMap((files, part) => {
+  const placed = source.journals.flatMap((files, part) => {
     const journals = files.flatMap((file) => {
       try {
         return [readJournal(file, (text) => warnings.push(text))];
@@ -84,7 +87,8 @@ function openJournals(runPath: string, warnings: string[]): Placed[] {
   });
   if (placed.length > 0) return placed;
   throw new TickflameError(
-    warnings.join("\n") || `${runPath} holds no recording: no instrumented code ran, or it isn't a tickflame folder`,
+    warnings.join("\n") ||
+      `${source.path} holds no recording: no instrumented code ran, or it isn't a tickflame folder`,
   );
 }
 
@@ -175,9 +179,9 @@ function clockOf(journals: Journal[], warnings: string[]): Profile["clock"] {
   return journals.some((journal) => tickIntervalUs(journal) > 0) ? "tick" : "exact";
 }
 
-export function buildProfile(runPath: string, options: ReadOptions = {}): Profile {
+export function buildProfile(source: RunSource, options: ReadOptions = {}): Profile {
   const warnings: string[] = [];
-  const everyThread = openJournals(runPath, warnings);
+  const everyThread = openJournals(source, warnings);
   const lostThreads = warnings.length > 0;
   const placed = everyThread.filter(({ identity }) => options.thread?.(identity) ?? true);
   const journals = placed.map(({ journal }) => journal);
@@ -192,7 +196,7 @@ export function buildProfile(runPath: string, options: ReadOptions = {}): Profil
   const threads = placed.map((one, index) =>
     describeThread(one, names[index], () => (plan ??= planThinning(journals))),
   );
-  const alive = (journal: Journal): boolean => !journal.snapshot?.summary.ended && isAlive(journal.thread);
+  const alive = (journal: Journal): boolean => !journal.snapshot?.summary.ended && source.isAlive(journal.thread);
   warnOfLosses(names, alive, warnings);
 
   const summaries = journals.flatMap((journal) => journal.snapshot?.summary ?? []);
@@ -200,13 +204,13 @@ export function buildProfile(runPath: string, options: ReadOptions = {}): Profil
   const tickUs = largest(journals.map(tickIntervalUs));
   const exactUs = largest(journals.map(({ thread }) => thread.exactResolutionUs));
   const clock = settings.mode === "count" ? null : clockOf(journals, warnings);
-  const manifest = readManifest(runPath);
   const first = everyThread[0];
   return {
-    id: path.basename(runPath),
-    path: runPath,
-    root: manifest.root ?? null,
-    command: manifest.command ?? [],
+    id: path.basename(source.path),
+    path: source.path,
+    root: source.root,
+    command: source.command,
+    outcome: source.outcome,
     startedAtMs: first.journal.thread.wallOriginMs - first.shiftUs / 1000,
     durationMs: largest(threads.map(({ endUs }) => endUs)) / 1000,
     mode: settings.mode,
@@ -225,6 +229,6 @@ export function buildProfile(runPath: string, options: ReadOptions = {}): Profil
     copies: sumCopies(names),
     allocations: sumAllocations(names, settings.maxDepth),
     threads,
-    warnings,
+    warnings: [...source.warnings, ...warnings],
   };
 }

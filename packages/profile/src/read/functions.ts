@@ -1,7 +1,7 @@
 // Sums each function's figures over all threads, and over all the builds of its file.
 import * as format from "../journal/format.ts";
-import { type Journal, rowsOf } from "../journal/read-journal.ts";
-import type { FunctionLocation, FunctionProfile } from "../model.ts";
+import type { FunctionLocation, FunctionProfile } from "../model/profile.ts";
+import { type Journal, rowsOf } from "./read-journal.ts";
 import { findRecursive, isSampled, SAMPLE_US, usesSampleClock } from "./samples.ts";
 import { locationOf, type ThreadNames } from "./thread-names.ts";
 

@@ -1,4 +1,4 @@
-import type { Slices } from "../model.ts";
+import type { Slices } from "../model/profile.ts";
 
 /**
  * Reorders slices in place, from the order in which they ended to parents first, and sets their depths.

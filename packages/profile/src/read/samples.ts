@@ -1,6 +1,6 @@
 // What is particular to a journal of the sample clock.
 import { type NamesRecord, PATH_ROW, PATH_ROWS } from "../journal/format.ts";
-import { type Journal, rowsOf } from "../journal/read-journal.ts";
+import { type Journal, rowsOf } from "./read-journal.ts";
 
 /** The interval that V8 aims for. */
 export const SAMPLE_US = 1000;

@@ -1,7 +1,7 @@
 // Sums waits by site and copies by sender, over all threads.
 import { COPY_KINDS, COPY_ROW, COPY_ROWS, WAIT_ROW, WAIT_ROWS } from "../journal/format.ts";
-import { rowsOf } from "../journal/read-journal.ts";
-import type { CopyTotal, WaitSite } from "../model.ts";
+import type { CopyTotal, WaitSite } from "../model/profile.ts";
+import { rowsOf } from "./read-journal.ts";
 import type { ThreadNames } from "./thread-names.ts";
 
 export function sumWaits(threads: ThreadNames[]): WaitSite[] {

@@ -1,6 +1,6 @@
 // Chooses the thresholds that keep a run's timeline under a million trace events, past which viewers struggle.
 import { COLLECTION, COPY, SLICE, SPAN } from "../journal/format.ts";
-import { forEachEvent, type Journal } from "../journal/read-journal.ts";
+import { forEachEvent, type Journal } from "./read-journal.ts";
 
 /** The rest of the million is for marks, names and open calls. */
 const MAX_TRACE_EVENTS = 930_000;

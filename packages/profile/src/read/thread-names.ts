@@ -1,7 +1,7 @@
 import type { NamesRecord } from "../journal/format.ts";
-import type { Journal } from "../journal/read-journal.ts";
-import type { FunctionLocation } from "../model.ts";
-import type { SiteKind } from "../names-table.ts";
+import type { SiteKind } from "../model/names-table.ts";
+import type { FunctionLocation } from "../model/profile.ts";
+import type { Journal } from "./read-journal.ts";
 
 export interface Site {
   /** The thread's id of the function that it is in, or -1. */

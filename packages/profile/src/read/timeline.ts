@@ -1,7 +1,7 @@
 import * as format from "../journal/format.ts";
-import { forEachEvent, rowsOf } from "../journal/read-journal.ts";
-import { SLICE_UNFINISHED, type Slices, type Spans, type Timeline } from "../model.ts";
+import { SLICE_UNFINISHED, type Slices, type Spans, type Timeline } from "../model/profile.ts";
 import { toPreorder } from "./preorder.ts";
+import { forEachEvent, rowsOf } from "./read-journal.ts";
 import { gradeOf, leastUsOf, type ThinningPlan } from "./thinning.ts";
 import type { ThreadNames } from "./thread-names.ts";
 

@@ -1,5 +1,5 @@
 // Sends the thread's recording to the dev server as it grows.
-import { joinRecords } from "@tickflame/profile/journal/encode";
+import { joinRecords } from "@tickflame/profile/journal";
 import { untimed } from "../record/clock.ts";
 import { platform } from "../record/state.ts";
 import { activityOf } from "../save/snapshot.ts";
@@ -8,7 +8,7 @@ import { checkpoint, journal, memory } from "./runtime.ts";
 import { scope } from "./scope.ts";
 
 /** The path to post to, with the server's token in its query. The server defines it as it serves this file. */
-declare const TICKFLAME_ENDPOINT: string;
+declare const DEV_ENDPOINT: string;
 
 const INTERVAL_MS = 250;
 /** Saving from inside a long task is what a hung page leaves behind, and it costs the task time. */
@@ -20,7 +20,7 @@ const MOST_MESSAGES_PER_INTERVAL = 4;
 
 // Taken before the program can fake or watch them.
 const { fetch, setInterval } = globalThis;
-const url = `${scope.location?.origin}${TICKFLAME_ENDPOINT}&thread=${Math.random().toString(36).slice(2)}`;
+const url = `${scope.location?.origin}${DEV_ENDPOINT}&thread=${Math.random().toString(36).slice(2)}`;
 
 /** How many of the journal's records the server is known to have. */
 let delivered = 0;

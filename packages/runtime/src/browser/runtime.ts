@@ -1,6 +1,5 @@
 // The runtime of a page or a web worker. It has no files, so the journal stays in memory.
-import { encodeFileHeader, encodeText, joinRecords } from "@tickflame/profile/journal/encode";
-import { THREAD, type ThreadRecord } from "@tickflame/profile/journal/format";
+import { encodeFileHeader, encodeText, joinRecords, THREAD, type ThreadRecord } from "@tickflame/profile/journal";
 import type { Runtime } from "../api.ts";
 import * as at from "../memory.ts";
 import { tracing } from "../record/allocations.ts";

@@ -1,7 +1,7 @@
 import path from "node:path";
 import workerThreads from "node:worker_threads";
-import type { ThreadRecord } from "@tickflame/profile/journal/format";
-import { identifyProcess } from "@tickflame/profile/run/liveness";
+import type { ThreadRecord } from "@tickflame/profile/journal";
+import { identifyProcess } from "@tickflame/run";
 import { measureResolutionUs } from "../resolution.ts";
 import type { Realm } from "./realm.ts";
 

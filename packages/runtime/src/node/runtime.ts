@@ -1,4 +1,5 @@
 // The part of the Node runtime that shares the program's realm: the recorder, which V8 can only inline from here.
+import { isOn } from "@tickflame/run";
 import type { NodeRuntime } from "../api.ts";
 import { tracing } from "../record/allocations.ts";
 import { clock, observeExactly, readUs, untimed } from "../record/clock.ts";
@@ -43,7 +44,7 @@ export function createRuntime(sessionSource: string, helperSource: string): Node
     flush: () => session().flush(),
     warn: (text) => session().warn(text),
   });
-  if (process.env.TICKFLAME_COPIES === "1") session().watchCopies();
+  if (isOn("copies")) session().watchCopies();
   return {
     ...runtime,
     pause() {

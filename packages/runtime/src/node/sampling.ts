@@ -1,11 +1,11 @@
 // A thread's use of the sample clock, from its first file to its last checkpoint.
-import { messageOf } from "@tickflame/profile/error";
+import { messageOf } from "@tickflame/profile";
+import { say } from "@tickflame/run";
 import * as at from "../memory.ts";
 import type { Sample } from "../record/replay.ts";
 import { callsOf } from "../save/snapshot.ts";
 import { FunctionPlaces, type Probe } from "./function-places.ts";
 import { Sampler } from "./sampler.ts";
-import { say } from "./thread-files.ts";
 
 export interface Sampling {
   start(): void;

@@ -1,11 +1,22 @@
 // One thread's part in a run: its files, its helper, and the end of the run. This runs in a realm of its own.
 import path from "node:path";
 import { threadId } from "node:worker_threads";
-import { encodeFileHeader, encodeText } from "@tickflame/profile/journal/encode";
-import * as format from "@tickflame/profile/journal/format";
-import { findRoot } from "@tickflame/profile/root";
-import { describeFinished, finishRun } from "@tickflame/profile/run/finish";
-import { isLeftToOwner, joinRun, makeRunId, runStartedBy } from "@tickflame/profile/run/folder";
+import { encodeFileHeader, encodeText } from "@tickflame/profile/journal";
+import * as format from "@tickflame/profile/journal";
+import {
+  describeFinished,
+  findRoot,
+  finishRun,
+  givenOutDir,
+  isLeftToOwner,
+  isOn,
+  joinRun,
+  makeRunId,
+  readVariable,
+  runStartedBy,
+  say,
+  setVariables,
+} from "@tickflame/run";
 import * as at from "../memory.ts";
 import type { CopySize } from "../record/copies.ts";
 import type { Sink } from "../record/runtime.ts";
@@ -18,7 +29,7 @@ import { HelperLink } from "./helper-link.ts";
 import { describeThread } from "./identity.ts";
 import type { Realm } from "./realm.ts";
 import { makeSampling, type Replayer, type Sampling } from "./sampling.ts";
-import { reportFailure, say, ThreadFiles } from "./thread-files.ts";
+import { reportFailure, ThreadFiles } from "./thread-files.ts";
 import { watchCopies } from "./watch-copies.ts";
 
 /** What the session gets from the program's realm. */
@@ -83,16 +94,14 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
   /** Joins the run that the environment names, or starts one and names it there for this process's children. */
   function enterRun(): string {
     if (helper.inheritedRunPath) return helper.inheritedRunPath;
-    const { env } = process;
-    const outDir = path.resolve(realm.startFolder, env.TICKFLAME_OUT || ".tickflame");
+    const outDir = path.resolve(realm.startFolder, givenOutDir());
     // A child that was given an `env` of its own looks for its parent's run. Sibling workers that find no run work
     // out the same id, from their process.
     const id =
-      env.TICKFLAME_RUN || runStartedBy(outDir, process.ppid) || makeRunId(realm.wallOriginMs, String(process.pid));
+      readVariable("run") ?? runStartedBy(outDir, process.ppid) ?? makeRunId(realm.wallOriginMs, String(process.pid));
     const command = ["node", ...Array.from(process.execArgv), ...Array.from(process.argv).slice(1)];
     const run = joinRun(outDir, id, { command, root: findRoot(undefined, realm.startFolder) });
-    Reflect.set(env, "TICKFLAME_OUT", outDir);
-    Reflect.set(env, "TICKFLAME_RUN", run.id);
+    setVariables({ out: outDir, run: run.id });
     return run.path;
   }
 
@@ -101,7 +110,7 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
 
   function finish(): void {
     if (finishedAt === progress()) return;
-    const quiet = finishedAt !== undefined || process.env.TICKFLAME_QUIET === "1";
+    const quiet = finishedAt !== undefined || isOn("quiet");
     try {
       recorder.untimed(() => {
         checkpoint({ complete: true, ended: true });

@@ -1,22 +1,11 @@
 // Writes one thread's journal and snapshot. The thread and the helper each have one of these, and share a lock.
-import { closeSync, openSync, statSync, writeSync } from "node:fs";
-import { messageOf } from "@tickflame/profile/error";
-import { encodeFileHeader, joinRecords } from "@tickflame/profile/journal/encode";
-import { FILE_HEADER_BYTES } from "@tickflame/profile/journal/format";
-import { printable } from "@tickflame/profile/printable";
-import { readBytes, replaceFile, writeAll } from "@tickflame/profile/run/files";
+import { closeSync, openSync, statSync } from "node:fs";
+import { messageOf } from "@tickflame/profile";
+import { encodeFileHeader, FILE_HEADER_BYTES, joinRecords } from "@tickflame/profile/journal";
+import { readBytes, replaceFile, say, writeAll } from "@tickflame/run";
 import { FAILED, LOCK, type Memory } from "../memory.ts";
 import { drainEvents, type Ending, isSampled, isSettled, takeSnapshot } from "../save/snapshot.ts";
 import { REPORTED } from "./control.ts";
-
-/** Writes a line to stderr without touching `process.stderr`, which the program may be watching. */
-export function say(text: string): void {
-  try {
-    writeSync(2, `tickflame: ${printable(text)}\n`);
-  } catch {
-    // There is nowhere left to complain.
-  }
-}
 
 /** Says once for each process that the recording can't be written. */
 export function reportFailure(control: Int32Array, error: unknown): void {

@@ -1,5 +1,5 @@
 // Counts allocations by call path, `new` site and class.
-import { ALLOCATION_LIMIT, ALLOCATION_ROW } from "@tickflame/profile/journal/format";
+import { ALLOCATION_LIMIT, ALLOCATION_ROW } from "@tickflame/profile/journal";
 import { LIMITS, MAX_TALLIES, TALLIES } from "../memory.ts";
 import { clock, openStack } from "./clock.ts";
 import { tallies, words } from "./state.ts";

@@ -2,7 +2,7 @@
 //
 // On ticks, most calls begin and end between two clock readings. So a call keeps references to readings, which it
 // shares with others, and does no arithmetic on times unless the reading has changed.
-import { SPAN } from "@tickflame/profile/journal/format";
+import { SPAN } from "@tickflame/profile/journal";
 import * as at from "../memory.ts";
 import type { Frame } from "../probes.ts";
 import { enter, exit, outermostDepths, slowPath } from "./calls.ts";

@@ -1,6 +1,6 @@
 // The probes of synchronous functions. `enter`, `exit` and `count` run on every call, and V8 inlines them into the
 // program, so each bytecode here counts: they touch only typed arrays, and leave everything else to the slow path.
-import { DEPTHS, SLICE } from "@tickflame/profile/journal/format";
+import { DEPTHS, SLICE } from "@tickflame/profile/journal";
 import { SLICE_RESUMED, SLICE_UNFINISHED } from "@tickflame/profile/model";
 import * as at from "../memory.ts";
 import { clock, countStep, followOpened, observe } from "./clock.ts";

@@ -5,8 +5,8 @@
 // two ticks goes to whatever was running at the second, and a call that spans no tick never comes here.
 //
 // Any call can overflow the program's stack, so the state is consistent at every call in this file.
-import { DEPTHS, PATH_ROW } from "@tickflame/profile/journal/format";
-import type { ClockChoice } from "@tickflame/profile/names-table";
+import { DEPTHS, PATH_ROW } from "@tickflame/profile/journal";
+import type { ClockChoice } from "@tickflame/profile/model";
 import * as at from "../memory.ts";
 import { setFloor } from "./events.ts";
 import { floats, frames, paths, platform, stack, stats, words } from "./state.ts";

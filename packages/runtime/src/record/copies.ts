@@ -1,4 +1,4 @@
-import { COPY, COPY_ROW } from "@tickflame/profile/journal/format";
+import { COPY, COPY_ROW } from "@tickflame/profile/journal";
 import { DEPTH, MAX_SENDERS, SENDERS } from "../memory.ts";
 import { addField, beginEvent, endEvent, thresholdsUs } from "./events.ts";
 import { senders, stack, words } from "./state.ts";

@@ -1,4 +1,4 @@
-import { BUCKET_BIAS, BUCKETS } from "@tickflame/profile/journal/format";
+import { BUCKET_BIAS, BUCKETS } from "@tickflame/profile/journal";
 import { EXACT_CALLS, HISTOGRAM, HISTOGRAMS, MAX, MAX_HISTOGRAMS, STATS, TIMED_CALLS } from "../memory.ts";
 import { histograms, stats, words } from "./state.ts";
 

@@ -1,5 +1,5 @@
 // The ring of events on their way to the journal, and the thresholds that keep the journal bounded.
-import { COLLECTION, DEPTHS, SLICE, SPAN } from "@tickflame/profile/journal/format";
+import { COLLECTION, DEPTHS, SLICE, SPAN } from "@tickflame/profile/journal";
 import { RING, RING_READ, RING_WRITE, THINNED, THRESHOLDS } from "../memory.ts";
 import { floats, platform, ring, words } from "./state.ts";
 

@@ -1,6 +1,6 @@
 // Gives each instrumented file its range of ids and its probes.
-import { FUNCTION_LIMIT } from "@tickflame/profile/journal/format";
-import type { RecordingSettings } from "@tickflame/profile/names-table";
+import { FUNCTION_LIMIT } from "@tickflame/profile/journal";
+import type { RecordingSettings } from "@tickflame/profile/model";
 import * as at from "../memory.ts";
 import type { Probes } from "../probes.ts";
 import { recordAllocation } from "./allocations.ts";

@@ -1,6 +1,6 @@
 // The runtime's behaviour on any platform. A `Sink` stores what it records.
-import { MARK_LIMIT } from "@tickflame/profile/journal/format";
-import type { RecordingSettings } from "@tickflame/profile/names-table";
+import { MARK_LIMIT } from "@tickflame/profile/journal";
+import type { RecordingSettings } from "@tickflame/profile/model";
 import type { Runtime } from "../api.ts";
 import { LIMITS } from "../memory.ts";
 import { switchClass, traceByName, tracing } from "./allocations.ts";

@@ -1,5 +1,5 @@
 // This thread's memory. These are constants so that V8 can compile their addresses into the probes.
-import type { RecordingSettings } from "@tickflame/profile/names-table";
+import type { RecordingSettings } from "@tickflame/profile/model";
 import { memoryBytes, viewMemory } from "../memory.ts";
 import type { Probes } from "../probes.ts";
 

@@ -1,5 +1,5 @@
 // The calling-context tree: one node for each call path, up to a fixed number.
-import { PATH_ROW } from "@tickflame/profile/journal/format";
+import { PATH_ROW } from "@tickflame/profile/journal";
 import { FRAME, MAX_NODES, NODE, NODES, OPENED, RESOLVED, START } from "../memory.ts";
 import { frames, paths, stack, words } from "./state.ts";
 

@@ -1,5 +1,5 @@
 // The journal's records that give names to things.
-import * as format from "@tickflame/profile/journal/format";
+import * as format from "@tickflame/profile/journal";
 import type { Sink } from "../record/runtime.ts";
 
 export interface Declarations extends Pick<Sink, "saveNames" | "saveMark"> {

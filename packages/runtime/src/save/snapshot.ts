@@ -1,6 +1,6 @@
 // Turns a thread's memory into journal records. The thread may be running while the helper does this.
-import { encodeNumbers, encodeText } from "@tickflame/profile/journal/encode";
-import * as format from "@tickflame/profile/journal/format";
+import { encodeNumbers, encodeText } from "@tickflame/profile/journal";
+import * as format from "@tickflame/profile/journal";
 import { SLICE_RESUMED } from "@tickflame/profile/model";
 import * as at from "../memory.ts";
 

@@ -3,9 +3,9 @@
 import fs from "node:fs";
 import type { Node } from "@babel/types";
 import { decodedMappings, type TraceMap, traceSegment } from "@jridgewell/trace-mapping";
-import { relativePath } from "../file-filter.ts";
-import { describeFunction, kindOf, type NamedFunction, nameFunctions } from "../name-functions.ts";
 import { SourceError } from "../parse/source-error.ts";
+import { relativePath } from "../selection/file-filter.ts";
+import { describeFunction, kindOf, type NamedFunction, nameFunctions } from "./name-functions.ts";
 import { UniqueNames } from "./names.ts";
 import type { FoundFunction } from "./scan.ts";
 

@@ -2,10 +2,10 @@
 import { createHash } from "node:crypto";
 import type { File, Function as FunctionNode } from "@babel/types";
 import type { TraceMap } from "@jridgewell/trace-mapping";
-import type { FunctionEntry, NamesTable, RecordingSettings } from "@tickflame/profile/names-table";
-import { relativePath } from "../file-filter.ts";
-import type { RuntimeLink, Selection } from "../options.ts";
+import type { FunctionEntry, NamesTable, RecordingSettings } from "@tickflame/profile";
 import { isInModulePackage, type SourceType, typeByExtension } from "../parse/module-kind.ts";
+import { relativePath } from "../selection/file-filter.ts";
+import type { RuntimeLink, Selection } from "../selection/options.ts";
 import { findBriefFunctions } from "./brief.ts";
 import { boundNames, planDeclarations } from "./declarations.ts";
 import type { Edit, Shape, Site } from "./edit.ts";

@@ -1,16 +1,15 @@
-import { printable } from "@tickflame/profile/printable";
-import { countOf, formatCount } from "@tickflame/profile/quantities";
+import { countOf, formatCount, printable } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Filter, IconButton, Tabs } from "../controls.tsx";
+import { readInks } from "../palette.ts";
 import { formatPlace, type Place, type Recording } from "../recording.ts";
 import { useShortcuts } from "../shortcuts.ts";
 import type { Theme } from "../theme.ts";
-import { ChartState } from "./chart-state.ts";
 import { Chart, Facts } from "./chart.tsx";
+import { ChartState } from "./chart-state.ts";
 import { allocationFlame, timeFlame, type TreeDirection } from "./flame-graph.ts";
 import { Overview } from "./overview.tsx";
-import { readInks } from "./palette.ts";
 
 export type ChartTab = "Timeline" | "Flame graph" | "Allocations";
 

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Inks } from "../palette.ts";
 import { formatPlace, type Place } from "../recording.ts";
 import { useSize } from "../use-size.ts";
 import type { ChartState, Direction } from "./chart-state.ts";
 import { choose, type Chosen, type Description } from "./content.ts";
 import { AXIS_PX } from "./layout.ts";
 import { paintChart, prepareCanvas } from "./paint-chart.ts";
-import type { Inks } from "./palette.ts";
 
 export interface ChartProps {
   name: string;

@@ -2,16 +2,18 @@ import {
   allocationPaths,
   bottomUp,
   type CallNode,
+  formatCount,
+  formatMs,
+  formatPercent,
   type PathTable,
+  printable,
   timePaths,
   topDown,
-} from "@tickflame/profile/call-tree";
-import { printable } from "@tickflame/profile/printable";
-import { formatCount, formatMs, formatPercent } from "@tickflame/profile/quantities";
+} from "@tickflame/profile/model";
+import { NEUTRAL } from "../palette.ts";
 import type { Recording } from "../recording.ts";
 import { toBoxes } from "./boxes.ts";
 import { type Band, type ChartContent, type Description, formatTimePosition, type Range } from "./content.ts";
-import { NEUTRAL } from "./palette.ts";
 
 export type TreeDirection = "top-down" | "bottom-up";
 

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { Inks } from "../palette.ts";
 import type { Thread } from "../recording.ts";
 import { useSize } from "../use-size.ts";
 import type { ChartState } from "./chart-state.ts";
 import { prepareCanvas } from "./paint-chart.ts";
-import type { Inks } from "./palette.ts";
 
 const BUCKETS = 720;
 

@@ -1,9 +1,9 @@
 // A row can have hundreds of thousands of boxes in view, which is far too many for a canvas call each. So a row is
 // summed into one line of pixels, which is then stretched. Only boxes wide enough for a label are drawn one by one.
+import type { Inks } from "../palette.ts";
 import { type Boxes, firstReaching } from "./boxes.ts";
 import type { Band, Range } from "./content.ts";
 import { ROW_PX } from "./layout.ts";
-import type { Inks } from "./palette.ts";
 
 /** What is the same for every row of one drawing. Lengths are in CSS pixels. */
 export interface Scene {

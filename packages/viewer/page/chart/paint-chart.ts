@@ -1,4 +1,4 @@
-import { countOf } from "@tickflame/profile/quantities";
+import { countOf } from "@tickflame/profile/model";
 import type { ChartContent, Chosen } from "./content.ts";
 import { AXIS_PX, HEADING_PX, pinnedHeading, ROW_PX, type Strip } from "./layout.ts";
 import { paintRows, type Scene, type VisibleRow, xOf } from "./paint-boxes.ts";

@@ -1,6 +1,12 @@
-import { SLICE_RESUMED, SLICE_UNFINISHED } from "@tickflame/profile/model";
-import { printable } from "@tickflame/profile/printable";
-import { formatBytes, formatCount, formatMs } from "@tickflame/profile/quantities";
+import {
+  formatBytes,
+  formatCount,
+  formatMs,
+  printable,
+  SLICE_RESUMED,
+  SLICE_UNFINISHED,
+} from "@tickflame/profile/model";
+import { COLLECTION, COPY, NEUTRAL } from "../palette.ts";
 import { placeOf, type Recording, type Thread } from "../recording.ts";
 import { type Boxes, rowOfBox, toBoxes } from "./boxes.ts";
 import {
@@ -12,7 +18,6 @@ import {
   type Range,
   type Track,
 } from "./content.ts";
-import { COLLECTION, COPY, NEUTRAL } from "./palette.ts";
 import { stackOverlaps } from "./stack-overlaps.ts";
 
 /** Rows that a band shows at first, where more would push other bands out of sight. */

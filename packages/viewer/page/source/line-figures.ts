@@ -1,7 +1,7 @@
 import type { FunctionLocation, FunctionProfile, WaitSite } from "@tickflame/profile/model";
 import type { CallSite } from "../../src/page-data.ts";
+import type { AllocationSite } from "../allocation-sites.ts";
 import type { Recording } from "../recording.ts";
-import type { AllocationSite } from "../tables/allocation-sites.ts";
 
 /** What the recording knows about one line. */
 export interface LineFigures {

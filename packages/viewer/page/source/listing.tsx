@@ -1,6 +1,4 @@
-import type { FunctionProfile } from "@tickflame/profile/model";
-import { printable } from "@tickflame/profile/printable";
-import { countOf, formatCount, formatMs } from "@tickflame/profile/quantities";
+import { countOf, formatCount, formatMs, type FunctionProfile, printable } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { type Place, placeOf, type Recording } from "../recording.ts";

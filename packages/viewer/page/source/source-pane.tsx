@@ -1,6 +1,4 @@
-import type { FunctionProfile } from "@tickflame/profile/model";
-import { printable } from "@tickflame/profile/printable";
-import { formatCount, formatMs } from "@tickflame/profile/quantities";
+import { formatCount, formatMs, type FunctionProfile, printable } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { type SourceChange, splitLines } from "../../src/page-data.ts";

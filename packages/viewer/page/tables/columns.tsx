@@ -1,12 +1,18 @@
-import type { CopyTotal, FunctionProfile, WaitSite } from "@tickflame/profile/model";
-import { printable } from "@tickflame/profile/printable";
-import { formatBytes, formatCount, formatMs } from "@tickflame/profile/quantities";
+import {
+  type CopyTotal,
+  formatBytes,
+  formatCount,
+  formatMs,
+  type FunctionProfile,
+  printable,
+  type WaitSite,
+} from "@tickflame/profile/model";
 import type { JSX } from "preact";
-import { cssColour, NEUTRAL } from "../chart/palette.ts";
+import type { AllocationSite } from "../allocation-sites.ts";
 import { Icon } from "../controls.tsx";
 import { findDoubts } from "../doubts.ts";
+import { cssColour, NEUTRAL } from "../palette.ts";
 import { formatPlace, type Place, type Recording } from "../recording.ts";
-import type { AllocationSite } from "./allocation-sites.ts";
 import type { Column } from "./table.tsx";
 
 /** The swatch has the lighter theme's shade in both, which is near enough to find the function in a chart. */

@@ -1,5 +1,4 @@
-import type { FunctionProfile } from "@tickflame/profile/model";
-import { formatCount } from "@tickflame/profile/quantities";
+import { formatCount, type FunctionProfile } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Tabs } from "../controls.tsx";

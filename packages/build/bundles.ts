@@ -1,0 +1,3 @@
+import type { Bundle } from "../../scripts/bundle.ts";
+
+export const bundles: Bundle[] = [{ entry: "src/worker.ts", output: "instrument-worker.cjs" }];

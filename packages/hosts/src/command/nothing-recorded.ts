@@ -1,0 +1,49 @@
+import type { LoadEvent } from "@tickflame/run";
+import type { SelectionOptions } from "@tickflame/transform/selection";
+import type { Ended } from "./launch.ts";
+import { shellWords } from "./shell-words.ts";
+
+const PACKAGE_FOLDER = /.*(node_modules\/(?:@[^/]+\/)?[^/]+)\//;
+
+/** The likeliest reason, from what the loaders saw, and what to do about it. */
+export function whyNothingWasRecorded(
+  events: LoadEvent[],
+  { command, options }: { command: string[]; options: SelectionOptions },
+  ended: Ended,
+): string {
+  const has = (kind: LoadEvent["kind"]): boolean => events.some((event) => event.kind === kind);
+  const fileOf = (kind: LoadEvent["kind"]): string | undefined =>
+    events.flatMap((event) => (event.kind === kind && "file" in event ? [event.file] : [])).at(-1);
+  const excluded = fileOf("excluded");
+  const unchanged = fileOf("unchanged");
+
+  if (has("instrumented")) {
+    return ended.signal
+      ? `The program was ended by ${ended.signal} before anything was saved.`
+      : "Functions were instrumented, but the program ended before it ran them, or could not write its recording.";
+  }
+  if (has("broken")) return `${fileOf("broken")} has a syntax error.`;
+  if (has("warning")) return "The program's files could not be instrumented.";
+  if (unchanged) {
+    return options.only || options.candidates
+      ? "No function that the program loaded is in the list. Compare the entries with the names in a survey's report."
+      : `The files that were loaded, such as ${unchanged}, define no functions to time.` +
+          (excluded ? ` Others, such as ${excluded}, were left out: name them with --include.` : "");
+  }
+  if (excluded) {
+    const dependency = PACKAGE_FOLDER.exec(excluded)?.[1];
+    return dependency
+      ? `No file of the selection was loaded, only others such as ${excluded}. node_modules is left alone unless it ` +
+          `is named: add ${shellWords(["--include", dependency])}.`
+      : `--include and --exclude leave out every file that was loaded, such as ${excluded}. Globs start at the root.`;
+  }
+  if (has("started") && ended.status !== 0) return "Node failed before it loaded a file of the program.";
+  if (has("started")) return "Node started but loaded no file. Code given to --eval or on stdin is not instrumented.";
+  if (command.some((word) => /^--(?:experimental-)?permission$/.test(word))) {
+    return "Node's permission model must let the program read tickflame, and write to the output folder.";
+  }
+  return (
+    `${shellWords(command)} started no Node program. ` +
+    "If it starts one in a container, or replaces NODE_OPTIONS on the way, put tickflame inside that."
+  );
+}

@@ -1,0 +1,57 @@
+// The part of the loader that holds the parser. It is a bundle of its own, which a warm start never loads.
+import { pathToFileURL } from "node:url";
+import { compileTypeScript, type ModuleFormat } from "@tickflame/build/typescript";
+import { TickflameError } from "@tickflame/profile";
+import { type Instrumented, instrumentSource, SourceError } from "@tickflame/transform";
+import type { Selection } from "@tickflame/transform/selection";
+import type { Rewritten } from "./load-cache.ts";
+
+interface InstrumentRequest {
+  filename: string;
+  selection: Selection;
+  sourceType: "module" | undefined;
+  sourceMap: boolean;
+}
+
+function withInlineMap(code: string, map: { sources: readonly (string | null)[] } | null): string {
+  if (!map) return code;
+  // As a path, a source with `#` or `%` in its name would be misread.
+  const sources = map.sources.map((source) => source && pathToFileURL(source).href);
+  const encoded = Buffer.from(JSON.stringify({ ...map, sources })).toString("base64");
+  return `${code}\n//# sourceMappingURL=data:application/json;base64,${encoded}`;
+}
+
+function tryInstrumenting(source: string, request: InstrumentRequest): Partial<Instrumented> & Rewritten {
+  try {
+    const result = instrumentSource(source, { ...request, runtime: { kind: "global" } });
+    return { ...result, instrumented: result.table.functions.length + result.table.sites.length > 0 };
+  } catch (error) {
+    if (error instanceof SourceError) return { problem: error.message };
+    throw error;
+  }
+}
+
+export function instrument(source: string, request: InstrumentRequest): Rewritten {
+  const { code = source, map = null, changed, instrumented, problem } = tryInstrumenting(source, request);
+  return { code: changed ? withInlineMap(code, map) : undefined, instrumented, problem };
+}
+
+export function compile(
+  source: string,
+  { filename, selection, format }: { filename: string; selection: Selection | undefined; format: ModuleFormat },
+): Rewritten {
+  const first = selection
+    ? tryInstrumenting(source, { filename, selection, sourceType: undefined, sourceMap: true })
+    : {};
+  try {
+    const { code, map, needsModule } = compileTypeScript(first.code ?? source, {
+      filename,
+      format,
+      inputSourceMap: first.map,
+    });
+    return { code: withInlineMap(code, map), needsModule, instrumented: first.instrumented, problem: first.problem };
+  } catch (error) {
+    if (error instanceof TickflameError) return { problem: error.message };
+    throw error;
+  }
+}

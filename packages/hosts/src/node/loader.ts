@@ -1,0 +1,36 @@
+import path from "node:path";
+import { findRoot, givenOutDir, isOn, type LoadLog, openLoadLog, readVariable } from "@tickflame/run";
+import { resolveSelection } from "@tickflame/transform/selection";
+import { optionsFromEnvironment } from "../environment.ts";
+import { createRewriter, type Rewriter, type Untimed } from "./rewriter.ts";
+import { createTypeScriptLoader, type TypeScriptLoader } from "./typescript-loader.ts";
+
+/** One thread's state. */
+export interface Loader {
+  instruments: boolean;
+  rewriter: Rewriter;
+  /** Only where tickflame compiles TypeScript itself. */
+  typescript: TypeScriptLoader | undefined;
+  usesTsx: boolean;
+  log: LoadLog;
+}
+
+export interface LoaderHost {
+  wantsSourceMaps(): boolean;
+  /** Only the first process speaks of the options, or every child would repeat it. */
+  isFirst: boolean;
+  untimed?: Untimed;
+}
+
+/** Reads the environment. Throws a `TickflameError` for a bad option. */
+export function createLoader({ wantsSourceMaps, isFirst, untimed = (work) => work() }: LoaderHost): Loader {
+  const log = openLoadLog();
+  const instruments = readVariable("instrument") !== "0";
+  const host = { missingList: "survey", onNote: isFirst ? log.warn : undefined } as const;
+  const selection = instruments ? resolveSelection(optionsFromEnvironment(), host) : undefined;
+  const root = selection?.root ?? findRoot();
+  const outDir = path.resolve(givenOutDir());
+  const rewriter = createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed });
+  const typescript = isOn("typescript") ? createTypeScriptLoader(rewriter) : undefined;
+  return { instruments, rewriter, typescript, usesTsx: false, log };
+}

@@ -1,0 +1,40 @@
+// A script such as `NODE_OPTIONS=--max-old-space-size=4096 node build.js` replaces the variable that carries the loader.
+// Such a command finds a stand-in for `node` on its PATH, which puts the loader back and takes itself off again.
+import fs from "node:fs";
+import path from "node:path";
+import { readVariable } from "@tickflame/run";
+import { withPreload } from "../environment.ts";
+
+const { mkdirSync, renameSync, writeFileSync } = fs;
+
+const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+
+function shimText(folder: string, preload: string): string {
+  return `#!/bin/sh
+shim=${quoted(folder)} preload=${quoted(withPreload(undefined, preload))} rest=":$PATH:"
+while case $rest in *":$shim:"*) ;; *) false ;; esac; do rest="\${rest%%":$shim:"*}:\${rest#*":$shim:"}"; done
+rest=\${rest#:}
+PATH=\${rest%:}
+case $NODE_OPTIONS in *"$preload"*) ;; *) export NODE_OPTIONS="$preload $NODE_OPTIONS" ;; esac
+exec node "$@"
+`;
+}
+
+/** The environment for a command. It has the stand-in only if the command's words set `NODE_OPTIONS`. */
+export function withNodeShim(env: NodeJS.ProcessEnv, words: unknown[], preload: string): NodeJS.ProcessEnv {
+  const { PATH } = env;
+  const outDir = readVariable("out", env);
+  const setsOptions = words.some((word) => String(word).includes("NODE_OPTIONS="));
+  if (!setsOptions || !PATH || !outDir || outDir.includes(":") || process.platform === "win32") return env;
+  const folder = path.join(outDir, "node-shim");
+  const draft = path.join(folder, `node-${process.pid}`);
+  try {
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(draft, shimText(folder, preload), { mode: 0o755 });
+    renameSync(draft, path.join(folder, "node"));
+    return { ...env, PATH: `${folder}:${PATH}` };
+  } catch {
+    // The command then runs unrecorded, and the summary says so.
+    return env;
+  }
+}

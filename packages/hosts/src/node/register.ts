@@ -1,0 +1,86 @@
+// `tickflame/register`: instruments a program as it loads. It runs first in every process and worker of a run.
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { isMainThread, parentPort } from "node:worker_threads";
+import { messageOf, TickflameError } from "@tickflame/profile";
+import { chooseRunId, findRoot, givenOutDir, readVariable, say, setVariables } from "@tickflame/run";
+import { NEEDS_COMPILING, optionsFromEnvironment, optionsToVariables, withPreload } from "../environment.ts";
+import { followChildren } from "./children.ts";
+import { hookImports } from "./hook-imports.ts";
+import { hookRequire } from "./hook-require.ts";
+import { createLoader } from "./loader.ts";
+import { modules, nodeFlags, sourceMapsAreOn } from "./node-internals.ts";
+import type { Untimed } from "./rewriter.ts";
+
+const INSTALLED = Symbol.for("tickflame.loader");
+/** Programs that only start the real one. */
+const LAUNCHER = /^(?:p?np[mx]|yarn(?:pkg)?|corepack|tsx)(?:-cli|-\d[\w.-]*)?(?:\.[cm]?js)?$/;
+
+function isLauncher(entry: string): boolean {
+  if (!LAUNCHER.test(path.basename(entry))) return false;
+  // A project's own file may have such a name.
+  const fromRoot = path.relative(findRoot(), entry);
+  return /^\.\.|node_modules|\.yarn/.test(fromRoot) || path.isAbsolute(fromRoot);
+}
+
+/** Whether Node would refuse the entry, having no types to strip and no other loader to ask. */
+function needsOwnCompiler(entry: string): boolean {
+  const preloads = nodeFlags().matchAll(
+    /(?:^| )(?:-r|--require|--import|--(?:experimental-)?loader)[ =]("[^"]*"|\S+)/g,
+  );
+  const isAlone = [...preloads].every(([, name]) => name.includes("tickflame/register") || name.includes(__filename));
+  return NEEDS_COMPILING.test(entry) && !("typescript" in process.features && process.features.typescript) && isAlone;
+}
+
+/** Makes the options mean the same in a child, which may start in another folder, and gives it this loader. */
+function shareWithChildren(): void {
+  const options = optionsFromEnvironment();
+  const root = findRoot(options.root);
+  if (!fs.existsSync(root)) throw new TickflameError(`TICKFLAME_ROOT names ${root}, which doesn't exist.`);
+  const candidates = options.candidates && [options.candidates].flat().map((file) => path.resolve(file));
+  setVariables({
+    ...optionsToVariables({ root: fs.realpathSync(root), candidates }),
+    out: path.resolve(givenOutDir()),
+    run: readVariable("run") ?? chooseRunId(),
+    loader: "1",
+  });
+  process.env.NODE_OPTIONS = withPreload(process.env.NODE_OPTIONS, __filename);
+}
+
+/** Before the program starts, because the runtime captures the clocks and `fs` as it loads. */
+function defineRuntime(): { untimed1: Untimed } {
+  const runtime = createRequire(__filename)("./runtime/runtime.cjs");
+  Object.defineProperty(globalThis, "__tickflame__", { value: runtime, configurable: true });
+  return runtime;
+}
+
+function install(isFirst: boolean): void {
+  const entry = isMainThread ? (process.argv[1] ?? "") : "";
+  if (isFirst) shareWithChildren();
+  if (isLauncher(entry)) return followChildren(__filename);
+  if (needsOwnCompiler(entry)) setVariables({ typescript: "1" });
+
+  const runtime = readVariable("instrument") === "0" ? undefined : defineRuntime();
+  const loader = createLoader({ wantsSourceMaps: sourceMapsAreOn, isFirst, untimed: runtime?.untimed1 });
+  loader.log.first({ kind: "started" });
+  // As under tsx, stack traces show the TypeScript.
+  if (loader.typescript) process.setSourceMapsEnabled(true);
+  hookRequire(loader, hookImports(loader));
+  followChildren(__filename);
+}
+
+// Node's hooks thread is the one worker without a port to its parent. No code of the program runs there.
+if ((isMainThread || parentPort) && !(INSTALLED in modules)) {
+  Object.defineProperty(modules, INSTALLED, { value: true });
+  const isFirst = readVariable("loader") === undefined;
+  try {
+    install(isFirst);
+  } catch (error) {
+    // A bad option stops the program before it starts. Later, or for any other cause, the program comes first.
+    const stops = isFirst && isMainThread && error instanceof TickflameError;
+    const text = stops ? messageOf(error) : `warning: this process is not recorded: ${messageOf(error)}`;
+    say(text);
+    if (stops) process.exit(2);
+  }
+}

@@ -1,0 +1,148 @@
+// Turns the source that a loader has into the source that runs. The parser loads only when the cache has no answer.
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import vm from "node:vm";
+import type { ModuleFormat } from "@tickflame/build/typescript";
+import { messageOf } from "@tickflame/profile";
+import type { LoadLog } from "@tickflame/run";
+import { relativePath, type Selection } from "@tickflame/transform/selection";
+import { NEEDS_COMPILING } from "../environment.ts";
+import type * as Compiler from "./compiler.ts";
+import { openLoadCache, type Rewritten } from "./load-cache.ts";
+import { adaptVite } from "./test-runners.ts";
+
+const { readFileSync, statSync } = fs;
+
+const NOT_A_SCRIPT = /\.(?:json|wasm|node)$/;
+const IN_PACKAGE_MANAGER = /[\\/](?:\.yarn[\\/](?:releases|plugins)[\\/]|\.pnp\.|node[\\/]corepack[\\/])/;
+const MAP_FILE_COMMENT = /\/[/*][#@] sourceMappingURL=(?!data:)([^\s*]+)[\s*/]*$/;
+
+export interface InstrumentHints {
+  /** A file may pass twice: as it is `read`, and as the `final` text that other loaders made of it. */
+  stage: "read" | "final";
+  /** Node's name for the format, if it is known yet. */
+  format?: string | null;
+}
+
+export interface Rewriter {
+  /** Never throws: a file that cannot be instrumented comes back as it is, with a warning. */
+  instrument(source: string, filename: string, hints: InstrumentHints): string;
+  /** Instruments a TypeScript or JSX file, and makes JavaScript of it. Throws for a syntax error. */
+  compile(filename: string, format: ModuleFormat, configKey: string): { code: string; needsModule: boolean };
+}
+
+/** Does work without charging its time to the function that said `require`. */
+export type Untimed = <T>(work: () => T) => T;
+
+export interface RewriterSetup {
+  /** Undefined if files are only compiled. */
+  selection: Selection | undefined;
+  root: string;
+  outDir: string;
+  log: LoadLog;
+  wantsSourceMaps(): boolean;
+  untimed: Untimed;
+}
+
+/** Past `require`, so that neither the program's own hooks nor its `require.cache` meet the parser. */
+function loadPrivately<Exports>(filename: string): Exports {
+  const module = { exports: {} };
+  const parameters = ["exports", "require", "module", "__filename", "__dirname"];
+  const run = vm.compileFunction(readFileSync(filename, "utf8"), parameters, { filename });
+  run(module.exports, createRequire(filename), module, filename, path.dirname(filename));
+  return module.exports as Exports;
+}
+
+function stampOf(file: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return `${stats?.size} ${stats?.mtimeMs}`;
+}
+
+/** Names come through a file's source map, which may change while the file doesn't. */
+function mapFileStamp(source: string, filename: string): string {
+  const url = MAP_FILE_COMMENT.exec(source.slice(-2000))?.[1];
+  try {
+    return url ? stampOf(path.resolve(filename, "..", decodeURIComponent(url))) : "";
+  } catch {
+    return "";
+  }
+}
+
+export function createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed }: RewriterSetup): Rewriter {
+  const compilerFile = path.join(__dirname, "register-compiler.cjs");
+  const compilerStamp = stampOf(compilerFile);
+  const cache = openLoadCache(root, outDir);
+  let compiler: typeof Compiler | undefined;
+  let compiling = false;
+
+  function withCompiler(work: (loaded: typeof Compiler) => Rewritten): Rewritten {
+    compiling = true;
+    try {
+      return work((compiler ??= loadPrivately<typeof Compiler>(compilerFile)));
+    } finally {
+      compiling = false;
+    }
+  }
+
+  function selectionFor(filename: string): Selection | undefined {
+    if (!selection || compiling || NOT_A_SCRIPT.test(filename) || IN_PACKAGE_MANAGER.test(filename)) return undefined;
+    // `node -e` and the REPL compile text that has no file.
+    if (!path.isAbsolute(filename)) return undefined;
+    if (selection.includesFile(filename)) return selection;
+    if (!filename.startsWith(__dirname + path.sep)) log.first({ kind: "excluded", file: relativePath(root, filename) });
+    return undefined;
+  }
+
+  function tell(filename: string, { problem, instrumented }: Rewritten): void {
+    if (problem) log.warn(`warning: ${problem.replace(/\.$/, "")}. That file runs as it is, and is not recorded.`);
+    else log.first({ kind: instrumented ? "instrumented" : "unchanged", file: relativePath(root, filename) });
+  }
+
+  const rewriter: Rewriter = {
+    instrument(source, filename, { stage, format }) {
+      const selected = selectionFor(filename);
+      if (!selected) return source;
+      // A compiler further on may turn source maps on, and composes ours with its own.
+      const sourceMap = wantsSourceMaps() || NEEDS_COMPILING.test(filename);
+      const sourceType = format?.startsWith("module") ? "module" : undefined;
+      let result: Rewritten;
+      try {
+        result = cache.get(
+          [filename, selected.settings.mode, stage, sourceType, sourceMap],
+          [compilerStamp, selected.cacheKey, mapFileStamp(source, filename), source],
+          () => withCompiler((it) => it.instrument(source, { filename, selection: selected, sourceType, sourceMap })),
+        );
+      } catch (error) {
+        // Not the file's fault, and so not for the cache: the stack may have been nearly full.
+        result = { problem: `${relativePath(root, filename)}: ${messageOf(error)}` };
+      }
+      tell(filename, result);
+      return result.code ?? source;
+    },
+
+    compile(filename, format, configKey) {
+      const source = readFileSync(filename, "utf8");
+      const selected = selectionFor(filename);
+      const result = cache.get(
+        [filename, selected?.settings.mode, "compiled", format],
+        [compilerStamp, selected?.cacheKey ?? "", configKey, source],
+        () => withCompiler((it) => it.compile(source, { filename, selection: selected, format })),
+      );
+      if (result.code === undefined) {
+        log.first({ kind: "broken", file: relativePath(root, filename) });
+        // The place in the user's file is the message. Our own frames would only bury it.
+        const error = new SyntaxError(result.problem);
+        error.stack = String(error);
+        throw error;
+      }
+      if (selected) tell(filename, result);
+      return { code: result.code, needsModule: result.needsModule ?? false };
+    },
+  };
+  return {
+    instrument: (source, filename, hints) =>
+      untimed(() => rewriter.instrument(selection ? adaptVite(source, filename) : source, filename, hints)),
+    compile: (...args) => untimed(() => rewriter.compile(...args)),
+  };
+}

@@ -1,0 +1,3 @@
+// The journal as its writers need it. Nothing here needs Node.
+export * from "./encode.ts";
+export * from "./format.ts";

@@ -1,0 +1,34 @@
+// The model and what is computed from it alone. Nothing here needs Node, so a page can bundle it.
+export { bottomUp, type CallNode, topDown, walkTree } from "./call-tree.ts";
+export { messageOf, TickflameError } from "./error.ts";
+export { formatFunctionKey } from "./function-key.ts";
+export type {
+  ClockChoice,
+  FunctionEntry,
+  FunctionKind,
+  NamesTable,
+  RecordingSettings,
+  RuleSettings,
+  SiteKind,
+} from "./names-table.ts";
+export { allocationPaths, type Frame, type PathTable, TIME_CUT_NAME, timePaths } from "./path-table.ts";
+export { printable } from "./printable.ts";
+export {
+  type AllocatedClass,
+  type CallPaths,
+  type CopyTotal,
+  type FunctionLocation,
+  type FunctionProfile,
+  type Profile,
+  SLICE_RESUMED,
+  SLICE_UNFINISHED,
+  type Slices,
+  type Spans,
+  type ThreadIdentity,
+  type ThreadProfile,
+  type Timeline,
+  type WaitSite,
+} from "./profile.ts";
+export { countOf, formatBytes, formatCount, formatMs, formatPercent, NOT_MEASURED } from "./quantities.ts";
+export { isChosenThread, threadLabel } from "./thread-filter.ts";
+export { fitsIn, type TreeLimits, type TreeRow, treeRows } from "./tree-rows.ts";

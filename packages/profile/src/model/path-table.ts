@@ -1,0 +1,200 @@
+// Weighted call paths, merged over threads. Call trees and the aggregate exports read these.
+// Nothing here recurses, because a path can be 10,000 frames deep, and nothing needs Node, because the viewer bundles it.
+import type { AllocatedClass, CallPaths, Profile } from "./profile.ts";
+
+/** What a node of a call tree stands for. */
+export interface Frame {
+  /**
+   * `cut` stands for frames that the recording had no room for, `top level` for a file's code outside any function, and
+   * `site` for one `new` expression.
+   */
+  kind: "root" | "function" | "cut" | "top level" | "site";
+  name: string;
+  file: string | null;
+  /** From 1. */
+  line: number | null;
+  /** An index into `Profile.functions`, for the kind `function`. */
+  functionId: number | null;
+}
+
+/** A tree as columns, in preorder: node 0 is the root, and the nodes below `n` are `n + 1` up to `end[n]`. */
+export interface PathTable {
+  /** Functions come first, so that a function's id is its index here. */
+  frames: Frame[];
+  length: number;
+  parent: Int32Array;
+  end: Int32Array;
+  /** An index into `frames`. */
+  frame: Int32Array;
+  /** Microseconds, or allocations. */
+  exclusive: Float64Array;
+  inclusive: Float64Array;
+}
+
+type NamedFunctions = readonly { name: string; file: string; line: number }[];
+
+export const TIME_CUT_NAME = "(paths not kept)";
+export const STACK_CUT_NAME = "(outer frames cut)";
+export const TOP_LEVEL_NAME = "(top level)";
+
+/** Collects paths, and stores a shared prefix once. */
+class PathBuilder {
+  private readonly frames: Frame[];
+  private readonly parent = [-1];
+  private readonly frame: number[];
+  private readonly weight = [0];
+  private readonly nodes = new Map<number, number>();
+  private readonly frameLimit: number;
+
+  /** `frames` holds the root's frame, and may grow by `spare` while paths are added. */
+  constructor(frames: Frame[], spare = 0) {
+    this.frames = frames;
+    this.frameLimit = frames.length + spare;
+    this.frame = [frames.findIndex(({ kind }) => kind === "root")];
+  }
+
+  /** Finds or makes the node for `frame` below `parent`, and adds to its exclusive weight. */
+  add(parent: number, frame: number, weight: number): number {
+    const key = parent * this.frameLimit + frame;
+    let node = this.nodes.get(key);
+    if (node === undefined) {
+      node = this.parent.push(parent) - 1;
+      this.frame.push(frame);
+      this.weight.push(0);
+      this.nodes.set(key, node);
+    }
+    this.weight[node] += weight;
+    return node;
+  }
+
+  finish(): PathTable {
+    const { length } = this.parent;
+    const size = new Int32Array(length).fill(1);
+    for (let node = length - 1; node > 0; node--) size[this.parent[node]] += size[node];
+
+    const parent = new Int32Array(length).fill(-1);
+    const end = new Int32Array(length).fill(length);
+    const frame = new Int32Array(length).fill(this.frame[0]);
+    const exclusive = new Float64Array(length);
+    const place = new Int32Array(length);
+    const nextChildPlace = new Int32Array(length).fill(1);
+    for (let node = 1; node < length; node++) {
+      const above = this.parent[node];
+      const at = (place[node] = nextChildPlace[above]);
+      nextChildPlace[above] += size[node];
+      nextChildPlace[node] = at + 1;
+      parent[at] = place[above];
+      end[at] = at + size[node];
+      frame[at] = this.frame[node];
+      exclusive[at] = this.weight[node];
+    }
+    const inclusive = exclusive.slice();
+    for (let node = length - 1; node > 0; node--) inclusive[parent[node]] += inclusive[node];
+    return { frames: this.frames, length, parent, end, frame, exclusive, inclusive };
+  }
+}
+
+/** The functions, then the frame for what was cut, then the root. */
+function listFrames(functions: NamedFunctions, cutName: string): Frame[] {
+  const nowhere = { file: null, line: null, functionId: null };
+  return [
+    ...functions.map(({ name, file, line }, functionId): Frame => ({ kind: "function", name, file, line, functionId })),
+    { kind: "cut", name: cutName, ...nowhere },
+    { kind: "root", name: "(all)", ...nowhere },
+  ];
+}
+
+/** Running time in microseconds. Time in callees whose paths weren't kept is a `cut` node below their caller. */
+export function timePaths(profile: { functions: NamedFunctions; threads: readonly { paths: CallPaths }[] }): PathTable {
+  const builder = new PathBuilder(listFrames(profile.functions, TIME_CUT_NAME));
+  for (const { paths } of profile.threads) {
+    const merged = new Int32Array(paths.length);
+    for (let node = 0; node < paths.length; node++) {
+      if (node > 0) merged[node] = builder.add(merged[paths.parent[node]], paths.functionId[node], paths.selfUs[node]);
+      if (paths.cutUs[node] > 0) builder.add(merged[node], profile.functions.length, paths.cutUs[node]);
+    }
+  }
+  return builder.finish();
+}
+
+/** Allocation counts. By `site`, each path ends in a node for its `new` expression. */
+export function allocationPaths(
+  profile: { functions: NamedFunctions; allocations: readonly AllocatedClass[] },
+  by: "function" | "site" = "function",
+): PathTable {
+  const frames = listFrames(profile.functions, STACK_CUT_NAME);
+  const stackCount = profile.allocations.reduce((sum, { stacks }) => sum + stacks.length, 0);
+  const builder = new PathBuilder(frames, 2 * stackCount);
+  const added = new Map<string, number>();
+  function frameOf(kind: Frame["kind"], name: string, file: string, line: number | null): number {
+    const key = JSON.stringify([name, file, line]);
+    if (!added.has(key)) added.set(key, frames.push({ kind, name, file, line, functionId: null }) - 1);
+    return added.get(key)!;
+  }
+
+  for (const { name, stacks } of profile.allocations) {
+    for (const { count, frames: functionIds, cut, site } of stacks) {
+      const path = functionIds.toReversed();
+      if (cut) path.unshift(profile.functions.length);
+      if (path.length === 0) path.push(frameOf("top level", TOP_LEVEL_NAME, site.file, null));
+      if (by === "site") path.push(frameOf("site", `new ${name}`, site.file, site.line));
+      path.reduce((parent, frame, index) => builder.add(parent, frame, index === path.length - 1 ? count : 0), 0);
+    }
+  }
+  return builder.finish();
+}
+
+/** Keeps what ran while a matching frame was on the stack. Each path starts at its outermost match. */
+export function focusPaths(table: PathTable, matches: (frame: Frame) => boolean): PathTable {
+  const matching = table.frames.map(matches);
+  const builder = new PathBuilder(table.frames);
+  const kept = new Int32Array(table.length);
+  for (let node = 1; node < table.length; node++) {
+    const above = kept[table.parent[node]];
+    if (above > 0 || matching[table.frame[node]]) {
+      kept[node] = builder.add(above, table.frame[node], table.exclusive[node]);
+    }
+  }
+  return builder.finish();
+}
+
+/** For each group, the weight during which any of its frames was on the stack. A frame in no group has -1. */
+export function inclusiveByGroup(table: PathTable, groupOfFrame: ArrayLike<number>, groupCount: number): Float64Array {
+  const totals = new Float64Array(groupCount);
+  const countedUpTo = new Int32Array(groupCount);
+  for (let node = 1; node < table.length; node++) {
+    const group = groupOfFrame[table.frame[node]];
+    if (group < 0 || node < countedUpTo[group]) continue;
+    totals[group] += table.inclusive[node];
+    countedUpTo[group] = table.end[node];
+  }
+  return totals;
+}
+
+/** The frames of a node's path, innermost first. */
+export function stackOf(table: PathTable, node: number): number[] {
+  const stack: number[] = [];
+  for (let at = node; at > 0; at = table.parent[at]) stack.push(table.frame[at]);
+  return stack;
+}
+
+/**
+ * Each node's exclusive weight as a whole number of `unit`s. Remainders are carried, so that every frame's sum and the
+ * sum of all stay within one unit of the truth, however many light nodes there are.
+ */
+export function wholeWeights(table: PathTable, unit: number): Float64Array {
+  const reached = new Float64Array(table.frames.length + 1);
+  for (let node = 1; node < table.length; node++) reached[table.frame[node] + 1] += table.exclusive[node] / unit;
+  for (let frame = 1; frame < reached.length; frame++) reached[frame] += reached[frame - 1];
+  return table.exclusive.map((weight, node) => {
+    const before = Math.round(reached[table.frame[node]]);
+    return Math.round((reached[table.frame[node]] += weight / unit)) - before;
+  });
+}
+
+/** Call counts, for a run without times. They are known per function and not per path, so each path is one frame. */
+export function callCountPaths({ functions }: Pick<Profile, "functions">): PathTable {
+  const builder = new PathBuilder(listFrames(functions, TIME_CUT_NAME));
+  for (const { id, calls } of functions) builder.add(0, id, calls);
+  return builder.finish();
+}

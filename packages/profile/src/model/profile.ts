@@ -1,0 +1,231 @@
+// The one profile model. Every report, export and view reads this, and never a journal.
+// Times named `...Us` on a timeline count from the start of the run. A time that wasn't measured is null, never 0.
+import type { FunctionKind, Mode, RecordingSettings, SiteKind } from "./names-table.ts";
+import type { RunOutcome } from "./outcome.ts";
+
+export interface Profile {
+  id: string;
+  /** The run's own folder, or the file of a downloaded recording. */
+  path: string;
+  /** The project root where the run was recorded. `file` members are relative to it. */
+  root: string | null;
+  command: string[];
+  /** Null where nobody saw the command end. */
+  outcome: RunOutcome | null;
+  /** Wall-clock start, in milliseconds since 1970. */
+  startedAtMs: number;
+  durationMs: number;
+  mode: Mode;
+  settings: RecordingSettings;
+  /** The coarsest that any thread used for any of its time. Null if the run has no times. */
+  clock: "exact" | "tick" | "sample" | null;
+  /** The coarsest resolution that any thread really got. */
+  resolutionUs: number | null;
+  /** False if a thread ended without its last checkpoint, or is still running. */
+  complete: boolean;
+  /** True if a process of the run is still alive. */
+  running: boolean;
+  /** The calibrated cost of one call's probes on the exact clock. */
+  exactCallUs: number;
+  /** The estimated cost of all probes, over all threads. */
+  overheadMs: number;
+  /** The functions that ran. A function's `id` is its index here. */
+  functions: FunctionProfile[];
+  /** The functions that were instrumented and loaded, but never ran. */
+  idleFunctions: FunctionLocation[];
+  /** The await sites that were reached. */
+  waits: WaitSite[];
+  copies: CopyTotal[];
+  allocations: AllocatedClass[];
+  threads: ThreadProfile[];
+  /** What the reader should know: damaged or foreign files, repaired exits, limits that were reached. */
+  warnings: string[];
+}
+
+export interface FunctionLocation {
+  file: string;
+  name: string;
+  /** From 1. */
+  line: number;
+  /** From 0. */
+  column: number;
+  endLine: number;
+  kind: FunctionKind;
+}
+
+export interface FunctionProfile extends FunctionLocation {
+  id: number;
+  /** Entries into the body. Exact on every clock. A call counts once, however often it resumes. */
+  calls: number;
+  /** Calls that began while the function was not already on the stack. All of them, where it was only counted or sampled. */
+  outermostCalls: number;
+  /** Returns to the stack after an `await` or `yield`. 0 where it was only counted or sampled. */
+  resumes: number;
+  /** Includes callees that weren't timed. */
+  selfMs: number | null;
+  /** Running time with callees. Recursion counts once, and waiting not at all. */
+  totalMs: number | null;
+  /** `totalMs` per outermost call. */
+  meanMs: number | null;
+  /** The longest running time of one call. */
+  maxMs: number | null;
+  /** Time suspended at an `await` or `yield`, over all calls. */
+  waitMs: number | null;
+  /** Percentiles of one call's running time, within 5%. Null where the clock is too coarse to tell. */
+  p50Ms: number | null;
+  p99Ms: number | null;
+  /** The estimated part of `totalMs` that is the cost of probes. */
+  overheadMs: number | null;
+  /** True if `totalMs` rests on under ten ticks of the clock that measured it. */
+  belowResolution: boolean;
+}
+
+export interface WaitSite {
+  functionId: number;
+  file: string;
+  line: number;
+  column: number;
+  kind: Exclude<SiteKind, "new" | "yield">;
+  /** Waits that ended. `totalMs` and `maxMs` cover these. */
+  count: number;
+  totalMs: number;
+  maxMs: number;
+  /** Calls that were still waiting here when the recording ended. */
+  pending: number;
+}
+
+export type CopyKind = "postMessage" | "structuredClone";
+
+/** All copies of one kind by one sender, including any that were thinned out of the timeline. */
+export interface CopyTotal {
+  /** The innermost instrumented function, or null if there was none. */
+  functionId: number | null;
+  kind: CopyKind;
+  count: number;
+  objects: number;
+  bytes: number;
+  transferredBytes: number;
+  totalMs: number;
+  /** How many of the copies were measured only in part, which makes `objects` and `bytes` lower bounds. */
+  partial: number;
+}
+
+export interface AllocatedClass {
+  name: string;
+  /** Null for a built-in, or a class declared in code that wasn't instrumented. */
+  file: string | null;
+  line: number | null;
+  count: number;
+  stacks: AllocationStack[];
+}
+
+export interface AllocationStack {
+  count: number;
+  /** An index into `Profile.threads`. */
+  thread: number;
+  /** Function ids, innermost first. Empty for a `new` at the top level of a file. */
+  frames: number[];
+  /** True if outer frames are missing. */
+  cut: boolean;
+  /** The `new` expression. */
+  site: { file: string; line: number; column: number };
+}
+
+export type ThreadIdentity = Pick<ThreadProfile, "pid" | "threadId" | "processName" | "threadName">;
+
+export interface ThreadProfile {
+  /** Unique within the run, unlike a pid in merged runs. Threads of one process share it. */
+  processKey: number;
+  pid: number;
+  /** Node's `threadId`: 0 for the main thread. */
+  threadId: number;
+  processName: string;
+  threadName: string;
+  startUs: number;
+  endUs: number;
+  complete: boolean;
+  /** Function ids that were on the stack when the recording ended, outermost first. */
+  openStack: number[];
+  paths: CallPaths;
+  /** Reads the thread's events from its journal. Over all threads they stay under a million trace events. */
+  readTimeline(): Timeline;
+}
+
+/**
+ * The calling-context tree, as columns. Node 0 is the root, which is no function and has no time of its own, and a
+ * parent comes before its children. A resumed async call sits under whoever resumed it, which is mostly the root.
+ */
+export interface CallPaths {
+  length: number;
+  parent: Int32Array;
+  /** -1 for the root. */
+  functionId: Int32Array;
+  selfUs: Float64Array;
+  /** Time in callees whose paths the bounded tree had no room for. It belongs to the node's inclusive time. */
+  cutUs: Float64Array;
+}
+
+export interface Timeline {
+  slices: Slices;
+  spans: Spans;
+  copies: Copy[];
+  marks: Mark[];
+  collections: Collection[];
+  /** Slices and spans shorter than this may be missing. 0 when every one is here. */
+  sliceThresholdUs: number;
+  spanThresholdUs: number;
+}
+
+/** Bits of `Slices.flags`. */
+export const SLICE_RESUMED = 1;
+/** The call hadn't returned when the recording ended, or its exit was missed. */
+export const SLICE_UNFINISHED = 2;
+
+/** Running stretches, as columns. They nest, and are sorted by start with parents first. */
+export interface Slices {
+  length: number;
+  functionId: Int32Array;
+  startUs: Float64Array;
+  endUs: Float64Array;
+  /** From 0. */
+  depth: Uint16Array;
+  flags: Uint8Array;
+}
+
+/** Whole async and generator calls that ended, as columns, in the order that they ended. They overlap freely. */
+export interface Spans {
+  length: number;
+  functionId: Int32Array;
+  startUs: Float64Array;
+  endUs: Float64Array;
+  runningUs: Float64Array;
+  /** From 1, and unique within the thread. */
+  id: Float64Array;
+  /** The function that made the call, or -1. */
+  parentFunctionId: Int32Array;
+  /** The nearest async or generator call that was on the stack, or 0. Its span may have been thinned out. */
+  parentId: Float64Array;
+}
+
+export interface Copy {
+  kind: CopyKind;
+  functionId: number | null;
+  startUs: number;
+  endUs: number;
+  objects: number;
+  bytes: number;
+  transferredBytes: number;
+  cpuUs: number | null;
+  partial: boolean;
+}
+
+export interface Mark {
+  name: string;
+  timeUs: number;
+}
+
+export interface Collection {
+  kind: "minor" | "major" | "incremental" | "weak callbacks";
+  startUs: number;
+  endUs: number;
+}

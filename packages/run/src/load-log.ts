@@ -1,0 +1,51 @@
+// What the loaders of all processes tell the wrapper, so that it can warn once and explain an empty recording.
+import fs from "node:fs";
+import { readVariable } from "./environment.ts";
+import { say } from "./say.ts";
+
+const { readFileSync, writeFileSync } = fs;
+/** Only the wrapper creates the file, so a process that outlives it leaves none behind. */
+const APPEND_ONLY = (fs.constants.O_WRONLY | fs.constants.O_APPEND) as unknown as string;
+
+export type LoadEvent =
+  | { kind: "started" }
+  /** The first file of its thread that the globs left out, had no selected function, was instrumented, or didn't compile. */
+  | { kind: "excluded" | "unchanged" | "instrumented" | "broken"; file: string }
+  | { kind: "warning"; text: string };
+
+export interface LoadLog {
+  /** Only a thread's first event of each kind is kept. */
+  first(event: LoadEvent): void;
+  warn(text: string): void;
+}
+
+/** Where there is no wrapper, warnings go to stderr. Never throws. */
+export function openLoadLog(): LoadLog {
+  const file = readVariable("loadLog");
+  const told = new Set<string>();
+  function tell(key: string, event: LoadEvent): void {
+    if (told.has(key)) return;
+    told.add(key);
+    try {
+      if (file) writeFileSync(file, `${JSON.stringify(event)}\n`, { flag: APPEND_ONLY });
+      else if (event.kind === "warning") say(event.text);
+    } catch {
+      // The wrapper has ended, which is not the program's concern.
+    }
+  }
+  return { first: (event) => tell(event.kind, event), warn: (text) => tell(text, { kind: "warning", text }) };
+}
+
+export function readLoadLog(file: string): LoadEvent[] {
+  if (!fs.existsSync(file)) return [];
+  return readFileSync(file, "utf8")
+    .split("\n")
+    .flatMap((line) => {
+      try {
+        return [JSON.parse(line) as LoadEvent];
+      } catch {
+        // The end of the file, or a line that a full disk cut short.
+        return [];
+      }
+    });
+}

@@ -1,0 +1,144 @@
+import { countOf, formatMs, printable } from "@tickflame/profile/model";
+import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import { Icon, IconButton } from "../controls.tsx";
+import type { Recording } from "../recording.ts";
+import { useShortcuts } from "../shortcuts.ts";
+import type { Theme } from "../theme.ts";
+
+interface HeaderProps {
+  recording: Recording;
+  theme: Theme;
+  query: string;
+  onQuery(query: string): void;
+  onToggleTheme(): void;
+}
+
+const KEYS: [keys: string, action: string][] = [
+  ["1 2 3", "Timeline, flame graph, allocations"],
+  ["W S", "Zoom in and out (also + and -)"],
+  ["A D", "Move left and right"],
+  ["0", "Show everything"],
+  ["B", "Switch between top-down and bottom-up"],
+  ["← → ↑ ↓", "Choose a box in a chart, or a row in a table"],
+  ["Enter", "Zoom to the box, or jump to the row's slowest call"],
+  ["F", "Zoom to the chosen box"],
+  ["J", "Jump to the chosen function's slowest call"],
+  ["/", "Search. Enter then goes to the table, and Esc clears it"],
+  ["Tab", "Move between the panes"],
+  ["T", "Switch the theme"],
+];
+
+export function titleOf({ command, id }: Recording): string {
+  return printable(command.length > 0 ? command.join(" ") : id);
+}
+
+function summarize({ mode, clock, resolutionUs, durationMs, functions, threads, overheadMs }: Recording): string[] {
+  return [
+    { survey: "Survey", narrowed: "Narrowed", count: "Counts only" }[mode],
+    clock === "exact" ? "exact clock" : clock !== null && `${formatMs(resolutionUs! / 1000)} ${clock}s`,
+    formatMs(durationMs),
+    countOf(
+      functions.reduce((sum, fn) => sum + fn.calls, 0),
+      "call",
+    ),
+    threads.length > 1 && countOf(threads.length, "thread"),
+    overheadMs > 0 && `probes ≈ ${formatMs(overheadMs)}`,
+  ].filter((fact) => fact !== false);
+}
+
+function Notices({ recording }: { recording: Recording }): JSX.Element | null {
+  const notices = recording.warnings.map(printable);
+  if (recording.running) notices.unshift("The program was still running, so the figures end at its latest checkpoint.");
+  else if (!recording.complete)
+    notices.unshift("The run is incomplete: a thread was killed or its recording is damaged.");
+  if (notices.length === 0) return null;
+  return (
+    <ul class="notice" aria-label="Warnings">
+      {notices.map((text, index) => (
+        <li key={index}>{text}</li>
+      ))}
+    </ul>
+  );
+}
+
+export function Header({ recording, theme, query, onQuery, onToggleTheme }: HeaderProps): JSX.Element {
+  const search = useRef<HTMLInputElement>(null);
+  const help = useRef<HTMLDialogElement>(null);
+  const showHelp = (): void => help.current!.showModal();
+  useShortcuts({ "/": () => search.current!.select(), "?": showHelp, t: onToggleTheme });
+
+  function pressKey(event: KeyboardEvent): void {
+    if (event.key === "Escape") {
+      onQuery("");
+      search.current!.blur();
+    } else if (event.key === "Enter" || event.key === "ArrowDown") {
+      event.preventDefault();
+      const table = document.querySelector<HTMLElement>("[role=grid]")!;
+      table.focus();
+      table.dispatchEvent(new KeyboardEvent("keydown", { key: "Home" }));
+    }
+  }
+
+  return (
+    <>
+      <header>
+        <span class="brand">
+          <svg viewBox="0 0 16 16" aria-hidden="true">
+            <rect x="1" y="1" width="14" height="4" rx="1" fill="#ea5530" />
+            <rect x="1" y="6" width="5" height="4" rx="1" fill="#f58a2e" />
+            <rect x="7" y="6" width="7" height="4" rx="1" fill="#f58a2e" />
+            <rect x="7" y="11" width="4" height="4" rx="1" fill="#f7b733" />
+          </svg>
+          tickflame
+        </span>
+        <h1 title={`${titleOf(recording)}\n${new Date(recording.startedAtMs).toLocaleString()}`}>
+          {titleOf(recording)}
+        </h1>
+        <ul class="summary">
+          {summarize(recording).map((fact) => (
+            <li key={fact}>{fact}</li>
+          ))}
+        </ul>
+        <label class="search">
+          <Icon name="search" />
+          <input
+            ref={search}
+            type="search"
+            aria-label="Search functions and files"
+            placeholder="Search functions and files"
+            spellcheck={false}
+            value={query}
+            onInput={(event) => onQuery(event.currentTarget.value)}
+            onKeyDown={pressKey}
+          />
+          {query === "" && <kbd>/</kbd>}
+        </label>
+        <IconButton
+          icon={theme === "dark" ? "sun" : "moon"}
+          label="Switch the theme"
+          shortcut="T"
+          onClick={onToggleTheme}
+        />
+        <IconButton icon="keyboard" label="Keyboard shortcuts" shortcut="?" onClick={showHelp} />
+      </header>
+      <Notices recording={recording} />
+      <dialog ref={help} aria-label="Keyboard shortcuts" onClick={() => help.current!.close()}>
+        <h2>Keyboard shortcuts</h2>
+        <dl>
+          {KEYS.map(([keys, action]) => (
+            <div key={keys}>
+              <dt>
+                {keys.split(" ").map((key) => (
+                  <kbd key={key}>{key}</kbd>
+                ))}
+              </dt>
+              <dd>{action}</dd>
+            </div>
+          ))}
+        </dl>
+        <p>In a chart the wheel zooms, and scrolls with Shift held. Esc closes this.</p>
+      </dialog>
+    </>
+  );
+}
