@@ -9,8 +9,8 @@ const plugin = {
 
 export const bundles: Bundle[] = [
   { entry: "src/node/register.ts", output: "register.cjs", options: selfContained },
-  { entry: "src/node/hooks-thread.ts", output: "register-hooks.cjs", options: selfContained },
-  { entry: "src/node/compiler.ts", output: "register-compiler.cjs", options: selfContained },
+  { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: selfContained },
+  { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: selfContained },
   { entry: "src/jest/modules.ts", output: "jest-modules.cjs", options: selfContained },
   { entry: "src/jest/companion.ts", output: "jest-companion.cjs" },
   { entry: "src/vitest/setup.ts", output: "vitest-setup.mjs", options: { external: ["vitest"] } },

@@ -2,7 +2,7 @@ import path from "node:path";
 import type { BuildOptions, Loader } from "esbuild";
 import { createEsbuildPlugin } from "unplugin";
 import type { PluginOptions } from "../plugin-options.ts";
-import { fileOf, Instrumenter } from "./instrumenter.ts";
+import { fileOf, Instrumenter } from "../instrumenter.ts";
 
 const CODE_LOADERS: Loader[] = ["js", "jsx", "ts", "tsx"];
 

@@ -1,6 +1,6 @@
 import { createRollupPlugin } from "unplugin";
 import type { PluginOptions } from "../plugin-options.ts";
-import { Instrumenter, moduleUnlessCommonJs, RUNTIME, runtimeFile } from "./instrumenter.ts";
+import { Instrumenter, moduleUnlessCommonJs, RUNTIME, runtimeFile } from "../instrumenter.ts";
 
 export default function tickflame(options?: PluginOptions): { name: string } {
   const instrumenter = new Instrumenter();

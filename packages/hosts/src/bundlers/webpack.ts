@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { createWebpackPlugin } from "unplugin";
 import type { PluginOptions } from "../plugin-options.ts";
-import { Instrumenter } from "./instrumenter.ts";
+import { Instrumenter } from "../instrumenter.ts";
 
 export default function tickflame(options?: PluginOptions): { apply(compiler: unknown): void } {
   return createWebpackPlugin<undefined, false>(() => {

@@ -1,10 +1,9 @@
 import { createRequire } from "node:module";
-import type { OnSource } from "./hook-imports.ts";
-import { OWN_ENTRY_POINT } from "./import-steps.ts";
-import { IN_TSX, interceptTsxReads } from "./intercept-reads.ts";
-import type { Loader } from "./loader.ts";
-import { type CommonJsModule, modules } from "./node-internals.ts";
-import { adaptJest } from "./test-runners.ts";
+import { OWN_ENTRY_POINT } from "../loader/import-steps.ts";
+import { IN_TSX, interceptTsxReads } from "../loader/tsx-reads.ts";
+import type { Loader, OnSource } from "../loader/loader.ts";
+import { type CommonJsModule, modules } from "../loader/node-internals.ts";
+import { adaptJest } from "../jest/adapt.ts";
 
 const resolveOwn = createRequire(__filename).resolve;
 

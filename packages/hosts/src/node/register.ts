@@ -9,9 +9,9 @@ import { NEEDS_COMPILING, optionsFromEnvironment, optionsToVariables, withPreloa
 import { followChildren } from "./children.ts";
 import { hookImports } from "./hook-imports.ts";
 import { hookRequire } from "./hook-require.ts";
-import { createLoader } from "./loader.ts";
-import { modules, nodeFlags, sourceMapsAreOn } from "./node-internals.ts";
-import type { Untimed } from "./rewriter.ts";
+import { createLoader } from "../loader/loader.ts";
+import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
+import type { Untimed } from "../loader/rewriter.ts";
 
 const INSTALLED = Symbol.for("tickflame.loader");
 /** Programs that only start the real one. */

@@ -10,7 +10,7 @@ import { relativePath, type Selection } from "@tickflame/transform/selection";
 import { NEEDS_COMPILING } from "../environment.ts";
 import type * as Compiler from "./compiler.ts";
 import { openLoadCache, type Rewritten } from "./load-cache.ts";
-import { adaptVite } from "./test-runners.ts";
+import { adaptVite } from "../vitest/adapt.ts";
 
 const { readFileSync, statSync } = fs;
 

@@ -74,17 +74,3 @@ export function runNow<Context, Result>(
   }
   return step.value;
 }
-
-export async function runLater<Context, Result>(
-  steps: Steps<Context, Result>,
-  next: (id: string, context: Context) => Promise<Result>,
-): Promise<Result> {
-  let step = steps.next();
-  while (!step.done) {
-    step = await next(...step.value).then(
-      (result) => steps.next(result),
-      (error) => steps.throw(error),
-    );
-  }
-  return step.value;
-}

@@ -15,6 +15,9 @@ export interface Loader {
   log: LoadLog;
 }
 
+/** Told of each source that this thread is about to run. */
+export type OnSource = (source: string, filename: string) => void;
+
 export interface LoaderHost {
   wantsSourceMaps(): boolean;
   /** Only the first process speaks of the options, or every child would repeat it. */

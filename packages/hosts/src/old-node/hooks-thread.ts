@@ -1,7 +1,7 @@
-// The hooks for `module.register`, which run on a thread of their own. See `hookImports` for when they are used.
-import { loadSteps, resolveSteps, runLater } from "./import-steps.ts";
-import { createLoader } from "./loader.ts";
-import type { LoadContext, Loaded, ResolveContext, Resolved } from "./node-internals.ts";
+// The hooks for `module.register`, which run on a thread of their own. See `hookImportsOnOldNode` for when they are used.
+import { loadSteps, resolveSteps, type Steps } from "../loader/import-steps.ts";
+import { createLoader } from "../loader/loader.ts";
+import type { LoadContext, Loaded, ResolveContext, Resolved } from "../loader/node-internals.ts";
 
 export interface ThreadData {
   usesTsx: boolean;
@@ -12,6 +12,20 @@ type Next<Context, Result> = (id: string, context: Context) => Promise<Result>;
 
 let sourceMaps = false;
 const loader = createLoader({ wantsSourceMaps: () => sourceMaps, isFirst: false });
+
+async function runLater<Context, Result>(
+  steps: Steps<Context, Result>,
+  next: (id: string, context: Context) => Promise<Result>,
+): Promise<Result> {
+  let step = steps.next();
+  while (!step.done) {
+    step = await next(...step.value).then(
+      (result) => steps.next(result),
+      (error) => steps.throw(error),
+    );
+  }
+  return step.value;
+}
 
 export function initialize(data: ThreadData): void {
   sourceMaps = data.sourceMaps;

@@ -10,7 +10,7 @@ import {
   type SourceMap,
 } from "@tickflame/transform";
 import { functionsIn, type ResolvedSelection, resolveSelection } from "@tickflame/transform/selection";
-import { admitsBuild, type PluginOptions, printNote } from "../plugin-options.ts";
+import { admitsBuild, type PluginOptions, printNote } from "./plugin-options.ts";
 
 export const RUNTIME = "tickflame/runtime";
 

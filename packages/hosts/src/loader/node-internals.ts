@@ -48,27 +48,12 @@ export const modules = Module as unknown as {
   _extensions: Record<string, (module: CommonJsModule, filename: string) => void>;
   _resolveFilename(request: string, parent: CommonJsModule | null | undefined, ...rest: unknown[]): string;
   register(specifier: string | URL, ...rest: unknown[]): void;
-  registerHooks?(hooks: SyncHooks): unknown;
+  registerHooks(hooks: SyncHooks): unknown;
 };
-
-/** Whether Node has loaded one of its own modules in this thread. */
-export function hasLoadedInternal(name: string): boolean {
-  return (process as unknown as { moduleLoadList: string[] }).moduleLoadList.includes(`NativeModule internal/${name}`);
-}
 
 /** The flags that this thread was started with, from the command line and the environment. */
 export function nodeFlags(): string {
   return [...process.execArgv, process.env.NODE_OPTIONS].join(" ");
-}
-
-/**
- * `registerHooks` came in 22.15, but at first its mere use took `require.cache` from imported CommonJS, and broke
- * hooks of the older kind.
- */
-export function hasSoundSyncHooks(): boolean {
-  const [major, minor, patch] = process.versions.node.split(".").map(Number);
-  const firstSound: Record<number, number> = { 22: 22_003, 24: 11_001, 25: 1_000 };
-  return major >= 26 || minor * 1000 + patch >= (firstSound[major] ?? Infinity);
 }
 
 export function sourceMapsAreOn(): boolean {

@@ -1,27 +1,17 @@
-// Gives a loader instrumented text when it reads a source file. Every other caller of `fs` gets the file as it is.
+// Gives Node's loader instrumented text when it reads a source file. Every other caller of `fs` gets the file as it is.
 import fs from "node:fs";
-import { syncBuiltinESMExports } from "node:module";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { hasLoadedInternal, modules } from "./node-internals.ts";
+import { callerOf } from "../loader/caller.ts";
+import { modules } from "../loader/node-internals.ts";
 
 type Rewrite = (source: string, filename: string) => string;
 
 const NODE_LOADER = /\bnode:internal\/modules\/esm\/load:/;
-export const IN_TSX = /[\\/]tsx[\\/]dist[\\/]/;
 
-/** The stack frame that called `callee`, as text. */
-function callerOf(callee: (...args: never[]) => unknown): string {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder = { stack: "" };
-  // Reflect.set doesn't throw where Error is frozen. The default trace then serves as well.
-  Reflect.set(Error, "prepareStackTrace", undefined);
-  Reflect.set(Error, "stackTraceLimit", 1);
-  Error.captureStackTrace(holder, callee);
-  const frame = holder.stack.split("\n")[1] ?? "";
-  Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
-  Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
-  return frame;
+/** Whether Node has loaded one of its own modules in this thread. */
+function hasLoadedInternal(name: string): boolean {
+  return (process as unknown as { moduleLoadList: string[] }).moduleLoadList.includes(`NativeModule internal/${name}`);
 }
 
 function rewriteBytes(rewrite: Rewrite, bytes: Buffer, url: URL): Buffer {
@@ -63,19 +53,4 @@ export function interceptNodeReads(rewrite: Rewrite): boolean {
     return isLoading(args, readFile) ? reading.then((bytes) => rewriteBytes(rewrite, bytes, args[0])) : reading;
   } as typeof original;
   return true;
-}
-
-/**
- * tsx reads CommonJS files itself, past every hook. Instrumenting what it reads, and not what it makes of that, keeps
- * the names that the source has, and leaves esbuild's helpers out of the recording.
- */
-export function interceptTsxReads(rewrite: Rewrite): void {
-  const original = fs.readFileSync;
-  fs.readFileSync = function readFileSync(this: unknown, file: unknown, ...rest: unknown[]): string {
-    const text: string = Reflect.apply(original, this, [file, ...rest]);
-    const filename = file instanceof URL && file.protocol === "file:" ? fileURLToPath(file) : file;
-    const isSource = typeof filename === "string" && typeof text === "string" && /\.[cm]?[jt]sx?$/.test(filename);
-    return isSource && IN_TSX.test(callerOf(readFileSync)) ? rewrite(text, filename) : text;
-  } as typeof original;
-  syncBuiltinESMExports();
 }
