@@ -2,19 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Metrics } from "@tickflame/metrics";
 import { beforeAll, describe, expect, test } from "vitest";
-import { checkRecording } from "./support/check-trace.ts";
+import { recordRun } from "./support/record.ts";
 import { makeProject, type Project, repo } from "./support/project.ts";
 
 function copyOf(folder: string): Project {
   const project = makeProject();
   fs.cpSync(path.join(repo, folder), project.dir, { recursive: true });
   return project;
-}
-
-async function record(project: Project, script: string) {
-  const { status, stderr } = await project.tickflame(["run", "--", script]);
-  expect(status, stderr).toBe(0);
-  return checkRecording(project.path(".tickflame"));
 }
 
 async function metricsOf(project: Project, ...flags: string[]): Promise<Metrics> {
@@ -33,7 +27,7 @@ test.each([
   ["reach-ts", "src/main.ts"],
 ])("%s: the reachable functions are just those that ran, under the same names", async (name, script) => {
   const project = copyOf(`fixtures/metrics/${name}`);
-  const profile = await record(project, script);
+  const profile = await recordRun(project, ".tickflame", [], [script]);
   const metrics = await metricsOf(project, "--profile", ".tickflame");
   const ran = profile.functions.map(({ file, name }) => `${file}|${name}`).sort();
   expect(keysOf(metrics, ({ reachable }) => reachable).sort()).toEqual(ran);
@@ -45,7 +39,7 @@ test.each([
 test("nothing that ran in the example is called unreachable", async () => {
   const project = copyOf("examples/deliveries");
   project.write({ "package.json": '{ "type": "module", "main": "main.js" }' });
-  const profile = await record(project, "main.js");
+  const profile = await recordRun(project);
   const metrics = await metricsOf(project, "--profile", ".tickflame");
   expect(profile.functions.length).toBeGreaterThan(5);
   expect(keysOf(metrics, ({ reachable }) => reachable)).toEqual(
@@ -76,7 +70,7 @@ describe("the command", () => {
       .split("\n")
       .map((line) => line.replace(/(\S) +/g, "$1 "));
   };
-  beforeAll(async () => void (await record(project, "main.js")));
+  beforeAll(async () => void (await recordRun(project)));
 
   test("prints the tree, then the hot sites, the functions that never ran and the misses", async () => {
     const text = (await lines("--profile", ".tickflame")).join("\n");

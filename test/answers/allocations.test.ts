@@ -3,7 +3,8 @@ import { gunzipSync } from "node:zlib";
 import { Profile as Pprof } from "pprof-format";
 import { beforeAll, describe, expect, test } from "vitest";
 import { makeProject } from "../support/project.ts";
-import { byName, json, record, text } from "./record.ts";
+import { byName, json, text } from "../support/output.ts";
+import { recordRun } from "../support/record.ts";
 
 const chain = Array.from({ length: 20 }, (_, index) => `f${index}`);
 const project = makeProject({
@@ -27,7 +28,7 @@ let classes: Record<string, any>;
 const weights = (nodes: any[]) => nodes.map((node) => [node.depth, node.name, node.inclusive, node.exclusive]);
 
 beforeAll(async () => {
-  await record(project, ".tickflame", ["--allocations", "Hot,Once,Deep,Map", "--max-depth", "30"]);
+  await recordRun(project, ".tickflame", ["--allocations", "Hot,Once,Deep,Map", "--max-depth", "30"]);
   classes = byName((await json(project, "allocations")).classes);
 });
 
@@ -79,7 +80,7 @@ describe.concurrent("allocations", () => {
   });
 
   test("a run that didn't trace them says how to", async () => {
-    await record(project, "plain", [], ["worker.js"]);
+    await recordRun(project, "plain", [], ["worker.js"]);
     const result = await project.tickflame(["allocations", "plain"]);
     expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining("run --allocations") });
   });

@@ -3,7 +3,8 @@ import { diffProfiles } from "@tickflame/profile";
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { makeProject } from "../support/project.ts";
-import { byName, json, record, text } from "./record.ts";
+import { byName, json, text } from "../support/output.ts";
+import { recordRun } from "../support/record.ts";
 
 const project = makeProject({
   "main.js": `function same(a, b) { return a === b; }
@@ -18,10 +19,10 @@ unique(Array.from(Array(100).keys()));`,
 let first: ReturnType<typeof checkRecording>;
 
 beforeAll(async () => {
-  [first] = await Promise.all([record(project, "first", []), record(project, "again", [])]);
+  [first] = await Promise.all([recordRun(project, "first", []), recordRun(project, "again", [])]);
   await Promise.all([
-    record(project, "quadratic", [], ["main.js", "quadratic"]),
-    record(project, "narrowed", ["--only", "*|same"]),
+    recordRun(project, "quadratic", [], ["main.js", "quadratic"]),
+    recordRun(project, "narrowed", ["--only", "*|same"]),
   ]);
 });
 
@@ -60,7 +61,7 @@ describe.concurrent("diff", () => {
   });
 
   test("so do a narrowed --count run and a survey", async () => {
-    await record(project, "counted", ["--count", "--only", "*|unique"]);
+    await recordRun(project, "counted", ["--count", "--only", "*|unique"]);
     const { status, stderr } = await gate("counted", "first");
     expect([status, stderr]).toEqual([0, expect.stringContaining("Not compared: 3 functions")]);
   });

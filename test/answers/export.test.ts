@@ -4,7 +4,8 @@ import { Profile as Pprof } from "pprof-format";
 import { beforeAll, describe, expect, test } from "vitest";
 import { makeProject } from "../support/project.ts";
 import { readWithSpeedscope } from "../support/speedscope.ts";
-import { json, record, SPIN, text } from "./record.ts";
+import { json, text } from "../support/output.ts";
+import { recordRun, SPIN } from "../support/record.ts";
 
 const ODD = 'a;b "c"\n計';
 const project = makeProject({
@@ -21,7 +22,10 @@ new (require("node:worker_threads").Worker)("./worker.js");`,
 let functions: any[];
 
 beforeAll(async () => {
-  await Promise.all([record(project, ".tickflame", ["--clock", "exact"]), record(project, "counts", ["--count"])]);
+  await Promise.all([
+    recordRun(project, ".tickflame", ["--clock", "exact"]),
+    recordRun(project, "counts", ["--count"]),
+  ]);
   ({ functions } = await json(project, "report"));
   expect(functions).toHaveLength(6);
 });
@@ -111,7 +115,7 @@ describe.concurrent("an export has the report's totals", () => {
     const weights = treeWeights(profileHead.children, read);
     expectReportTotals((fn) => weights.get(fn.name));
     const main = profileHead.children.find((node) => node.functionName === "main")!;
-    expect(main.callFrame).toMatchObject({ lineNumber: 5, url: expect.stringMatching(/^file:.*\/main\.js$/) });
+    expect(main.callFrame).toMatchObject({ lineNumber: 6, url: expect.stringMatching(/^file:.*\/main\.js$/) });
   });
 
   test("chrome, gzipped, read by DevTools", async () => {
@@ -137,7 +141,7 @@ describe.concurrent("export", () => {
   test("a deep path survives being written in many chunks", async () => {
     const {
       functions: [down],
-    } = await record(project, "deep", ["--clock", "exact"], ["deep.js"]);
+    } = await recordRun(project, "deep", ["--clock", "exact"], ["deep.js"]);
     const { sum } = readPprof(await exported("pprof", "deep.pb.gz", "deep"));
     expect(sum("time/nanoseconds", () => true) / 1e6).toBeCloseTo(down.selfMs!, 2);
     const plain = await text(project, "export", "deep", "--format", "collapsed", "--out", "-");

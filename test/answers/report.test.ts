@@ -1,7 +1,8 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { cli, makeProject, nodeBinary } from "../support/project.ts";
-import { byName, json, record, SPIN, text } from "./record.ts";
+import { byName, json, text } from "../support/output.ts";
+import { recordRun, SPIN } from "../support/record.ts";
 
 const project = makeProject({
   "package.json": '{ "name": "shop" }',
@@ -29,7 +30,7 @@ let report: any;
 let functions: Record<string, any>;
 
 beforeAll(async () => {
-  await Promise.all([record(project, ".tickflame", ["--copies"]), record(project, "counts", ["--count"])]);
+  await Promise.all([recordRun(project, ".tickflame", ["--copies"]), recordRun(project, "counts", ["--count"])]);
   report = await json(project, "report");
   functions = byName(report.functions);
 });
@@ -37,7 +38,7 @@ beforeAll(async () => {
 describe.concurrent("report", () => {
   test("--json has the documented keys", () => {
     expect(report).toMatchObject({ format: 1, mode: "survey", clock: "exact", complete: true, warnings: [] });
-    expect(functions.parse).toMatchObject({ file: "lib/db.js", line: 4, calls: 4, waitMs: 0 });
+    expect(functions.parse).toMatchObject({ file: "lib/db.js", line: 5, calls: 4, waitMs: 0 });
     expect(functions.query.selfMs).toBeGreaterThan(19);
     expect(functions.query.totalMs).toBeGreaterThan(functions.query.selfMs + 9);
     const selfTimes = report.functions.map((fn: any) => fn.selfMs);

@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import { expect } from "vitest";
-import { checkRecording } from "../support/check-trace.ts";
 import { makeProject } from "../support/project.ts";
 import type { Project } from "../support/project.ts";
 
@@ -10,16 +9,6 @@ export async function build(project: Project, ...args: string[]) {
   const { status, stdout, stderr } = await project.tickflame(["instrument", ...given, "--json"]);
   expect(status, stderr).toBe(0);
   return { ...JSON.parse(stdout), stderr };
-}
-
-/** Runs a program, which must succeed. `calls` is keyed by `file|name`. */
-export async function runBuilt(project: Project, ...args: string[]) {
-  fs.rmSync(project.path(".tickflame"), { recursive: true, force: true });
-  const { status, stdout, stderr } = await project.node(args);
-  expect(status, stderr).toBe(0);
-  const functions = project.exists(".tickflame") ? checkRecording(project.path(".tickflame")).functions : [];
-  const ran = functions.filter(({ calls }) => calls > 0);
-  return { stdout, stderr, calls: Object.fromEntries(ran.map(({ file, name, calls }) => [`${file}|${name}`, calls])) };
 }
 
 /** Moves `build` into another project, of the other module type, and deletes the sources. */

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { makeProject } from "../support/project.ts";
-import { build, moveAway, runBuilt } from "./build.ts";
+import { runBuilt } from "../support/record.ts";
+import { build, moveAway } from "./build.ts";
 
 const PROGRAM = {
   "src/main.js":

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { makeProject, repo } from "../support/project.ts";
-import { build, moveAway, runBuilt } from "./build.ts";
+import { runBuilt } from "../support/record.ts";
+import { build, moveAway } from "./build.ts";
 
 describe.concurrent("TypeScript and JSX", () => {
   test.each(["module", "commonjs"] as const)(

@@ -3,7 +3,8 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { makeProject, nodeBinary, repo } from "../support/project.ts";
-import { callsIn, stripsTypes, tsxCli } from "./recorded.ts";
+import { stripsTypes, tsxCli } from "../support/node.ts";
+import { callsIn } from "../support/record.ts";
 
 const MIXED = {
   "main.mjs": `import { fromCommonJs, hasRealRequire } from "./lib dir/index.cjs";

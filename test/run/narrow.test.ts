@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { cli, makeProject, nodeBinary, repo } from "../support/project.ts";
-import { callsIn } from "./recorded.ts";
+import { callsIn } from "../support/record.ts";
 
 const WORK = `function tiny(n) { return n + 1; }
   function slow() { for (let n = 0; n < 50_000; n = tiny(n)); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5); }`;

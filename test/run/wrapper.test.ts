@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { cli, makeProject, nodeBinary } from "../support/project.ts";
-import { callsIn } from "./recorded.ts";
+import { callsIn } from "../support/record.ts";
 
 const SMALL = { "main.cjs": "function greet() { console.log('hello'); } greet(); greet();" };
 

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import type { Profile } from "@tickflame/profile";
 import { expect } from "vitest";
 import { checkRecording } from "./check-trace.ts";
@@ -41,6 +42,28 @@ export async function record(
   return { project, ...result, ...recordingOf(project) };
 }
 
+/** Records `node ARGS` under `tickflame run`, which must succeed, and checks the recording. */
+export async function recordRun(project: Project, out = ".tickflame", flags: string[] = [], args = ["main.js"]) {
+  const result = await project.tickflame(["run", "--out", out, ...flags, "--", "node", ...args]);
+  expect(result.status, result.stderr).toBe(0);
+  return checkRecording(project.path(out));
+}
+
+/** `recordRun` of the first of `files`, in a new project. */
+export async function recordFiles(files: Record<string, string>, flags: string[] = []) {
+  const project = makeProject(files);
+  project.link("tickflame");
+  return { project, profile: await recordRun(project, ".tickflame", flags, [Object.keys(files)[0]]) };
+}
+
+/** Runs a program that is instrumented already, which must succeed. It need not record anything. */
+export async function runBuilt(project: Project, ...args: string[]) {
+  fs.rmSync(project.path(".tickflame"), { recursive: true, force: true });
+  const { status, stdout, stderr } = await project.node(args);
+  expect(status, stderr).toBe(0);
+  return { stdout, stderr, calls: project.exists(".tickflame") ? callsIn(project) : {} };
+}
+
 export function functionNamed(profile: Profile, name: string) {
   const found = profile.functions.find((fn) => fn.name === name);
   if (!found) throw new Error(`No ${name} among ${profile.functions.map((fn) => fn.name)}`);
@@ -48,6 +71,12 @@ export function functionNamed(profile: Profile, name: string) {
 }
 
 export const callsOf = (profile: Profile) => Object.fromEntries(profile.functions.map((fn) => [fn.name, fn.calls]));
+
+/** The latest run's calls by `file|name`, after checking its recording. */
+export function callsIn(project: Project, outDir = ".tickflame") {
+  const { functions } = checkRecording(project.path(outDir));
+  return Object.fromEntries(functions.map(({ file, name, calls }) => [`${file}|${name}`, calls]));
+}
 
 /** A thread's slices, parents first, indented by depth. */
 export function outline(profile: Profile, thread = 0) {

@@ -5,12 +5,13 @@ import type { Profile } from "@tickflame/profile";
 import { readSources } from "@tickflame/viewer";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { makeProject, type Project } from "../support/project.ts";
-import { eventually, record, shop, writeView } from "./recorded.ts";
+import { eventually, shop, writeView } from "../support/view.ts";
+import { recordFiles } from "../support/record.ts";
 
 const MARKER = "the-marker-of-this-source";
 let project: Project;
 let profile: Profile;
-beforeAll(async () => void ({ project, profile } = await record({ "src/shop.ts": shop })));
+beforeAll(async () => void ({ project, profile } = await recordFiles({ "src/shop.ts": shop })));
 
 /** The profile as if it had been recorded in `root`, with one function in each of `files`. */
 function claiming(root: string, files: string[]): Profile {

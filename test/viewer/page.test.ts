@@ -8,19 +8,19 @@ import {
   namesInTable,
   openView,
   pressForStatus,
-  record,
   rowOf,
   shop,
   textOf,
   writeView,
-} from "./recorded.ts";
+} from "../support/view.ts";
+import { recordFiles } from "../support/record.ts";
 
 let file: string;
 let profile: Profile;
 const fn = (name: string) => profile.functions.find((each) => each.name === name)!;
 
 beforeAll(async () => {
-  const recorded = await record({ "shop.ts": shop }, ["--clock", "exact", "--allocations", "Ticket"]);
+  const recorded = await recordFiles({ "shop.ts": shop }, ["--clock", "exact", "--allocations", "Ticket"]);
   ({ profile } = recorded);
   ({ file } = await writeView(recorded.project, ["--metrics"]));
 });

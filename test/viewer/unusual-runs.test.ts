@@ -10,12 +10,12 @@ import {
   namesInTable,
   openView,
   pressForStatus,
-  record,
   rowOf,
   shop,
   textOf,
   writeView,
-} from "./recorded.ts";
+} from "../support/view.ts";
+import { recordFiles } from "../support/record.ts";
 
 /** The status line for the first box of each row, from the top of the timeline down. */
 async function readRows(page: Page, count: number) {
@@ -28,7 +28,7 @@ async function readRows(page: Page, count: number) {
 browserTest("names, file names and source are text, whatever they hold", async () => {
   const markup = "</script><img src=x onerror=window.ran=1><!--<script>";
   const source = `\ufeffconst methods = { ${JSON.stringify(markup)}() { return "$& \u202e"; } };\r\nmethods[${JSON.stringify(markup)}]();\r\n`;
-  const { project } = await record({ "a <b>&amp; 文.cjs": source });
+  const { project } = await recordFiles({ "a <b>&amp; 文.cjs": source });
   const page = await openView((await writeView(project)).file);
   await textOf(page, ".row .name").toContain(markup);
   await textOf(page, ".row .place").toBe("a <b>&amp; 文.cjs:1");
@@ -39,7 +39,7 @@ browserTest("names, file names and source are text, whatever they hold", async (
 });
 
 browserTest("a --count run shows counts and no time, and says what became of its source", async () => {
-  const { project } = await record({ "shop.ts": shop }, ["--count"]);
+  const { project } = await recordFiles({ "shop.ts": shop }, ["--count"]);
   let page = await openView((await writeView(project)).file);
   await textOf(page, ".empty").toContain("only counted calls");
   expect(await page.getByRole("columnheader").allTextContents()).toEqual(["Function", "Calls"]);
@@ -88,7 +88,7 @@ browserTest("a killed run says so, and shows the call that was running and the w
 });
 
 browserTest("threads get tracks, with their marks, copies and collections", async () => {
-  const { project } = await record(
+  const { project } = await recordFiles(
     {
       "main.mjs": `import v8 from "node:v8";
         import vm from "node:vm";
@@ -125,7 +125,7 @@ browserTest("a call that isn't in a thinned trace isn't made up, and a large fil
     for (let i = 0; i < 3e6; i++) hot();
     main();
     ${names.map((name) => `${name}();`).join("")}`;
-  const { project, profile } = await record({ "big.cjs": source });
+  const { project, profile } = await recordFiles({ "big.cjs": source });
   const { slices, sliceThresholdUs } = profile.threads[0].readTimeline();
   expect(sliceThresholdUs).toBeGreaterThan(0);
   const missing = profile.functions.find(({ id }) => !slices.functionId.includes(id))!;
@@ -138,7 +138,7 @@ browserTest("a call that isn't in a thinned trace isn't made up, and a large fil
 });
 
 browserTest("a run in which no function ran says so", async () => {
-  const { project } = await record({
+  const { project } = await recordFiles({
     "idle.cjs": 'function idle() { return 1; }\nrequire("tickflame/runtime").mark("only this");',
   });
   const page = await openView((await writeView(project)).file);

@@ -3,20 +3,10 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
-import { openPage } from "../support/browser.ts";
-import { checkRecording } from "../support/check-trace.ts";
-import { makeProject, type Project, repo } from "../support/project.ts";
+import { openPage } from "./browser.ts";
+import { type Project, repo } from "./project.ts";
 
 export const shop = fs.readFileSync(path.join(repo, "fixtures/viewer/shop.ts"), "utf8");
-
-/** Records the first of `files` in a new project. */
-export async function record(files: Record<string, string>, flags: string[] = []) {
-  const project = makeProject(files);
-  project.link("tickflame");
-  const ran = await project.tickflame(["run", ...flags, "--", Object.keys(files)[0]]);
-  expect(ran.status, ran.stderr).toBe(0);
-  return { project, profile: checkRecording(project.path(".tickflame")) };
-}
 
 export async function writeView(project: Project, flags: string[] = []) {
   const viewed = await project.tickflame(["view", "--no-open", ...flags]);
