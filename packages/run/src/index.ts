@@ -26,6 +26,7 @@ export {
 export { identifyProcess, isAlive } from "./liveness.ts";
 export { type LoadEvent, type LoadLog, openLoadLog, readLoadLog } from "./load-log.ts";
 export { mergeRuns } from "./merge.ts";
+export { storeOwnExit } from "./outcome.ts";
 export { readProfile } from "./read.ts";
 export { findRoot } from "./root.ts";
 export { chooseRunId, sharedRunId } from "./run-id.ts";

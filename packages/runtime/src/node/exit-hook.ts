@@ -1,4 +1,10 @@
 type Method = (this: unknown, ...args: unknown[]) => unknown;
+/** Is given the exit status where `process.exitCode` doesn't hold it. */
+type Finish = (exitCode?: number) => void;
+
+/** Node's status when an `uncaughtException` listener throws. */
+const HANDLER_FAILED = 7;
+const SIGKILL = 9;
 
 /** Replaces a method, and keeps its name, length and enumerability. */
 export function wrapMethod(owner: object, key: string, wrap: (original: Method) => Method): void {
@@ -14,10 +20,10 @@ export function wrapMethod(owner: object, key: string, wrap: (original: Method) 
 const isExiting = (): boolean => Reflect.get(process, "_exiting") === true;
 
 /** `process.exit()` ends in this, and inside an `exit` listener comes straight here. */
-function beforeReallyExit(finish: () => void): void {
+function beforeReallyExit(finish: Finish): void {
   wrapMethod(process, "reallyExit", (reallyExit) => {
     return function (...args) {
-      finish();
+      finish(typeof args[0] === "number" ? args[0] : undefined);
       return Reflect.apply(reallyExit, this, args);
     };
   });
@@ -41,12 +47,12 @@ function onListenerLookup(notice: () => void): void {
  * Calls `finish` when the thread's program has run its last code, and perhaps again. A standing `exit` listener of ours
  * would run before the program's later ones, and the program could see it and remove it.
  */
-export function afterExitListeners(finish: () => void, isOurWorker: (worker: unknown) => boolean): void {
+export function afterExitListeners(finish: Finish, isOurWorker: (worker: unknown) => boolean): void {
   let noticed = false;
   function finishNowAndLater(): void {
     finish();
     // When the event loop has run out, a wrapper around ours and the listeners' microtasks are still to come.
-    void Promise.resolve().then(finish);
+    void Promise.resolve().then(() => finish());
   }
   wrapMethod(process, "emit", (emit) => {
     return function (...args) {
@@ -69,7 +75,7 @@ export function afterExitListeners(finish: () => void, isOurWorker: (worker: unk
         return (handled = Reflect.apply(handle, this, args));
       } finally {
         // If an `uncaughtException` listener throws, the process ends with no `exit` event.
-        if (!handled) finish();
+        if (!handled) finish(handled === undefined ? HANDLER_FAILED : undefined);
       }
     };
   });
@@ -84,21 +90,23 @@ export function afterExitListeners(finish: () => void, isOurWorker: (worker: unk
 
 /**
  * Calls `save` before the thread sends a signal to its own process or aborts it, after which no code runs. Many
- * programs end so: a handler cleans up, removes itself and raises its signal again.
+ * programs end so: a handler cleans up, removes itself and raises its signal again. `save` is given the signal
+ * if no handler can survive it.
  */
-export function beforeSelfKill(save: () => void): void {
+export function beforeSelfKill(save: (fatalSignal?: string) => void): void {
   // `process.kill` checks its arguments and then calls this, so its own errors and stack traces stay as they are.
   wrapMethod(process, "_kill", (kill) => {
     return function (...args) {
       const pid = Number(args[0]);
       // A pid of 0 or less is a process group, which may be this one's. Signal 0 only asks.
-      if (args[1] !== 0 && (pid === process.pid || pid <= 0)) save();
+      const isFatal = args[1] === SIGKILL && (pid === process.pid || pid === 0);
+      if (args[1] !== 0 && (pid === process.pid || pid <= 0)) save(isFatal ? "SIGKILL" : undefined);
       return Reflect.apply(kill, this, args);
     };
   });
   wrapMethod(process, "abort", (abort) => {
     return function (...args) {
-      save();
+      save("SIGABRT");
       return Reflect.apply(abort, this, args);
     };
   });

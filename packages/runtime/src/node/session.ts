@@ -16,6 +16,7 @@ import {
   runStartedBy,
   say,
   setVariables,
+  storeOwnExit,
 } from "@tickflame/run";
 import * as at from "../memory.ts";
 import type { CopySize } from "../record/copies.ts";
@@ -108,7 +109,9 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
   /** Only a probe changes this. */
   const progress = (): string => `${memory.floats[at.NOW]} ${callsOf(memory)}`;
 
-  function finish(): void {
+  function finish(exitCode: number = Number(process.exitCode ?? 0)): void {
+    // Before the check below, because a later `exit` listener may change the status and call no probe.
+    if (threadId === 0) storeOwnExit(runPath, { exitCode, signal: null });
     if (finishedAt === progress()) return;
     const quiet = finishedAt !== undefined || isOn("quiet");
     try {
@@ -137,7 +140,10 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
       if (files.failed) return;
       helper.connect(recorder.buffer, stem, runPath, helperSource, recorder.readUs);
       afterExitListeners(finish, (worker) => worker === helper.worker);
-      beforeSelfKill(() => recorder.untimed(flush));
+      beforeSelfKill((fatalSignal) => {
+        recorder.untimed(flush);
+        if (fatalSignal) storeOwnExit(runPath, { exitCode: null, signal: fatalSignal });
+      });
       takeCollections = watchCollections(recorder);
     } catch (error) {
       reportFailure(helper.control, error);
