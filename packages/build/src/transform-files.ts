@@ -2,11 +2,11 @@
 // are the original's.
 import fs from "node:fs";
 import path from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
 import remapping from "@jridgewell/remapping";
 import type { SourceMapInput } from "@jridgewell/remapping";
 import { messageOf, TickflameError } from "@tickflame/profile";
-import { findMapComment, instrumentSource, isInstrumented, type SourceMap } from "@tickflame/transform";
+import { findMapComment, mapFileComment, mapFileOf } from "@tickflame/profile/map-comment";
+import { instrumentSource, isInstrumented, type SourceMap } from "@tickflame/transform";
 import { functionsIn, type ResolvedSelection, resolveSelection, RUNTIME_FOLDER } from "@tickflame/transform/selection";
 import { isCode, isDependency, isInside, needsCompiling, specifierOf } from "./layout.ts";
 import { createLinker } from "./linker.ts";
@@ -43,15 +43,6 @@ function startsNode(file: string): boolean {
     return NODE_SHEBANG.test(head.toString("latin1", 0, fs.readSync(descriptor, head)));
   } finally {
     fs.closeSync(descriptor);
-  }
-}
-
-function inputMapFile(code: string, source: string): string | undefined {
-  const url = findMapComment(code)?.url;
-  try {
-    return url && !url.startsWith("data:") ? fileURLToPath(new URL(url, pathToFileURL(source))) : undefined;
-  } catch {
-    return undefined;
   }
 }
 
@@ -154,7 +145,7 @@ export class FileTransformer {
       sourceType: format,
       sourceMap: true,
     });
-    const mapFile = inputMapFile(original, source);
+    const mapFile = mapFileOf(findMapComment(original), source);
     if (mapFile) linker.consulted.add(mapFile);
     result.functionCount = table.functions.length;
     if (this.#selection.patterns && result.functionCount > 0) result.functions = [...functionsIn([table])];
@@ -195,7 +186,7 @@ export class FileTransformer {
     if (draft.map) {
       const sources = draft.map.sources.map((source) => specifierOf(mapFile, source, true));
       writeOutput(mapFile, Buffer.from(JSON.stringify({ ...draft.map, file: path.basename(file), sources })));
-      code += `${code.endsWith("\n") ? "" : "\n"}//# sourceMappingURL=${encodeURIComponent(path.basename(mapFile))}\n`;
+      code += `${code.endsWith("\n") ? "" : "\n"}${mapFileComment(path.basename(mapFile))}\n`;
     }
     writeOutput(file, encodeSource(code), fs.statSync(task.source).mode & 0o777);
     return { output: task.output, written: outputStamp(file), hasMap: draft.map !== null, result: draft.result };

@@ -1,6 +1,6 @@
 export { type BabelTools, emitAst } from "./emit/babel.ts";
 export { type Instrumented, type InstrumentOptions, instrumentSource } from "./instrument-source.ts";
-export { findMapComment, readInputMap, type SourceMap } from "./parse/input-map.ts";
+export { readInputMap, type SourceMap } from "./parse/input-map.ts";
 export { typeByExtension } from "./parse/module-kind.ts";
 export { SourceError } from "./parse/source-error.ts";
 export { nameFunctions } from "./plan/name-functions.ts";

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import remapping from "@jridgewell/remapping";
 import type { EncodedSourceMap, SourceMapInput } from "@jridgewell/remapping";
+import { withoutMapComment } from "@tickflame/profile/map-comment";
 import type { ts } from "@ts-morph/common";
 import { commonjsInterop, hasTopLevelAwait } from "./commonjs-interop.ts";
 import { diagnosticError, loadCompiler } from "./compiler.ts";
@@ -103,7 +104,7 @@ export function createCompilingProgram(files: Map<string, string>, given: Progra
       program.emit(file, write, undefined, false, transformers);
       const own: EncodedSourceMap = { ...JSON.parse(written.map), sources: [filename], sourceRoot: undefined };
       return {
-        code: written.code.replace(/\/\/# sourceMappingURL=.*\s*$/, ""),
+        code: withoutMapComment(written.code),
         map: inputSourceMap
           ? (remapping([own, inputSourceMap as SourceMapInput], () => null) as EncodedSourceMap)
           : own,

@@ -2,6 +2,7 @@
 import { pathToFileURL } from "node:url";
 import { compileTypeScript, type ModuleFormat } from "@tickflame/build/typescript";
 import { TickflameError } from "@tickflame/profile";
+import { inlineMapComment } from "@tickflame/profile/map-comment";
 import { type Instrumented, instrumentSource, SourceError } from "@tickflame/transform";
 import type { Selection } from "@tickflame/transform/selection";
 import type { Rewritten } from "./load-cache.ts";
@@ -17,8 +18,7 @@ function withInlineMap(code: string, map: { sources: readonly (string | null)[] 
   if (!map) return code;
   // As a path, a source with `#` or `%` in its name would be misread.
   const sources = map.sources.map((source) => source && pathToFileURL(source).href);
-  const encoded = Buffer.from(JSON.stringify({ ...map, sources })).toString("base64");
-  return `${code}\n//# sourceMappingURL=data:application/json;base64,${encoded}`;
+  return `${code}\n${inlineMapComment({ ...map, sources })}`;
 }
 
 function tryInstrumenting(source: string, request: InstrumentRequest): Partial<Instrumented> & Rewritten {

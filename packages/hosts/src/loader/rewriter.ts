@@ -5,6 +5,7 @@ import path from "node:path";
 import vm from "node:vm";
 import type { ModuleFormat } from "@tickflame/build/typescript";
 import { messageOf } from "@tickflame/profile";
+import { findMapComment, mapFileOf } from "@tickflame/profile/map-comment";
 import type { LoadLog } from "@tickflame/run";
 import { relativePath, type Selection } from "@tickflame/transform/selection";
 import { NEEDS_COMPILING } from "../environment.ts";
@@ -16,7 +17,6 @@ const { readFileSync, statSync } = fs;
 
 const NOT_A_SCRIPT = /\.(?:json|wasm|node)$/;
 const IN_PACKAGE_MANAGER = /[\\/](?:\.yarn[\\/](?:releases|plugins)[\\/]|\.pnp\.|node[\\/]corepack[\\/])/;
-const MAP_FILE_COMMENT = /\/[/*][#@] sourceMappingURL=(?!data:)([^\s*]+)[\s*/]*$/;
 
 export interface InstrumentHints {
   /** A file may pass twice: as it is `read`, and as the `final` text that other loaders made of it. */
@@ -61,9 +61,9 @@ function stampOf(file: string): string {
 
 /** Names come through a file's source map, which may change while the file doesn't. */
 function mapFileStamp(source: string, filename: string): string {
-  const url = MAP_FILE_COMMENT.exec(source.slice(-2000))?.[1];
+  const file = mapFileOf(findMapComment(source.slice(-2000)), filename);
   try {
-    return url ? stampOf(path.resolve(filename, "..", decodeURIComponent(url))) : "";
+    return file ? stampOf(file) : "";
   } catch {
     return "";
   }

@@ -10,6 +10,7 @@ import {
   type ModuleFormat,
   resolveImport,
 } from "@tickflame/build/typescript";
+import { withoutMapComment } from "@tickflame/profile/map-comment";
 import { NEEDS_COMPILING } from "../environment.ts";
 import type { LoadContext, Loaded, ResolveContext, Resolved } from "./node-internals.ts";
 import type { Rewriter } from "./rewriter.ts";
@@ -124,7 +125,7 @@ export function createTypeScriptLoader(rewriter: Rewriter): TypeScriptLoader {
       // CommonJS that a hook supplies gets a `require` without `cache` or `extensions`. So this hands over to the real
       // loader, and keeps the code behind a `return` only for Node to read the export names from.
       const handOver = `return arguments[2].constructor._extensions[".cts"](arguments[2], arguments[3]);`;
-      const exportsOnly = code.replace(/^#!.*|\/\/# sourceMappingURL=.*$/g, "");
+      const exportsOnly = withoutMapComment(code).replace(/^#!.*/, "");
       return { format, source: `${handOver}\n${exportsOnly}`, shortCircuit: true };
     },
   };

@@ -5,6 +5,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "@babel/parser";
 import { AnyMap, LEAST_UPPER_BOUND, originalPositionFor, type TraceMap } from "@jridgewell/trace-mapping";
+import { inlineMapOf, lastMapComment, mapFileOf } from "@tickflame/profile/map-comment";
 import { type HeapClass, isProgramClass } from "../heap/classes.ts";
 import { type Script, toFilePath } from "../heap/scripts.ts";
 
@@ -34,8 +35,6 @@ interface ClassSyntax {
   start: Position;
   id: Position | undefined;
 }
-
-const SOURCE_MAP_COMMENT = /\/[/*][#@] ?sourceMappingURL=(\S+?)\s*(?:\*\/)?\s*$/gm;
 
 function compare(a: Position, b: Position): number {
   return a.line - b.line || a.column - b.column;
@@ -67,19 +66,12 @@ function findClasses(source: string): ClassSyntax[] {
 }
 
 function readSourceMap(source: string, file: string): TraceMap | undefined {
-  const reference = [...source.matchAll(SOURCE_MAP_COMMENT)].at(-1)?.[1];
-  if (!reference) return undefined;
+  const comment = lastMapComment(source);
+  if (!comment) return undefined;
   try {
-    const scriptUrl = pathToFileURL(file);
-    const inline = /^data:[^,]*?(;base64)?,(.*)$/s.exec(reference);
-    if (inline) {
-      return AnyMap(
-        inline[1] ? Buffer.from(inline[2], "base64").toString() : decodeURIComponent(inline[2]),
-        scriptUrl.href,
-      );
-    }
-    const url = new URL(reference, scriptUrl);
-    return AnyMap(new TextDecoder().decode(fs.readFileSync(url)), url.href);
+    const mapFile = mapFileOf(comment, file);
+    const json = mapFile ? new TextDecoder().decode(fs.readFileSync(mapFile)) : inlineMapOf(comment);
+    return json ? AnyMap(json, pathToFileURL(mapFile ?? file).href) : undefined;
   } catch {
     // Packages often ship without the maps that they name. The code that ran is a true place too.
     return undefined;

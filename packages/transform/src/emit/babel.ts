@@ -12,7 +12,7 @@ import type {
 import type { Edit, Shape } from "../plan/edit.ts";
 import { childKeysOf, type Place } from "../plan/place.ts";
 import type { Plan } from "../plan/plan.ts";
-import { footer, header, maker, makerCalls, SHAPES } from "./shapes.ts";
+import { linkage, maker, makerCalls, SHAPES } from "./shapes.ts";
 
 export type BabelTools = Pick<typeof Babel, "template" | "types">;
 
@@ -125,9 +125,10 @@ export function emitAst(tools: BabelTools, program: Program, plan: Plan): void {
   const editor = new AstEditor(tools, plan.prefix);
   // From the inside out, so that each target is still where the plan found it.
   for (const edit of plan.edits.toReversed()) editor.apply(edit);
-  const top = editor.parse(header(plan));
+  const { header, footer } = linkage(plan);
+  const top = editor.parse(header);
   // Leading comments stay first, because pragmas are read from them.
   tools.types.inheritLeadingComments(top[0], program.body[0]);
   program.body[0].leadingComments = null;
-  program.body = [...top, ...program.body, ...editor.parse(footer(plan))];
+  program.body = [...top, ...program.body, ...editor.parse(footer)];
 }

@@ -59,7 +59,13 @@ function registerFunction(p: string, link: Link): string {
 }
 
 /** The probes that a body reaches through `typeof`, and all that the file uses. */
-function probesOf({ edits }: Plan): { guarded: string[]; all: string[]; disposes: boolean } {
+interface UsedProbes {
+  guarded: string[];
+  all: string[];
+  disposes: boolean;
+}
+
+function probesOf({ edits }: Plan): UsedProbes {
   const used = new Set(edits.map((edit) => ("shape" in edit ? edit.shape : undefined)));
   const probes = (byShape: Partial<Record<Shape, string>>): string[] => [
     ...new Set(Object.entries(byShape).flatMap(([shape, probe]) => (used.has(shape as Shape) ? probe : []))),
@@ -73,10 +79,10 @@ function probesOf({ edits }: Plan): { guarded: string[]; all: string[]; disposes
  * Goes before the file's first statement. Where it can, it binds each probe once and for all: V8 then takes the probe
  * for a constant, and compiles the guards away.
  */
-export function header(plan: Plan): string {
+function header(plan: Plan, probes: UsedProbes): string {
   const { prefix: p, link } = plan;
   if (!plan.mayRunEarly) {
-    const bindings = probesOf(plan).all.map((probe) => `,${p}${probe}=${p}p.${probe}`);
+    const bindings = probes.all.map((probe) => `,${p}${probe}=${p}p.${probe}`);
     return `var ${p}p=${p}i()${bindings.join("")};`;
   }
   const imported = link.by === "import" ? `import{register1 as ${p}r}from${quote(link.specifier)};` : "";
@@ -87,7 +93,7 @@ export function header(plan: Plan): string {
  * Probes that are all hoisted. Each registers the file and is replaced by the runtime's. If there is no runtime when
  * the file loads, they are switched off; a stack overflow only puts registering off.
  */
-function earlyProbes(p: string, register: string, { guarded, all }: ReturnType<typeof probesOf>): string {
+function earlyProbes(p: string, register: string, { guarded, all }: UsedProbes): string {
   const adopt = all.map((probe) => `${p}${probe}=p.${probe};`).join("");
   const switchOff = guarded.map((probe) => `${p}${probe}=0;`).join("") + (all.includes("n") ? `${p}n=v=>v` : "");
   return [
@@ -100,9 +106,8 @@ function earlyProbes(p: string, register: string, { guarded, all }: ReturnType<t
 }
 
 /** Goes at the end of the file, where its length is in nobody's way. */
-export function footer(plan: Plan): string {
+function footer(plan: Plan, probes: UsedProbes): string {
   const { prefix: p, link, key, table, tableJson, settings } = plan;
-  const probes = probesOf(plan);
   const counts = `${table.functions.length},${table.sites.length}`;
   const args = `"${key}",${counts},${quote(tableJson)},${escapeCharacters(JSON.stringify(settings))}`;
   const register = `${registerFunction(p, link)}(${args})`;
@@ -110,4 +115,10 @@ export function footer(plan: Plan): string {
   const binder = `function ${p}i(){try{return ${register}}catch(e){if(e.name=="RangeError")throw e;return{n(v){return v}}}}`;
   const disposer = `function ${p}u(f,i){try{var k=Symbol.dispose}catch(e){}return k?{[k](){f.s(0,i)}}:null}`;
   return (plan.mayRunEarly ? earlyProbes(p, register, probes) : binder) + (probes.disposes ? disposer : "");
+}
+
+/** The two pieces that link a file to the runtime. */
+export function linkage(plan: Plan): { header: string; footer: string } {
+  const probes = probesOf(plan);
+  return { header: header(plan, probes), footer: footer(plan, probes) };
 }

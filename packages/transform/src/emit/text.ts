@@ -4,7 +4,7 @@ import MagicString from "magic-string";
 import type { Edit } from "../plan/edit.ts";
 import type { Place } from "../plan/place.ts";
 import type { Plan } from "../plan/plan.ts";
-import { footer, header, maker, makerCalls, SHAPES, type Wrapper } from "./shapes.ts";
+import { linkage, maker, makerCalls, SHAPES, type Wrapper } from "./shapes.ts";
 
 interface Wrap {
   start: number;
@@ -101,13 +101,14 @@ export function emitText(code: string, program: Program, plan: Plan, footerAt: n
     const id = (edit.place.node as FunctionDeclaration).id!;
     text.remove(id.start!, id.end!);
   }
+  const { header, footer } = linkage(plan);
   // Leading comments stay first, because pragmas are read from them.
-  text.appendRight(program.body[0].start!, header(plan));
+  text.appendRight(program.body[0].start!, header);
   wraps.sort((a, b) => a.start - b.start || b.end - a.end);
   for (const { start, end, open, close } of wraps) {
     if (open) text.appendRight(start, open);
     if (close && start === end) text.appendRight(end, close);
     else if (close) text.prependLeft(end, close);
   }
-  return text.appendLeft(footerAt, `${code[footerAt - 1] === "\n" ? "" : "\n"}${footer(plan)}\n`);
+  return text.appendLeft(footerAt, `${code[footerAt - 1] === "\n" ? "" : "\n"}${footer}\n`);
 }

@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { AnyMap, encodedMappings, type SectionedSourceMapInput, TraceMap } from "@jridgewell/trace-mapping";
 import { messageOf, TickflameError } from "@tickflame/profile";
+import { findMapComment, inlineMapOf, type MapComment, mapFileOf } from "@tickflame/profile/map-comment";
 
 /** A version 3 source map. */
 export interface SourceMap {
@@ -17,22 +18,6 @@ export interface SourceMap {
 
 /** A map, or its JSON. Its sources are relative to the file's folder. `false` ignores the file's own comment. */
 export type InputSourceMap = object | string | false | null | undefined;
-
-export interface MapComment {
-  start: number;
-  end: number;
-  url: string;
-}
-
-/** The `sourceMappingURL` comment that ends a file. */
-export function findMapComment(code: string): MapComment | undefined {
-  const start = code.lastIndexOf("sourceMappingURL=") - 4;
-  if (start < 0) return undefined;
-  const tail = code.slice(start);
-  const match = /^\/\/[#@] sourceMappingURL=([^\r\n"`]*)|^\/\*[#@] sourceMappingURL=([^\r\n*]*)\*\//.exec(tail);
-  if (!match || !/^(?:\s*\/\/[^\n]*\n)*\s*$/.test(`${tail.slice(match[0].length)}\n`)) return undefined;
-  return { start, end: start + match[0].length, url: (match[1] ?? match[2]).trim() };
-}
 
 function absoluteSource(source: string, folder: string, root: string): string {
   if (source.startsWith("file:")) return fileURLToPath(source);
@@ -53,15 +38,11 @@ function load(input: object | string, folder: string, root: string): TraceMap {
   return new TraceMap({ version: 3, sources, sourcesContent, names, mappings: encodedMappings(flat) });
 }
 
-function loadFromComment(url: string, filename: string, root: string): TraceMap {
-  const inline = /^data:[^,]*?(;base64)?,/.exec(url);
-  if (inline) {
-    const data = url.slice(inline[0].length);
-    const json = inline[1] ? Buffer.from(data, "base64").toString() : decodeURIComponent(data);
-    return load(json, path.dirname(filename), root);
-  }
-  const file = fileURLToPath(new URL(url, pathToFileURL(filename)));
-  if (!fs.statSync(file).isFile()) throw new TickflameError(`${file} is not a file.`);
+function loadFromComment(comment: MapComment, filename: string, root: string): TraceMap | undefined {
+  const inline = inlineMapOf(comment);
+  if (inline !== undefined) return load(inline, path.dirname(filename), root);
+  const file = mapFileOf(comment, filename);
+  if (!file || !fs.statSync(file).isFile()) return undefined;
   return load(new TextDecoder().decode(fs.readFileSync(file)), path.dirname(file), root);
 }
 
@@ -83,7 +64,7 @@ export function readInputMap(
   } else {
     const comment = findMapComment(code);
     try {
-      map = comment && loadFromComment(comment.url, filename, root);
+      map = comment && loadFromComment(comment, filename, root);
     } catch {
       // Many packages name a map that they don't ship. Such a file is its own original, as it is to Node.
     }
