@@ -8,5 +8,13 @@ export interface Bundle {
   output: string;
   /** Gets a shebang and the executable bit. */
   bin?: boolean;
+  /**
+   * For entries that are mostly the same code: the file beside `output` that holds them all, with each one's default
+   * export. `output` only takes its own from there, and nothing of the others runs.
+   */
+  within?: string;
   options?: BuildOptions;
 }
+
+/** Reading and parsing a bundle is a part of every start. Names stay, for stack traces. */
+export const compact: BuildOptions = { minifyWhitespace: true, minifySyntax: true, lineLimit: 200 };

@@ -101,7 +101,7 @@ describe("the command", () => {
 
   test("the library and the help load the compiler only when metrics are asked for", async () => {
     project.link("tickflame");
-    const loaded = "Object.keys(require.cache).some((file) => file.includes('ts-morph'))";
+    const loaded = "Object.keys(require.cache).some((file) => file.includes('typescript.cjs'))";
     const script = `const { collectMetrics } = require("tickflame"); const before = ${loaded};
       collectMetrics().then(({ counters }) => console.log(before, ${loaded}, counters.send));`;
     expect((await project.node(["-e", script])).stdout).toBe("false true 10\n");

@@ -1,3 +1,3 @@
-import type { Bundle } from "../../scripts/bundle.ts";
+import { type Bundle, compact } from "../../scripts/bundle.ts";
 
-export const bundles: Bundle[] = [{ entry: "src/worker.ts", output: "instrument-worker.cjs" }];
+export const bundles: Bundle[] = [{ entry: "src/worker.ts", output: "instrument-worker.cjs", options: compact }];

@@ -1,23 +1,18 @@
-import type { Bundle } from "../../scripts/bundle.ts";
+import { type Bundle, compact } from "../../scripts/bundle.ts";
 
-/** The loader runs inside other people's programs, so it shares no module with them that it can do without. */
-const selfContained = { external: ["@ts-morph/common"] };
-/** `require` and `import` both give the function, and so does a compiler's `require(...).default`. */
-const plugin = {
-  footer: { js: "module.exports = Object.assign(module.exports.default, { default: module.exports.default });" },
-};
+const plugin = { within: "plugins.cjs", options: compact };
 
 export const bundles: Bundle[] = [
-  { entry: "src/node/register.ts", output: "register.cjs", options: selfContained },
-  { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: selfContained },
-  { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: selfContained },
-  { entry: "src/jest/modules.ts", output: "jest-modules.cjs", options: selfContained },
-  { entry: "src/jest/companion.ts", output: "jest-companion.cjs" },
+  { entry: "src/node/register.ts", output: "register.cjs", options: compact },
+  { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: compact },
+  { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: compact },
+  { entry: "src/jest/modules.ts", output: "jest-modules.cjs", options: compact },
+  { entry: "src/jest/companion.ts", output: "jest-companion.cjs", options: compact },
   { entry: "src/vitest/setup.ts", output: "vitest-setup.mjs", options: { external: ["vitest"] } },
-  { entry: "src/babel/plugin.ts", output: "babel.cjs", options: plugin },
-  ...["vite", "rollup", "webpack", "esbuild"].map((name) => ({
+  { entry: "src/babel/plugin.ts", output: "babel.cjs", ...plugin },
+  ...["vite", "rollup", "webpack", "webpack-loader", "esbuild"].map((name) => ({
     entry: `src/bundlers/${name}.ts`,
     output: `${name}.cjs`,
-    options: plugin,
+    ...plugin,
   })),
 ];

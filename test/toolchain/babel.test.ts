@@ -1,6 +1,7 @@
 import path from "node:path";
 import { transformSync } from "@babel/core";
 import { expect, test } from "vitest";
+import { npm } from "../support/packed.ts";
 import { repo } from "../support/project.ts";
 import { copyExample, expectRun, expectSurvey, packedProject, succeed } from "./example.ts";
 
@@ -27,7 +28,7 @@ test("the example does both passes, and a production build is instrumented only 
 test("Babel 8 does both passes on TypeScript, lowered to CommonJS", async () => {
   const project = await packedProject(
     {
-      "build.cjs": `const babel = require("@babel/standalone");
+      "build.cjs": `const babel = require("./babel-8/node_modules/@babel/standalone");
         const fs = require("node:fs");
         const { code } = babel.transform(fs.readFileSync("src/main.ts", "utf8"), {
           filename: process.cwd() + "/src/main.ts",
@@ -51,8 +52,11 @@ test("Babel 8 does both passes on TypeScript, lowered to CommonJS", async () => 
         }
         main();`,
     },
-    ["@babel/standalone"],
+    [],
   );
+  // Babel 8 names a newer Node than the oldest that we support, so `npm ci` would warn of it. This build runs on both.
+  project.write({ "babel-8/package.json": "{}" });
+  await npm(project.path("babel-8"), "install", "@babel/standalone@8.1.7");
   const buildAndRun = async () => {
     expect((await succeed(project.node(["build.cjs"]))).stdout).toMatch(/^8\./);
     await succeed(project.node(["main.cjs"]));

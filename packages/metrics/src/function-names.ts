@@ -1,6 +1,6 @@
 import { messageOf } from "@tickflame/profile";
 import { nameFunctions } from "@tickflame/transform";
-import type { ts } from "ts-morph";
+import type { ts } from "./compiler.ts";
 import type { FunctionMetrics } from "./model.ts";
 
 type Label = Pick<FunctionMetrics, "name" | "line" | "column" | "instrumentable">;

@@ -1,5 +1,5 @@
 // Questions about symbols and types that several parts of the analysis ask.
-import { ts } from "ts-morph";
+import { ts } from "./compiler.ts";
 
 /** The symbol that a name refers to, without following imports. */
 export function symbolAt(checker: ts.TypeChecker, node: ts.Node): ts.Symbol | undefined {

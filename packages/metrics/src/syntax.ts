@@ -1,5 +1,5 @@
 // Questions about the compiler's syntax tree that need no types.
-import { ts } from "ts-morph";
+import { ts } from "./compiler.ts";
 
 export type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
 

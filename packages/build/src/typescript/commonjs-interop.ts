@@ -1,5 +1,5 @@
 // What tsx gives a file that is written as an ES module but runs as CommonJS, and TypeScript doesn't.
-import type { ts } from "@ts-morph/common";
+import type ts from "typescript";
 import { loadCompiler } from "./compiler.ts";
 
 const IMPORT_META =
@@ -9,7 +9,7 @@ const UNWRAP = "(namespace) => (namespace.default?.__esModule ? namespace.defaul
 
 /** Stands in for `import.meta`, and makes `import()` of a compiled sibling give that file's own exports. */
 export function commonjsInterop(unwrapsDynamicImports: boolean): ts.TransformerFactory<ts.SourceFile> {
-  const { ts } = loadCompiler();
+  const ts = loadCompiler();
   const { factory } = ts;
   // The printer writes an identifier's text as it is, which spares building these expressions node by node.
   const verbatim = (text: string): ts.Expression => factory.createIdentifier(text);
@@ -29,7 +29,7 @@ export function commonjsInterop(unwrapsDynamicImports: boolean): ts.TransformerF
 }
 
 export function hasTopLevelAwait(file: ts.SourceFile): boolean {
-  const { ts } = loadCompiler();
+  const ts = loadCompiler();
   const search = (node: ts.Node): boolean | undefined =>
     ts.isAwaitExpression(node) ||
     (ts.isForOfStatement(node) && node.awaitModifier !== undefined) ||

@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { ts } from "@ts-morph/common";
+import type ts from "typescript";
 import { diagnosticError, loadCompiler } from "./compiler.ts";
 import type { ProjectConfig } from "./tsconfig.ts";
 
@@ -32,7 +32,7 @@ const INHERITED = [
 
 /** @param listFiles Whether to walk the disk for `fileNames`. */
 export function parseConfig(config: ProjectConfig | undefined, listFiles: boolean): ts.ParsedCommandLine {
-  const { ts } = loadCompiler();
+  const ts = loadCompiler();
   const { sys } = ts as unknown as { sys: ts.ParseConfigHost };
   if (!config) return { options: {}, fileNames: [], errors: [] };
   // The reader that spares loading TypeScript passes over a syntax error, and with it the options that follow.
@@ -44,7 +44,7 @@ export function parseConfig(config: ProjectConfig | undefined, listFiles: boolea
 
 /** Node can't run JSX, so a project that leaves it to a bundler gets what that bundler would choose. */
 function jsxOf(given: ts.CompilerOptions, config: ProjectConfig | undefined): ts.JsxEmit {
-  const { JsxEmit } = loadCompiler().ts;
+  const { JsxEmit } = loadCompiler();
   if (given.jsx === JsxEmit.React || given.jsx === JsxEmit.ReactJSX || given.jsx === JsxEmit.ReactJSXDev) {
     return given.jsx;
   }
@@ -60,7 +60,7 @@ function absolutePaths(config: ProjectConfig | undefined): ts.MapLike<string[]> 
 
 /** The project's options, changed only as far as plain Node needs. Without a tsconfig they follow tsx. */
 export function compilerSettings(config: ProjectConfig | undefined, format: ModuleFormat): CompilerSettings {
-  const { ModuleDetectionKind, ModuleKind, ModuleResolutionKind, NewLineKind, ScriptTarget } = loadCompiler().ts;
+  const { ModuleDetectionKind, ModuleKind, ModuleResolutionKind, NewLineKind, ScriptTarget } = loadCompiler();
   const given = parseConfig(config, false).options;
   const followsNode = !!given.module && given.module >= ModuleKind.Node16 && given.module <= ModuleKind.NodeNext;
   const requiresImports = format === "commonjs" && given.module === ModuleKind.CommonJS;

@@ -3,7 +3,7 @@ import path from "node:path";
 import remapping from "@jridgewell/remapping";
 import type { EncodedSourceMap, SourceMapInput } from "@jridgewell/remapping";
 import { withoutMapComment } from "@tickflame/profile/map-comment";
-import type { ts } from "@ts-morph/common";
+import type ts from "typescript";
 import { commonjsInterop, hasTopLevelAwait } from "./commonjs-interop.ts";
 import { diagnosticError, loadCompiler } from "./compiler.ts";
 import { compilerSettings, parseConfig } from "./compiler-options.ts";
@@ -42,10 +42,11 @@ function slashed(file: string): string {
 }
 
 function createHost(texts: Map<string, string>, format: ModuleFormat, options: ts.CompilerOptions): ts.CompilerHost {
-  const { ts, getLibFiles } = loadCompiler();
-  const { sys } = ts as unknown as { sys: Required<ts.ModuleResolutionHost> };
-  const libs = new Map(options.noLib ? [] : getLibFiles().map((lib) => [`${LIB_FOLDER}/${lib.fileName}`, lib.text]));
-  const readFile = (file: string): string | undefined => texts.get(file) ?? libs.get(file) ?? sys.readFile(file);
+  const ts = loadCompiler();
+  const { sys } = ts;
+  const libs = path.dirname(ts.getDefaultLibFilePath(options));
+  const readFile = (file: string): string | undefined =>
+    texts.get(file) ?? sys.readFile(file.startsWith(LIB_FOLDER) ? libs + file.slice(LIB_FOLDER.length) : file);
   return {
     readFile,
     fileExists: (file) => texts.has(file) || sys.fileExists(file),
@@ -72,7 +73,7 @@ function createHost(texts: Map<string, string>, format: ModuleFormat, options: t
 
 /** Prepares to compile files that share a tsconfig and a format. `files` maps absolute paths to their text. */
 export function createCompilingProgram(files: Map<string, string>, given: ProgramOptions): CompilingProgram {
-  const { ts } = loadCompiler();
+  const ts = loadCompiler();
   const { config, format } = given;
   const { options, unwrapsDynamicImports } = compilerSettings(config, format);
   const promisesIsolation = config && (options.isolatedModules || options.verbatimModuleSyntax);

@@ -1,3 +1,5 @@
-import { main } from "../main.ts";
+// `instrument` is `tickflame instrument`, whose bundle lies beside this one.
+import { createRequire } from "node:module";
 
-void main(["instrument", ...process.argv.slice(2)]);
+process.argv.splice(2, 0, "instrument");
+createRequire(__filename)("./cli.cjs");

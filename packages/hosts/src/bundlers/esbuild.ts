@@ -1,8 +1,9 @@
+import fs from "node:fs";
 import path from "node:path";
-import type { BuildOptions, Loader } from "esbuild";
-import { createEsbuildPlugin } from "unplugin";
+import { inlineMapComment } from "@tickflame/profile/map-comment";
+import type { BuildOptions, Loader, PluginBuild } from "esbuild";
 import type { PluginOptions } from "../plugin-options.ts";
-import { fileOf, Instrumenter } from "../instrumenter.ts";
+import { Instrumenter } from "../instrumenter.ts";
 
 const CODE_LOADERS: Loader[] = ["js", "jsx", "ts", "tsx"];
 
@@ -11,12 +12,25 @@ function isProduction({ define }: BuildOptions): boolean {
 }
 
 /** The longest extension that the build has a loader for decides, as in esbuild. */
-function loaderOf(id: string, { loader = {} }: BuildOptions): Loader {
-  const file = fileOf(id);
+function loaderOf(file: string, { loader = {} }: BuildOptions): Loader {
   const [given] = Object.keys(loader)
     .filter((extension) => file.endsWith(extension))
     .sort((a, b) => b.length - a.length);
   return given ? loader[given] : (path.extname(file).replace(/^\.[cm]?/, "") as Loader);
+}
+
+function setup(build: PluginBuild, instrumenter: Instrumenter): void {
+  const { initialOptions } = build;
+  build.onLoad({ filter: /./, namespace: "file" }, async ({ path: file, suffix }) => {
+    const loader = loaderOf(file, initialOptions);
+    // A later plugin may make up a file that isn't on disk.
+    if (!instrumenter.includes(file + suffix) || !CODE_LOADERS.includes(loader) || !fs.existsSync(file))
+      return undefined;
+    const code = await fs.promises.readFile(file, "utf8");
+    const made = instrumenter.instrument(code, file + suffix, { sourceMap: Boolean(initialOptions.sourcemap) });
+    return made && { contents: made.map ? `${made.code}\n${inlineMapComment(made.map)}` : made.code, loader };
+  });
+  build.onEnd(({ errors }) => (errors.length === 0 ? instrumenter.report() : undefined));
 }
 
 export default function tickflame(options?: PluginOptions): {
@@ -24,18 +38,11 @@ export default function tickflame(options?: PluginOptions): {
   setup(build: unknown): void | Promise<void>;
 } {
   const instrumenter = new Instrumenter();
-  let build: BuildOptions = {};
-  return createEsbuildPlugin<undefined, false>(() => ({
+  return {
     name: "tickflame",
-    transformInclude: (id) => instrumenter.includes(id) && CODE_LOADERS.includes(loaderOf(id, build)),
-    transform: (code, id) => instrumenter.instrument(code, id, { sourceMap: Boolean(build.sourcemap) }),
-    esbuild: {
-      config(given) {
-        build = given;
-        instrumenter.start(options, isProduction(build));
-      },
-      loader: (_, id) => loaderOf(id, build),
-      setup: ({ onEnd }) => onEnd(({ errors }) => (errors.length === 0 ? instrumenter.report() : undefined)),
+    setup(build: PluginBuild) {
+      instrumenter.start(options, isProduction(build.initialOptions));
+      setup(build, instrumenter);
     },
-  }))();
+  };
 }

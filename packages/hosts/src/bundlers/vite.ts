@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { givenOutDir } from "@tickflame/run";
-import { createVitePlugin } from "unplugin";
 import type { Plugin } from "vite";
 import { type PluginOptions, printNote } from "../plugin-options.ts";
 import { isVitest, vitestPlugin } from "../vitest/plugin.ts";
@@ -59,6 +58,5 @@ function buildPlugin(options: PluginOptions | undefined): Plugin {
 }
 
 export default function tickflame(options?: PluginOptions): { name: string }[] {
-  const plugins = [buildPlugin(options), devPlugin(options), vitestPlugin(options)];
-  return createVitePlugin<undefined, true>(() => plugins.map((vite) => ({ name: vite.name, vite })))() as Plugin[];
+  return [buildPlugin(options), devPlugin(options), vitestPlugin(options)];
 }

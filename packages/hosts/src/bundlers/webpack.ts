@@ -1,33 +1,28 @@
 import fs from "node:fs";
-import { createWebpackPlugin } from "unplugin";
-import type { PluginOptions } from "../plugin-options.ts";
+import path from "node:path";
+import type { Compiler } from "webpack";
 import { Instrumenter } from "../instrumenter.ts";
+import type { PluginOptions } from "../plugin-options.ts";
+
+function apply(compiler: Compiler, options: PluginOptions | undefined): void {
+  const instrumenter = new Instrumenter();
+  const { mode = "production", cache, module } = compiler.options;
+  instrumenter.start(options, mode === "production");
+  const loader = { loader: path.join(__dirname, "webpack-loader.cjs"), options: { instrumenter }, ident: "tickflame" };
+  module.rules.unshift({
+    enforce: "pre",
+    use: ({ resource, resourceQuery = "" }) =>
+      resource && instrumenter.includes(resource + resourceQuery) ? [loader] : [],
+  });
+  if (typeof cache === "object" && cache.type === "filesystem") {
+    const key = instrumenter.selection?.cacheKey;
+    cache.version = `${cache.version ?? ""} tickflame ${key} ${fs.statSync(__filename).ctimeMs}`;
+  } else {
+    // Modules that come from a cache on disk pass no loader, so there the count would be wrong.
+    compiler.hooks.done.tap("tickflame", (stats) => (stats.hasErrors() ? undefined : instrumenter.report()));
+  }
+}
 
 export default function tickflame(options?: PluginOptions): { apply(compiler: unknown): void } {
-  return createWebpackPlugin<undefined, false>(() => {
-    const instrumenter = new Instrumenter();
-    return {
-      name: "tickflame",
-      enforce: "pre",
-      transformInclude: (id) => instrumenter.includes(id),
-      transform(code, id) {
-        const native = this.getNativeBuildContext?.();
-        if (native?.framework !== "webpack") return undefined;
-        // A script may also be imported for its text or its address.
-        if (native.loaderContext?._module?.type.startsWith("asset")) return undefined;
-        return instrumenter.instrument(code, id, { inputSourceMap: native.inputSourceMap });
-      },
-      webpack(compiler) {
-        const { mode = "production", cache } = compiler.options;
-        instrumenter.start(options, mode === "production");
-        if (typeof cache === "object" && cache.type === "filesystem") {
-          const key = instrumenter.selection?.cacheKey;
-          cache.version = `${cache.version ?? ""} tickflame ${key} ${fs.statSync(__filename).ctimeMs}`;
-        } else {
-          // Modules that come from a cache on disk pass no loader, so there the count would be wrong.
-          compiler.hooks.done.tap("tickflame", (stats) => (stats.hasErrors() ? undefined : instrumenter.report()));
-        }
-      },
-    };
-  })();
+  return { apply: (compiler: Compiler) => apply(compiler, options) };
 }

@@ -45,12 +45,19 @@ export interface RewriterSetup {
   untimed: Untimed;
 }
 
-/** Past `require`, so that neither the program's own hooks nor its `require.cache` meet the parser. */
+const privateModules = new Map<string, unknown>();
+
+/** Past `require`, so that neither the program's own hooks nor its `require.cache` meet the parser or TypeScript. */
 function loadPrivately<Exports>(filename: string): Exports {
+  if (privateModules.has(filename)) return privateModules.get(filename) as Exports;
   const module = { exports: {} };
   const parameters = ["exports", "require", "module", "__filename", "__dirname"];
   const run = vm.compileFunction(readFileSync(filename, "utf8"), parameters, { filename });
-  run(module.exports, createRequire(filename), module, filename, path.dirname(filename));
+  const requireBuiltin = createRequire(filename);
+  const load = (name: string): unknown =>
+    name.startsWith(".") ? loadPrivately(path.join(filename, "..", name)) : requireBuiltin(name);
+  run(module.exports, load, module, filename, path.dirname(filename));
+  privateModules.set(filename, module.exports);
   return module.exports as Exports;
 }
 

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { findRoot, readProfile } from "@tickflame/run";
-import type { ts } from "ts-morph";
+import type { ts } from "../compiler.ts";
 import { compareProfile } from "../compare-profile.ts";
 import { checkCounters, countSites, sumCounters } from "../counters.ts";
 import { namesOf } from "../function-names.ts";

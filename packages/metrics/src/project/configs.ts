@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { MANIFEST } from "@tickflame/build";
 import { TickflameError } from "@tickflame/profile";
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { isCodeFile, isInside, toSlashes } from "./paths.ts";
 
 export interface Config {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile";
 import picomatch from "picomatch";
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { type Package, stringsIn } from "./packages.ts";
 import { isCodeFile, isInside, toSlashes } from "./paths.ts";
 import type { Sources } from "./sources.ts";

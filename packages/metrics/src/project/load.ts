@@ -2,7 +2,7 @@
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile";
-import { Project as MorphProject, ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { isRequireCall } from "../syntax.ts";
 import { type Config, findLayout } from "./configs.ts";
 import { declaredEntries, givenEntries } from "./entries.ts";
@@ -30,7 +30,7 @@ export interface Project {
 
 export type ImportProblem = "unresolved" | "untyped";
 
-/** Where ts-morph pretends that the compiler's lib files are. It holds them in memory. */
+/** The compiler's lib files go by this folder wherever tickflame is installed, so that they are known by their names. */
 const LIB_FOLDER = "/node_modules/typescript/lib";
 
 function isRequired({ parent }: ts.StringLiteralLike): boolean {
@@ -67,14 +67,14 @@ function createHost(
   resolve: Resolve,
   isInPackage: (file: string) => boolean,
 ): ts.CompilerHost {
-  const libs = new MorphProject({ useInMemoryFileSystem: true }).getModuleResolutionHost();
+  const libs = path.dirname(ts.getDefaultLibFilePath(options));
   return {
     ...ts.createCompilerHost(options),
     jsDocParsingMode: ts.JSDocParsingMode.ParseForTypeInfo,
     getDefaultLibLocation: () => LIB_FOLDER,
     getDefaultLibFileName: () => `${LIB_FOLDER}/lib.esnext.d.ts`,
     getSourceFile(file, parseOptions) {
-      const text = isInside(file, LIB_FOLDER) ? libs.readFile(file) : ts.sys.readFile(file);
+      const text = ts.sys.readFile(isInside(file, LIB_FOLDER) ? path.join(libs, path.basename(file)) : file);
       if (text === undefined) return undefined;
       const sourceFile = ts.createSourceFile(file, text, parseOptions);
       // Node gives each file a scope of its own. The compiler would merge all that import and export nothing.

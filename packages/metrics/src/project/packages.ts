@@ -1,6 +1,6 @@
 import path from "node:path";
 import { messageOf } from "@tickflame/profile";
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 
 export interface Package {
   name: string;

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import type { Config } from "./configs.ts";
 import { mapTargets, type Package, stringsIn } from "./packages.ts";
 import { isInside } from "./paths.ts";

@@ -1,6 +1,6 @@
 // package.json and imports name built files, which may not exist yet. This finds the sources that they are built from.
 import path from "node:path";
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import type { Config } from "./configs.ts";
 import type { Package } from "./packages.ts";
 import { isCodeFile, isInside, stemOf } from "./paths.ts";

@@ -1,6 +1,6 @@
 // Follows names to the functions that they stand for, through variables, object literals, imports and exports.
 // A function that only gets a name is not reachable until something uses that name.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import type { Project } from "../project/load.ts";
 import { declarationOf, symbolAt } from "../symbols.ts";
 import {

@@ -1,5 +1,5 @@
 // Methods are found by name: one is reachable once its class is in use and reachable code uses that name on anything.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import type { Project } from "../project/load.ts";
 import type { Hierarchy } from "../sends/hierarchy.ts";
 import { declarationOf, isEcmaScript, isUntyped, objectPartsOf, typeArgumentsOf } from "../symbols.ts";

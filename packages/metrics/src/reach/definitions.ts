@@ -1,5 +1,5 @@
 // The syntax by which a value gets a name without being used.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import {
   hasModifier,
   isAccess,

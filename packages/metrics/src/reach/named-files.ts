@@ -1,6 +1,6 @@
 // Workers, child processes and plugins are loaded by a path that no import shows.
 import path from "node:path";
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import type { Project } from "../project/load.ts";
 import { isCodeFile, stemOf } from "../project/paths.ts";
 import { declarationOf, symbolAt } from "../symbols.ts";

@@ -1,5 +1,5 @@
 // The places where a value leaves the code that can be followed.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import type { Project } from "../project/load.ts";
 import { isBuiltIn, isEcmaScript, symbolAt } from "../symbols.ts";
 import { isAccess, isAssignment, isCallee, specifierOf, unwrap, walk, withWrappers, writtenKey } from "../syntax.ts";

@@ -1,5 +1,5 @@
 // Which functions can run. Where it can't tell, it leans to "reachable": docs/metrics.md gives the rules.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import type { Project } from "../project/load.ts";
 import type { Hierarchy } from "../sends/hierarchy.ts";
 import { alternativesOf, isUntyped } from "../symbols.ts";

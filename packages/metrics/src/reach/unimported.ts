@@ -1,4 +1,4 @@
-import type { ts } from "ts-morph";
+import type { ts } from "../compiler.ts";
 import type { Project } from "../project/load.ts";
 import { specifierOf, walk } from "../syntax.ts";
 

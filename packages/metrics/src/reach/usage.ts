@@ -1,4 +1,4 @@
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { isAccess, isAssignment, isCallee, withWrappers, writtenKey } from "../syntax.ts";
 
 /** What is done with a value: `a.b.c()` takes `b`, then `c`, and lets nothing escape. `f(a.b)` lets `b` escape. */

@@ -1,5 +1,5 @@
 // Traces a value that has no type back to the import that would have given it one.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import type { ImportProblem, Project } from "../project/load.ts";
 import { declarationOf, isUndeclaredNodeGlobal, isUntyped, symbolAt } from "../symbols.ts";
 import { calleeOf, isAccess, isAssignment, isFunction, resultsOf, specifierOf } from "../syntax.ts";

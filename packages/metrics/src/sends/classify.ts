@@ -1,5 +1,5 @@
 // Puts each send in its leaf. docs/metrics.md gives the rules in words.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { isPolymorphic, type SendMetric } from "../model.ts";
 import type { Project } from "../project/load.ts";
 import { alternativesOf, declarationOf, isUndeclaredNodeGlobal, isUntyped, symbolAt } from "../symbols.ts";

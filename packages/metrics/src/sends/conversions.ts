@@ -1,5 +1,5 @@
 // With structural typing, a class or an object literal implements an interface by being used as one. This finds such uses.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { objectFlagsOf, objectPartsOf, typeArgumentsOf } from "../symbols.ts";
 import { isAssignment } from "../syntax.ts";
 import { type Hierarchy, keyOf } from "./hierarchy.ts";

@@ -1,4 +1,4 @@
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { isAssignmentPattern, isErased, unwrap } from "../syntax.ts";
 
 const { SyntaxKind } = ts;

@@ -1,4 +1,4 @@
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { calleeOf, isAccess, isAssignmentPattern, isCallee, unwrap } from "../syntax.ts";
 
 export interface Send {

@@ -1,4 +1,4 @@
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { objectFlagsOf, objectPartsOf } from "../symbols.ts";
 import { isAssignment, unwrap, writtenKey } from "../syntax.ts";
 

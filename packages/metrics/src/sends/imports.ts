@@ -1,5 +1,5 @@
 // An import is one known target because of where it comes from, whatever its type says, and even if it has none.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import type { Project } from "../project/load.ts";
 import { isUndeclaredNodeGlobal, objectFlagsOf, symbolAt } from "../symbols.ts";
 import { isAccess, loadedSpecifier, specifierOf, unwrap, writtenKey } from "../syntax.ts";

@@ -1,5 +1,5 @@
 // What a key means on one type that isn't a union.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { declarationOf, isBuiltIn, isUntyped, objectFlagsOf } from "../symbols.ts";
 import { isInJavaScript } from "../syntax.ts";
 import { type Hierarchy, keyOf } from "./hierarchy.ts";

@@ -1,5 +1,5 @@
 // A variable, a parameter or a field that is called has as many targets as the program puts functions in it.
-import { ts } from "ts-morph";
+import { ts } from "../compiler.ts";
 import { declarationOf, followImports, symbolAt } from "../symbols.ts";
 import { isAccess, isFunction, resultsOf, unwrap, writtenKey } from "../syntax.ts";
 
