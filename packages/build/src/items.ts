@@ -5,9 +5,9 @@ import path from "node:path";
 import { typeByExtension } from "@tickflame/transform";
 import { RUNTIME_FOLDER, type Selection } from "@tickflame/transform/selection";
 import { isCode, isDeclaration, isDependency, mirrorOf, needsCompiling } from "./layout.ts";
-import { sourceStamp } from "./manifest.ts";
 import { createScopeFinder, mirroredScopeFolder, mirrorScope } from "./package-scope.ts";
 import type { SourceTree } from "./source-tree.ts";
+import { sourceStamp } from "./stamps.ts";
 import type { ModuleFormat } from "./typescript/compiler-options.ts";
 import { createConfigFinder } from "./typescript/tsconfig.ts";
 

@@ -1,6 +1,7 @@
 // The record of what a build wrote. It marks the folder as tickflame's, bounds what may be deleted, and is the cache.
 import fs from "node:fs";
 import path from "node:path";
+import { replaceText } from "@tickflame/run";
 import { RUNTIME_FOLDER } from "@tickflame/transform/selection";
 import type { FileResult } from "./task.ts";
 
@@ -11,8 +12,11 @@ export interface Entry {
   source?: string;
   /** Changes with anything that the output was made from. Absent until the output is whole. */
   madeFrom?: string;
-  /** The output's own stamp, to notice an edit. */
+  /** The output's own stamp, to notice cheaply that it was touched. Absent until the output is whole. */
   written?: string;
+  /** Of the output and of its map, to tell an edit from a copy. */
+  digest?: string;
+  mapDigest?: string;
   /** The output of its source map. */
   map?: string;
   /** It is here only because another file imports it. */
@@ -29,25 +33,6 @@ export interface Manifest {
   typeStamps: Record<string, string>;
   /** The package.json outputs that name no type, and whose TypeScript became ES modules. */
   moduleScopes: string[];
-}
-
-/** Changes whenever a source does, even if its modification time is put back. */
-export function sourceStamp(file: string): string {
-  try {
-    const stats = fs.statSync(file, { throwIfNoEntry: false });
-    return stats ? `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : "missing";
-  } catch {
-    return "unreadable";
-  }
-}
-
-export function outputStamp(file: string): string | undefined {
-  const stats = fs.lstatSync(file, { throwIfNoEntry: false });
-  return stats && `${stats.size}:${stats.mtimeMs}:${stats.mode}`;
-}
-
-export function stampsHold(stamps: Record<string, string> | undefined): boolean {
-  return !stamps || Object.entries(stamps).every(([file, stamp]) => sourceStamp(file) === stamp);
 }
 
 export function emptyManifest(): Manifest {
@@ -73,10 +58,15 @@ export function parseManifest(text: string): Manifest | undefined {
   }
 }
 
+/** What a build leaves beside the manifest if it is stopped while writing it. */
+export function isManifestDraft(name: string): boolean {
+  return /^manifest\.json\.(?:new|\w+\.tmp)$/.test(name);
+}
+
 export function writeManifest(out: string, manifest: Manifest): void {
   const file = path.join(out, MANIFEST);
   const text = JSON.stringify({ ...manifest, entries: [...manifest.entries], folders: [...manifest.folders] });
   fs.mkdirSync(path.dirname(file), { recursive: true });
-  fs.writeFileSync(`${file}.new`, text);
-  fs.renameSync(`${file}.new`, file);
+  for (const name of fs.readdirSync(path.dirname(file)).filter(isManifestDraft)) fs.rmSync(path.join(file, "..", name));
+  replaceText(file, text);
 }

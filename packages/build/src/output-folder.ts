@@ -2,8 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile";
+import { RUNTIME_FOLDER } from "@tickflame/transform/selection";
 import { isInside } from "./layout.ts";
-import { emptyManifest, MANIFEST, outputStamp, parseManifest } from "./manifest.ts";
+import { emptyManifest, isManifestDraft, MANIFEST, parseManifest } from "./manifest.ts";
 import type { Manifest } from "./manifest.ts";
 import type { Source } from "./source-tree.ts";
 
@@ -25,6 +26,18 @@ function refusal(given: string, problem: string): Error {
   return new TickflameError(`Refusing --out "${given}": ${problem}`);
 }
 
+function holdsNothing(out: string): boolean {
+  return fs.readdirSync(out, { withFileTypes: true }).every(
+    (entry) =>
+      // A recording made from inside the folder outlives `rm -r build/*`.
+      entry.name === ".tickflame" ||
+      // The first build got no further, as on a full disk.
+      (entry.name === RUNTIME_FOLDER &&
+        entry.isDirectory() &&
+        fs.readdirSync(path.join(out, entry.name)).every(isManifestDraft)),
+  );
+}
+
 /** Checks `--out`, and writes nothing. */
 export function openOutputFolder(given: string, sources: Source[]): OutputFolder {
   const advice = "Choose a new or empty folder.";
@@ -36,9 +49,7 @@ export function openOutputFolder(given: string, sources: Source[]): OutputFolder
   }
   const exists = fs.existsSync(out);
   if (exists && !fs.statSync(out).isDirectory()) throw refusal(given, `it is a file, not a folder. ${advice}`);
-  // A recording made from inside the folder outlives `rm -r build/*`.
-  if (!exists || fs.readdirSync(out).every((name) => name === ".tickflame"))
-    return { path: out, given, manifest: emptyManifest(), wasEmpty: true };
+  if (!exists || holdsNothing(out)) return { path: out, given, manifest: emptyManifest(), wasEmpty: true };
 
   const file = path.join(out, MANIFEST);
   if (!fs.existsSync(file)) throw refusal(given, `it is not empty, and tickflame didn't make it. ${advice}`);
@@ -77,21 +88,6 @@ export function checkFree(folder: OutputFolder, files: string[], folders: string
     folders.find((output) => !owned.has(output) && statsOf(output)?.isDirectory() === false) ??
     files.find((output) => !isOwn(output) && statsOf(output));
   if (blocked) throw inTheWay(folder, blocked);
-}
-
-/** Deletes outputs that have lost their source. Returns those that it kept, because someone has rewritten them. */
-export function removeOutputs({ path: out, manifest }: OutputFolder, outputs: string[]): string[] {
-  const sizeOf = (stamp: string): number => parseInt(stamp);
-  return outputs.filter((output) => {
-    const { written, map } = manifest.entries.get(output) ?? {};
-    manifest.entries.delete(output);
-    if (map) fs.rmSync(path.join(out, map), { force: true });
-    const stamp = outputStamp(path.join(out, output));
-    // Only the size is compared, because copying the whole folder changes every time.
-    if (stamp && written && sizeOf(stamp) !== sizeOf(written)) return true;
-    if (stamp) fs.unlinkSync(path.join(out, output));
-    return false;
-  });
 }
 
 /** Deletes the folders that tickflame made and no longer needs, if they are empty. */

@@ -2,8 +2,8 @@ import path from "node:path";
 import type { Item } from "./items.ts";
 import { needsCompiling, stemOf } from "./layout.ts";
 import type { Layout } from "./layout.ts";
-import { outputStamp, stampsHold } from "./manifest.ts";
 import type { Entry, Manifest } from "./manifest.ts";
+import { outputStamp, stampsHold } from "./stamps.ts";
 
 export function isCurrent(item: Item, entry: Entry | undefined, out: string): boolean {
   return (

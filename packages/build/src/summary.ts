@@ -33,7 +33,7 @@ interface Built {
 
 const MOST_NAMED = 3;
 
-function someOf(files: Set<string>): string {
+export function someOf(files: Set<string>): string {
   const named = [...files].slice(0, MOST_NAMED).map((file) => path.relative(".", file));
   return named.join(", ") + (files.size > MOST_NAMED ? ` and ${files.size - MOST_NAMED} more` : "");
 }

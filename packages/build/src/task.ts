@@ -53,7 +53,9 @@ export interface Done {
   output: string;
   /** Undefined if nothing could be written. */
   written: string | undefined;
-  hasMap: boolean;
+  digest?: string;
+  /** Absent if it has no map. */
+  mapDigest?: string;
   result: FileResult;
 }
 

@@ -11,10 +11,10 @@ import { functionsIn, type ResolvedSelection, resolveSelection, RUNTIME_FOLDER }
 import { isCode, isDependency, isInside, needsCompiling, specifierOf } from "./layout.ts";
 import { createLinker } from "./linker.ts";
 import type { Linker } from "./linker.ts";
-import { outputStamp, sourceStamp } from "./manifest.ts";
 import { createScopeFinder } from "./package-scope.ts";
 import { hasJsx, rewriteImports, scanImports } from "./rewrite-imports.ts";
 import { decodeSource, encodeSource } from "./source-bytes.ts";
+import { outputDigest, outputStamp, sourceStamp } from "./stamps.ts";
 import type { BatchResult, BuildContext, Done, FileResult, Task } from "./task.ts";
 import { createCompilingProgram } from "./typescript/program.ts";
 import type { CompilingProgram } from "./typescript/program.ts";
@@ -189,13 +189,14 @@ export class FileTransformer {
       code += `${code.endsWith("\n") ? "" : "\n"}${mapFileComment(path.basename(mapFile))}\n`;
     }
     writeOutput(file, encodeSource(code), fs.statSync(task.source).mode & 0o777);
-    return { output: task.output, written: outputStamp(file), hasMap: draft.map !== null, result: draft.result };
+    const digests = { digest: outputDigest(file), mapDigest: draft.map ? outputDigest(mapFile) : undefined };
+    return { output: task.output, written: outputStamp(file), ...digests, result: draft.result };
   }
 
   #copy({ source, output }: Task, result: FileResult): Done {
     const file = path.join(this.#context.layout.out, output);
     copyOutput(file, source);
-    return { output, written: outputStamp(file), hasMap: false, result };
+    return { output, written: outputStamp(file), digest: outputDigest(file), result };
   }
 
   #giveUp(task: Task, error: unknown): Done {
@@ -208,6 +209,6 @@ export class FileTransformer {
     if (!isUnreadable && !needsCompiling(source)) return this.#copy(task, result);
     if (!isUnreadable) result.keepsItsName = true;
     fs.rmSync(path.join(this.#context.layout.out, output), { force: true });
-    return { output, written: undefined, hasMap: false, result };
+    return { output, written: undefined, result };
   }
 }
