@@ -39,7 +39,10 @@ function findNeeded(
   for (const entry of entries) {
     needed.add(entry);
     needSymbol(checker.getSymbolAtLocation(entry));
-    for (const statement of entry.statements) if (!isLink(statement)) needNamesIn(statement);
+    for (const statement of entry.statements.filter((it) => !isLink(it))) {
+      needed.add(statement);
+      needNamesIn(statement);
+    }
   }
   return needed;
 }
