@@ -67,7 +67,9 @@ test("TypeScript's lib files lose nothing but comments and space", () => {
   const printer = ts.createPrinter({ removeComments: true });
   const meaning = (text: string) => {
     const file = ts.createSourceFile("lib.d.ts", text, ts.ScriptTarget.Latest);
-    return [...file.libReferenceDirectives.map(({ fileName }) => fileName), printer.printFile(file)].join("\n");
+    const statements = file.statements.map((node) => printer.printNode(ts.EmitHint.Unspecified, node, file));
+    const notice = text.slice(0, text.indexOf("*/"));
+    return [notice, ...file.libReferenceDirectives.map(({ fileName }) => fileName), ...statements].join("\n");
   };
   const libs = path.join(repo, "node_modules/typescript/lib");
   const names = fs.readdirSync(libs).filter((name) => name.startsWith("lib."));
