@@ -1,7 +1,17 @@
-// npm run test:loader -- NODE...: runs the loader's tests with each of these Node binaries under test.
+// npm run test:loader -- NODE...: runs the tests that depend on Node's version, with each binary under test.
 import { spawnSync } from "node:child_process";
+import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
+
+/** Files or folders. Add any whose programs may behave otherwise on another Node. */
+const TESTS = [
+  "test/run/",
+  "test/runtime/endings.test.ts",
+  "test/toolchain/jest.test.ts",
+  "test/toolchain/vitest.test.ts",
+  "test/toolchain/vitest-versions.test.ts",
+];
 
 const repo = path.resolve(import.meta.dirname, "..");
 const vitest = path.join(createRequire(import.meta.url).resolve("vitest/package.json"), "../vitest.mjs");
@@ -17,9 +27,13 @@ function describeNode(name: string): { binary: string; version: string } {
   process.exit(2);
 }
 
+// Vitest passes over a name that matches nothing.
+const missing = TESTS.find((name) => !fs.existsSync(path.join(repo, name)));
+if (missing) throw new Error(`${missing} doesn't exist. Update the list in scripts/test-loader.ts.`);
+
 const results = (given.length > 0 ? given : [process.execPath]).map(describeNode).map(({ binary, version }) => {
   const env = { ...process.env, TICKFLAME_TEST_NODE: binary };
-  const { status } = spawnSync(process.execPath, [vitest, "run", "test/run/"], { cwd: repo, env, stdio: "inherit" });
+  const { status } = spawnSync(process.execPath, [vitest, "run", ...TESTS], { cwd: repo, env, stdio: "inherit" });
   return { version, passed: status === 0 };
 });
 for (const { version, passed } of results) console.log(`Node ${version}: ${passed ? "passed" : "FAILED"}`);

@@ -8,6 +8,7 @@ export const bundles: Bundle[] = [
   { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: compact },
   { entry: "src/jest/modules.ts", output: "jest-modules.cjs", options: compact },
   { entry: "src/jest/companion.ts", output: "jest-companion.cjs", options: compact },
+  { entry: "src/vitest/adapter.ts", output: "vitest-adapter.cjs", options: compact },
   { entry: "src/vitest/setup.ts", output: "vitest-setup.mjs", options: { external: ["vitest"] } },
   { entry: "src/babel/plugin.ts", output: "babel.cjs", ...plugin },
   ...["vite", "rollup", "webpack", "webpack-loader", "esbuild"].map((name) => ({

@@ -2,6 +2,7 @@
 // of a synchronous loop or of a debugger pause, where no pipe or socket is served, and from any process or thread.
 import fs from "node:fs";
 import path from "node:path";
+import { replaceText } from "@tickflame/run";
 import type { Local } from "./heap/reach.ts";
 
 /** It travels as JSON, in the variable `leaks`. */
@@ -36,7 +37,7 @@ export interface Questions {
 }
 
 // Taken now, before a test can mock them.
-const { writeFileSync, renameSync, readFileSync, unlinkSync } = fs;
+const { readFileSync, unlinkSync } = fs;
 const { parse, stringify } = JSON;
 
 export function snapshotFile(folder: string, { key }: Sender): string {
@@ -53,8 +54,7 @@ export function messageFile(folder: string, { key }: Sender, sequence: number): 
 }
 
 export function send(file: string, value: Questions | (Message & { sender: Sender })): void {
-  writeFileSync(`${file}.part`, stringify(value));
-  renameSync(`${file}.part`, file);
+  replaceText(file, stringify(value));
 }
 
 export function receive<Value>(file: string): Value {

@@ -1,29 +1,45 @@
 // File access for code that also runs inside the profiled program. It uses only the `fs` functions that go straight
 // to the system, because the others call the ones that the program may have replaced.
-import { closeSync, fstatSync, openSync, readSync, renameSync, unlinkSync, writeSync } from "node:fs";
+import fs from "node:fs";
+
+// Taken before the program can mock them.
+const { closeSync, fstatSync, openSync, readSync, renameSync, unlinkSync, writeSync } = fs;
+const encoder = new TextEncoder();
+
+type Produce = (write: (chunk: Uint8Array) => void) => void;
 
 export function writeAll(descriptor: number, bytes: Uint8Array): void {
   for (let done = 0; done < bytes.length;) done += writeSync(descriptor, bytes, done, bytes.length - done);
 }
 
-function writeFile(file: string, flags: string, produce: (write: (chunk: Uint8Array) => void) => void): void {
-  const descriptor = openSync(file, flags);
+/** Returns false if the file exists. */
+function createFile(file: string, produce: Produce, mode?: number): boolean {
+  let descriptor: number;
+  try {
+    descriptor = openSync(file, "wx", mode);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw error;
+  }
   try {
     produce((chunk) => writeAll(descriptor, chunk));
   } finally {
     closeSync(descriptor);
   }
+  return true;
 }
 
 /** Readers see the old file or the new one, never a part. */
-export function replaceFile(file: string, produce: (write: (chunk: Uint8Array) => void) => void): void {
-  const temporary = `${file}.${Math.random().toString(36).slice(2)}.tmp`;
+export function replaceFile(file: string, produce: Produce, mode?: number): void {
+  // The first free name, since a random one would draw from a sequence that the program may have seeded.
+  let attempt = 0;
+  const draft = (): string => `${file}.${process.pid}-${attempt}.tmp`;
   try {
-    writeFile(temporary, "wx", produce);
-    renameSync(temporary, file);
+    while (!createFile(draft(), produce, mode)) attempt++;
+    renameSync(draft(), file);
   } catch (error) {
     try {
-      unlinkSync(temporary);
+      unlinkSync(draft());
     } catch {
       // It was never made.
     }
@@ -31,19 +47,13 @@ export function replaceFile(file: string, produce: (write: (chunk: Uint8Array) =
   }
 }
 
-export function replaceText(file: string, text: string): void {
-  replaceFile(file, (write) => write(new TextEncoder().encode(text)));
+export function replaceText(file: string, text: string, mode?: number): void {
+  replaceFile(file, (write) => write(encoder.encode(text)), mode);
 }
 
 /** Returns false if the file exists. */
 export function createText(file: string, text: string): boolean {
-  try {
-    writeFile(file, "wx", (write) => write(new TextEncoder().encode(text)));
-    return true;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
-    throw error;
-  }
+  return createFile(file, (write) => write(encoder.encode(text)));
 }
 
 export function readBytes(file: string): Uint8Array {

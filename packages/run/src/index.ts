@@ -7,7 +7,7 @@ export {
   VARIABLES,
   type VariableValues,
 } from "./environment.ts";
-export { createText, readBytes, replaceFile, replaceText, writeAll } from "./files.ts";
+export { createText, readBytes, readJson, replaceFile, replaceText, writeAll } from "./files.ts";
 export { describeFinished, emptyCandidateList, type FinishedRun, finishRun, needsFinishing } from "./finish.ts";
 export {
   DEFAULT_OUT_DIR,
@@ -23,6 +23,7 @@ export {
   runStartedBy,
   startRun,
 } from "./folder.ts";
+export { isLauncher, startsAnotherProgram } from "./launchers.ts";
 export { identifyProcess, isAlive } from "./liveness.ts";
 export { type LoadEvent, type LoadLog, openLoadLog, readLoadLog } from "./load-log.ts";
 export { mergeRuns } from "./merge.ts";

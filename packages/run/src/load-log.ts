@@ -11,12 +11,15 @@ export type LoadEvent =
   | { kind: "started" }
   /** The first file of its thread that the globs left out, had no selected function, was instrumented, or didn't compile. */
   | { kind: "excluded" | "unchanged" | "instrumented" | "broken"; file: string }
-  | { kind: "warning"; text: string };
+  /** `advice` comes with a hook that didn't take. */
+  | { kind: "warning"; text: string; advice?: string };
 
 export interface LoadLog {
   /** Only a thread's first event of each kind is kept. */
   first(event: LoadEvent): void;
   warn(text: string): void;
+  /** Warns that a tool could not be adapted. `advice` names the documented way to do without. Both are sentences. */
+  missedHook(problem: string, advice: string): void;
 }
 
 /** Where there is no wrapper, warnings go to stderr. Never throws. */
@@ -33,7 +36,11 @@ export function openLoadLog(): LoadLog {
       // The wrapper has ended, which is not the program's concern.
     }
   }
-  return { first: (event) => tell(event.kind, event), warn: (text) => tell(text, { kind: "warning", text }) };
+  return {
+    first: (event) => tell(event.kind, event),
+    warn: (text) => tell(text, { kind: "warning", text }),
+    missedHook: (problem, advice) => tell(problem, { kind: "warning", text: `warning: ${problem} ${advice}`, advice }),
+  };
 }
 
 export function readLoadLog(file: string): LoadEvent[] {

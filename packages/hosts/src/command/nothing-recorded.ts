@@ -4,6 +4,7 @@ import type { Ended } from "./launch.ts";
 import { shellWords } from "./shell-words.ts";
 
 const PACKAGE_FOLDER = /.*(node_modules\/(?:@[^/]+\/)?[^/]+)\//;
+const TEST_RUNNER = /\/(?:jest|jest-cli|jest-worker|vitest|tinypool)$/;
 
 /** The likeliest reason, from what the loaders saw, and what to do about it. */
 export function whyNothingWasRecorded(
@@ -17,6 +18,8 @@ export function whyNothingWasRecorded(
   const excluded = fileOf("excluded");
   const unchanged = fileOf("unchanged");
 
+  const advice = events.flatMap((event) => (event.kind === "warning" && event.advice) || []);
+  if (advice.length > 0) return `A hook of tickflame didn't take. ${[...new Set(advice)].join(" ")}`;
   if (has("instrumented")) {
     return ended.signal
       ? `The program was ended by ${ended.signal} before anything was saved.`
@@ -32,6 +35,12 @@ export function whyNothingWasRecorded(
   }
   if (excluded) {
     const dependency = PACKAGE_FOLDER.exec(excluded)?.[1];
+    if (dependency && TEST_RUNNER.test(dependency)) {
+      return (
+        "The test runner ran no file of the selection. Check that it found tests, and that --include and --exclude " +
+        "leave their files in. If so, add tickflame's plugin to its config, as docs/jest-and-vitest.md shows."
+      );
+    }
     return dependency
       ? `No file of the selection was loaded, only others such as ${excluded}. node_modules is left alone unless it ` +
           `is named: add ${shellWords(["--include", dependency])}.`

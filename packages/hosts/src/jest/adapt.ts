@@ -1,14 +1,22 @@
-// Jest loads files by itself. The loader recognises its modules as they load, and brings in what they need.
+// Jest loads files by itself. The loader recognises two of its packages as they load, and adapts their public exports.
 import { createRequire } from "node:module";
+import { messageOf } from "@tickflame/profile";
+import type { LoadLog } from "@tickflame/run";
+import { missedJestHook, type JestPackage } from "./missed-hook.ts";
 import type * as JestModules from "./modules.ts";
 
-const JEST_MODULE = /[\\/]node_modules[\\/](babel-jest|@jest[\\/]transform)[\\/]build[\\/]index\.js$/;
+const IN_JEST_PACKAGE = /.*[\\/]node_modules[\\/](babel-jest|@jest[\\/]transform)[\\/]/;
 
-/** Call it when a CommonJS module has run. */
-export function adaptJest(module: { exports?: unknown }, filename: string): void {
-  const name = JEST_MODULE.exec(filename)?.[1];
+/** Call it when a CommonJS module has run. It never throws. */
+export function adaptJest(module: { exports?: unknown }, filename: string, log: LoadLog): void {
+  const name = IN_JEST_PACKAGE.exec(filename)?.[1].replace("\\", "/") as JestPackage | undefined;
   if (!name) return;
-  const adapters: typeof JestModules = createRequire(__filename)("./jest-modules.cjs");
-  const adapt = name === "babel-jest" ? adapters.adaptBabelJest : adapters.adaptJestTransform;
-  module.exports = adapt(module.exports as never);
+  try {
+    if (createRequire(filename).resolve(name) !== filename) return;
+    const adapters: typeof JestModules = createRequire(__filename)("./jest-modules.cjs");
+    const adapt = name === "babel-jest" ? adapters.adaptBabelJest : adapters.adaptJestTransform;
+    module.exports = adapt(module.exports as never);
+  } catch (error) {
+    missedJestHook(log, name, messageOf(error));
+  }
 }

@@ -5,14 +5,15 @@ import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import path from "node:path";
 import { isMainThread } from "node:worker_threads";
-import { FINISHED_FILE, readVariable, sharedRunId } from "@tickflame/run";
+import { FINISHED_FILE, openLoadLog, readVariable, sharedRunId } from "@tickflame/run";
 import { defineRuntime, enterTestRun, finishAtExit, ownTestRun } from "../test-run.ts";
+import { missedJestHook } from "./missed-hook.ts";
 
 interface JestRuntime {
-  teardown(): unknown;
+  teardown(...args: unknown[]): unknown;
 }
 
-const JEST_RUNTIME = /[\\/]jest-runtime[\\/]build[\\/]index\.js$/;
+const IN_JEST_RUNTIME = /[\\/]node_modules[\\/]jest-runtime[\\/](?!node_modules[\\/])/;
 const FOLLOWED = Symbol.for("tickflame.jest");
 
 /**
@@ -52,18 +53,24 @@ function enterRun(): void {
 /** Returns false, and does nothing, unless this thread runs Jest's tests. It may be called again. */
 export function followJest(): boolean {
   const { cache } = createRequire(__filename);
-  const runtimeFile = Object.keys(cache).find((file) => JEST_RUNTIME.test(file));
-  const prototype: JestRuntime | undefined = runtimeFile && cache[runtimeFile]?.exports.default?.prototype;
-  if (!prototype) return false;
-  if (FOLLOWED in prototype) return true;
-  Object.defineProperty(prototype, FOLLOWED, { value: true });
+  const loaded = Object.keys(cache).flatMap((file) => (IN_JEST_RUNTIME.test(file) && cache[file]) || []);
+  if (loaded.length === 0) return false;
+  if (FOLLOWED in loaded[0]) return true;
+  Object.defineProperty(loaded[0], FOLLOWED, { value: true });
   enterRun();
   const { settle1 } = defineRuntime();
+  const prototype: JestRuntime | undefined = loaded
+    .map(({ exports }) => exports?.default?.prototype)
+    .find((candidate) => candidate?.teardown && Object.isExtensible(candidate));
+  if (!prototype) {
+    missedJestHook(openLoadLog(), "jest-runtime", "it has no teardown to replace");
+    return true;
+  }
   const { teardown } = prototype;
   // Each test file ends here, before its result is sent and its worker can be killed.
-  prototype.teardown = function () {
+  prototype.teardown = function (...args) {
     settle1();
-    return teardown.call(this);
+    return teardown.apply(this, args);
   };
   return true;
 }

@@ -10,6 +10,7 @@ import { relativePath, resolveSelection } from "@tickflame/transform/selection";
 import { optionsFromEnvironment } from "../environment.ts";
 import { defineRuntime } from "../test-run.ts";
 import { followJest } from "./follow.ts";
+import { missedJestHook } from "./missed-hook.ts";
 
 interface Transformed {
   code: string;
@@ -52,22 +53,26 @@ const seenByBabel = new Set<string>();
 const results = new WeakMap<Transformed, Transformed>();
 
 /** Where Babel compiles a file, our plugin sees the source as written, before anything is lowered or covered. */
-export function adaptBabelJest(exports: Partial<BabelJestFactory> & { default: BabelJestFactory }): unknown {
+export function adaptBabelJest(exports: Partial<BabelJestFactory> & { default?: BabelJestFactory }): unknown {
   const plugin = [path.join(__dirname, "babel.cjs"), options];
-  const original = exports.default.createTransformer;
-  function createTransformer(given?: { plugins?: unknown[] }): BabelTransformer {
+  const factory = exports.default ?? exports;
+  const original = factory.createTransformer;
+  if (typeof original !== "function") throw new Error("it exports no createTransformer");
+  const createTransformer: typeof original = (given) => {
     const others = given?.plugins?.filter((entry) => [entry].flat()[0] !== "tickflame/babel") ?? [];
     const transformer = original({ ...given, plugins: [...others, plugin] });
     for (const method of ["getCacheKey", "getCacheKeyAsync"] as const) {
       const getKey = transformer[method];
+      if (!getKey) continue;
       transformer[method] = (...args) => {
         seenByBabel.add(args[1]);
         return getKey.apply(transformer, args);
       };
     }
     return transformer;
-  }
-  for (const holder of [exports, exports.default]) Reflect.set(holder, "createTransformer", createTransformer);
+  };
+  for (const holder of [exports, factory]) Reflect.set(holder, "createTransformer", createTransformer);
+  if (factory.createTransformer !== createTransformer) throw new Error("its createTransformer is read-only");
   return exports;
 }
 
@@ -122,6 +127,10 @@ function instrumentResult(compiled: Compiled): Transformed {
 
 function adaptTransformer(transformer: ScriptTransformer, cacheFolder: string): ScriptTransformer {
   const { transform, transformAsync } = transformer;
+  if (!transform || !transformAsync || !Object.isExtensible(transformer)) {
+    missedJestHook(log, "@jest/transform", "its transformer has no transform and transformAsync to replace");
+    return transformer;
+  }
   function finish([filename, request]: Parameters<Transform<unknown>>, result: Transformed): Transformed {
     if (request?.isInternalModule) return result;
     const withoutCoverage = (): Transformed =>
@@ -136,6 +145,7 @@ function adaptTransformer(transformer: ScriptTransformer, cacheFolder: string): 
 
 /** Returns new exports, because the module's own can't be redefined. */
 export function adaptJestTransform(exports: TransformModule): unknown {
+  if (typeof exports.createScriptTransformer !== "function") throw new Error("it exports no createScriptTransformer");
   const value: TransformModule["createScriptTransformer"] = async (config, ...rest) => {
     followJest();
     return adaptTransformer(await exports.createScriptTransformer(config, ...rest), config.cacheDirectory);

@@ -45,15 +45,16 @@ export function* loadSteps(loader: Loader, url: string, context: LoadContext): S
   if (compiled) return compiled;
 
   const { format } = context;
+  const query = /\?[^#]*/.exec(url)?.[0] ?? "";
   if (loader.usesTsx && format === "module" && fs.existsSync(filename)) {
     // Whichever of the two hooks is the outer, tsx then compiles instrumented TypeScript, and names stay as written.
-    const source = rewriter.instrument(readFileSync(filename, "utf8"), filename, { stage: "read", format });
+    const source = rewriter.instrument(readFileSync(filename, "utf8"), filename, { stage: "read", format, query });
     return yield [url, { ...context, source }];
   }
   const loaded = yield [url, context];
   if (loaded.source == null || !/^(?:module|commonjs)/.test(loaded.format ?? "")) return loaded;
   const source = typeof loaded.source === "string" ? loaded.source : new TextDecoder().decode(loaded.source);
-  const code = rewriter.instrument(source, filename, { stage: "read", format: loaded.format });
+  const code = rewriter.instrument(source, filename, { stage: "read", format: loaded.format, query });
   return code === source ? loaded : { ...loaded, source: code };
 }
 

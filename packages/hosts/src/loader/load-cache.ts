@@ -1,12 +1,12 @@
 // Rewritten files on disk, shared by every process. A slot holds one version of one file, so the cache doesn't grow as
 // files are edited. It is only ever a shortcut: any failure reads as a miss.
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { readVariable } from "@tickflame/run";
+import { readVariable, replaceText } from "@tickflame/run";
 
 // Programs mock `fs`.
-const { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, unlinkSync, writeFileSync } = fs;
+const { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } = fs;
 
 export interface Rewritten {
   /** Undefined if the source stays as it is, or could not be compiled. */
@@ -59,19 +59,12 @@ export function openLoadCache(root: string, outDir: string): LoadCache {
     writeFileSync(path.join(isFirst ? outDir : folder, ".gitignore"), "*\n");
   }
 
-  /** A reader sees the old entry or the new, never a part, because a rename is atomic. */
   function write(file: string, key: string, { code, ...rest }: Rewritten): void {
-    const draft = `${file}.${randomUUID()}`;
     try {
       makeFolder();
-      writeFileSync(draft, `${JSON.stringify({ key, length: code?.length, ...rest })}\n${code ?? ""}`);
-      renameSync(draft, file);
+      replaceText(file, `${JSON.stringify({ key, length: code?.length, ...rest })}\n${code ?? ""}`);
     } catch {
-      try {
-        unlinkSync(draft);
-      } catch {
-        // It was never written.
-      }
+      // The next process makes it again.
     }
   }
 

@@ -11,7 +11,7 @@ import { relativePath, type Selection } from "@tickflame/transform/selection";
 import { NEEDS_COMPILING } from "../environment.ts";
 import type * as Compiler from "./compiler.ts";
 import { openLoadCache, type Rewritten } from "./load-cache.ts";
-import { adaptVite } from "../vitest/adapt.ts";
+import { checkVitestWorker, standInForVite } from "../vitest/adapt.ts";
 
 const { readFileSync, statSync } = fs;
 
@@ -23,9 +23,12 @@ export interface InstrumentHints {
   stage: "read" | "final";
   /** Node's name for the format, if it is known yet. */
   format?: string | null;
+  /** The query of the URL under which Node's ES module loader has the file. Undefined for any other loader. */
+  query?: string;
 }
 
 export interface Rewriter {
+  selects(filename: string): boolean;
   /** Never throws: a file that cannot be instrumented comes back as it is, with a warning. */
   instrument(source: string, filename: string, hints: InstrumentHints): string;
   /** Instruments a TypeScript or JSX file, and makes JavaScript of it. Throws for a syntax error. */
@@ -106,8 +109,11 @@ export function createRewriter({ selection, root, outDir, log, wantsSourceMaps, 
     else log.first({ kind: instrumented ? "instrumented" : "unchanged", file: relativePath(root, filename) });
   }
 
-  const rewriter: Rewriter = {
-    instrument(source, filename, { stage, format }) {
+  const rewriter: Omit<Rewriter, "selects"> = {
+    instrument(source, filename, { stage, format, query }) {
+      if (selection) checkVitestWorker(filename, log);
+      const standIn = selection && query === "" && standInForVite(source, filename);
+      if (standIn) return standIn;
       const selected = selectionFor(filename);
       if (!selected) return source;
       // A compiler further on may turn source maps on, and composes ours with its own.
@@ -148,8 +154,8 @@ export function createRewriter({ selection, root, outDir, log, wantsSourceMaps, 
     },
   };
   return {
-    instrument: (source, filename, hints) =>
-      untimed(() => rewriter.instrument(selection ? adaptVite(source, filename) : source, filename, hints)),
+    selects: (filename) => selectionFor(filename) !== undefined,
+    instrument: (...args) => untimed(() => rewriter.instrument(...args)),
     compile: (...args) => untimed(() => rewriter.compile(...args)),
   };
 }

@@ -1,4 +1,6 @@
 import { createRequire } from "node:module";
+import { NEEDS_COMPILING } from "../environment.ts";
+import { callerOf } from "../loader/caller.ts";
 import { OWN_ENTRY_POINT } from "../loader/import-steps.ts";
 import { IN_TSX, interceptTsxReads } from "../loader/tsx-reads.ts";
 import type { Loader, OnSource } from "../loader/loader.ts";
@@ -26,15 +28,23 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
 
   // Every compiler that hooks `require` ends by calling this, so it sees the text that runs.
   const compile = modules.prototype._compile;
-  modules.prototype._compile = function (source, filename, format) {
+  const compileHook: typeof compile = function (this: CommonJsModule, source, filename, format) {
     if (IN_TSX.test(filename)) followTsx();
     onSource(source, filename);
     const isDone = instrumentedEarly.delete(filename);
-    const code = isDone ? source : rewriter.instrument(source, filename, { stage: "final", format });
+    const query = format === "module" ? "" : undefined;
+    const code = isDone ? source : rewriter.instrument(source, filename, { stage: "final", format, query });
+    if (followsTsx && code !== source && NEEDS_COMPILING.test(filename) && IN_TSX.test(callerOf(compileHook))) {
+      loader.log.missedHook(
+        "tickflame did not see tsx read a file, so it instruments what tsx made of it, esbuild's helpers included.",
+        "Run the file without tsx: tickflame run -- FILE.ts.",
+      );
+    }
     const result = compile.call(this, code, filename, format);
-    if (loader.instruments) adaptJest(this, filename);
+    if (loader.instruments) adaptJest(this, filename, loader.log);
     return result;
   };
+  modules.prototype._compile = compileHook;
 
   const resolveFilename = modules._resolveFilename;
   modules._resolveFilename = function (request, parent, ...rest) {

@@ -2,10 +2,10 @@
 // Such a command finds a stand-in for `node` on its PATH, which puts the loader back and takes itself off again.
 import fs from "node:fs";
 import path from "node:path";
-import { readVariable } from "@tickflame/run";
+import { readVariable, replaceText } from "@tickflame/run";
 import { withPreload } from "../environment.ts";
 
-const { mkdirSync, renameSync, writeFileSync } = fs;
+const { mkdirSync } = fs;
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -27,11 +27,9 @@ export function withNodeShim(env: NodeJS.ProcessEnv, words: unknown[], preload: 
   const setsOptions = words.some((word) => String(word).includes("NODE_OPTIONS="));
   if (!setsOptions || !PATH || !outDir || outDir.includes(":") || process.platform === "win32") return env;
   const folder = path.join(outDir, "node-shim");
-  const draft = path.join(folder, `node-${process.pid}`);
   try {
     mkdirSync(folder, { recursive: true });
-    writeFileSync(draft, shimText(folder, preload), { mode: 0o755 });
-    renameSync(draft, path.join(folder, "node"));
+    replaceText(path.join(folder, "node"), shimText(folder, preload), 0o755);
     return { ...env, PATH: `${folder}:${PATH}` };
   } catch {
     // The command then runs unrecorded, and the summary says so.

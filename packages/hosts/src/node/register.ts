@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { isMainThread, parentPort } from "node:worker_threads";
 import { messageOf, TickflameError } from "@tickflame/profile";
-import { chooseRunId, findRoot, givenOutDir, readVariable, say, setVariables } from "@tickflame/run";
+import { chooseRunId, findRoot, givenOutDir, isLauncher, readVariable, say, setVariables } from "@tickflame/run";
 import { NEEDS_COMPILING, optionsFromEnvironment, optionsToVariables, withPreload } from "../environment.ts";
 import { followChildren } from "./children.ts";
 import { hookImports } from "./hook-imports.ts";
@@ -14,15 +14,6 @@ import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts
 import type { Untimed } from "../loader/rewriter.ts";
 
 const INSTALLED = Symbol.for("tickflame.loader");
-/** Programs that only start the real one. */
-const LAUNCHER = /^(?:p?np[mx]|yarn(?:pkg)?|corepack|tsx)(?:-cli|-\d[\w.-]*)?(?:\.[cm]?js)?$/;
-
-function isLauncher(entry: string): boolean {
-  if (!LAUNCHER.test(path.basename(entry))) return false;
-  // A project's own file may have such a name.
-  const fromRoot = path.relative(findRoot(), entry);
-  return /^\.\.|node_modules|\.yarn/.test(fromRoot) || path.isAbsolute(fromRoot);
-}
 
 /** Whether Node would refuse the entry, having no types to strip and no other loader to ask. */
 function needsOwnCompiler(entry: string): boolean {

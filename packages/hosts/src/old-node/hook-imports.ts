@@ -10,6 +10,7 @@ import { interceptNodeReads } from "./intercept-reads.ts";
 import type { Loader, OnSource } from "../loader/loader.ts";
 import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
 
+const ADVICE = "Use Node 22.22.3, 24.11.1 or later, or build the program with tickflame instrument.";
 const IMPORTS_TICKFLAME = /\b(?:from|import)\s*\(?\s*["'`]tickflame["'`/]/;
 
 function hasOwnTickflame(filename: string): boolean {
@@ -43,17 +44,25 @@ export function hookImportsOnOldNode(loader: Loader): OnSource | undefined {
     try {
       register(pathToFileURL(path.join(__dirname, "register-hooks.cjs")), { data });
     } catch (error) {
-      loader.log.warn(`warning: ES modules are not instrumented, as Node refused the hooks: ${messageOf(error)}`);
+      const problem = `ES modules are not instrumented, as Node refused the hooks (${messageOf(error)}).`;
+      loader.log.missedHook(problem, ADVICE);
     }
   }
   const onSource: OnSource = (source, filename) => {
     if (!usesThread && IMPORTS_TICKFLAME.test(source) && !hasOwnTickflame(filename)) registerOurs();
   };
 
-  const intercepting = interceptNodeReads((source, filename) => {
-    onSource(source, filename);
-    return loader.rewriter.instrument(source, filename, { stage: "read" });
-  });
+  const intercepting = interceptNodeReads(
+    (source, filename, query) => {
+      onSource(source, filename);
+      return loader.rewriter.instrument(source, filename, { stage: "read", query });
+    },
+    (filename) => {
+      if (!loader.rewriter.selects(filename)) return;
+      const problem = "ES modules that load after the program has wrapped fs.promises.readFile are not recorded.";
+      loader.log.missedHook(problem, ADVICE);
+    },
+  );
   if (!intercepting || loader.typescript || /--(?:experimental[-_])?loader\b/.test(nodeFlags())) registerOurs();
 
   // The program's own hooks move all loading to their thread. Ours follow, and see what those make of each file.

@@ -2,11 +2,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { callerOf } from "../loader/caller.ts";
+import { callersOf } from "../loader/caller.ts";
 import { modules } from "../loader/node-internals.ts";
 
-type Rewrite = (source: string, filename: string) => string;
+type Rewrite = (source: string, filename: string, query: string) => string;
 
+/** How far to look for the loader, behind whatever the program has wrapped around `fs`. */
+const WRAPPER_FRAMES = 8;
 const NODE_LOADER = /\bnode:internal\/modules\/esm\/load:/;
 
 /** Whether Node has loaded one of its own modules in this thread. */
@@ -16,7 +18,7 @@ function hasLoadedInternal(name: string): boolean {
 
 function rewriteBytes(rewrite: Rewrite, bytes: Buffer, url: URL): Buffer {
   const source = bytes.toString();
-  const code = rewrite(source, fileURLToPath(url));
+  const code = rewrite(source, fileURLToPath(url), url.search);
   return code === source ? bytes : Buffer.from(code);
 }
 
@@ -25,12 +27,18 @@ function rewriteBytes(rewrite: Rewrite, bytes: Buffer, url: URL): Buffer {
  * thread, which is slow to start, shifts the timing of imports, and never sees what a required ES module imports. Those
  * releases no longer change, so it is safe to know how their loader reads files.
  *
- * @returns False if it is too late for that, and only a hooks thread can see every import.
+ * @param onMissed Told of a file that the loader read through a function of the program, which must get it as it is.
+ * @returns False if it is too late for that, or the loader is not the one we know, and only a hooks
+ * thread can see every import.
  */
-export function interceptNodeReads(rewrite: Rewrite): boolean {
+export function interceptNodeReads(rewrite: Rewrite, onMissed: (filename: string) => void): boolean {
   if (hasLoadedInternal("modules/esm/load") || !process.features.require_module) return false;
-  const isLoading = (args: unknown[], callee: () => unknown): args is [URL] =>
-    args.length === 1 && args[0] instanceof URL && NODE_LOADER.test(callerOf(callee));
+  function isLoading(args: unknown[], callee: () => unknown): args is [URL] {
+    if (args.length !== 1 || !(args[0] instanceof URL) || args[0].protocol !== "file:") return false;
+    const depth = callersOf(callee, WRAPPER_FRAMES).findIndex((frame) => NODE_LOADER.test(frame));
+    if (depth > 0) onMissed(fileURLToPath(args[0]));
+    return depth === 0;
+  }
   const { readFileSync } = fs;
   const { emitWarning } = process;
   // The loader keeps the `readFileSync` that it finds as it loads, so ours need only be there for that moment.
@@ -42,10 +50,13 @@ export function interceptNodeReads(rewrite: Rewrite): boolean {
   try {
     const filename = path.join(__dirname, "start-loader.mjs");
     new modules(filename)._compile('import "node:path";', filename, "module");
+  } catch {
+    return false;
   } finally {
     fs.readFileSync = readFileSync;
     process.emitWarning = emitWarning;
   }
+  if (!hasLoadedInternal("modules/esm/load")) return false;
 
   const original = fs.promises.readFile;
   fs.promises.readFile = function readFile(this: unknown, ...args: unknown[]): Promise<Buffer> {

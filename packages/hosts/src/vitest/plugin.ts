@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import { isOn, makeRunId, openLoadLog, readVariable } from "@tickflame/run";
 import type { Plugin, UserConfig } from "vite";
@@ -5,6 +6,7 @@ import { optionsFromEnvironment } from "../environment.ts";
 import { fileOf, Instrumenter } from "../instrumenter.ts";
 import { type PluginOptions, printNote } from "../plugin-options.ts";
 import { ownTestRun } from "../test-run.ts";
+import { isVitest } from "./is-vitest.ts";
 
 type DefineCacheKey = (key: () => string | undefined) => void;
 
@@ -19,12 +21,6 @@ interface VitestPlugin extends Plugin {
 }
 
 type TestConfig = UserConfig & { test?: { setupFiles?: string | string[] } };
-
-/** Not by the variable `VITEST`, which a dev server inherits from a test that starts it. */
-export function isVitest({ plugins }: UserConfig): boolean {
-  const all = ((plugins ?? []) as unknown[]).flat(Infinity) as ({ name?: string } | undefined)[];
-  return all.some((plugin) => plugin?.name?.startsWith("vitest"));
-}
 
 export function vitestPlugin(options: PluginOptions | undefined): VitestPlugin {
   const instrumenter = new Instrumenter();
@@ -51,6 +47,8 @@ export function vitestPlugin(options: PluginOptions | undefined): VitestPlugin {
         printNote("warning: Vitest's coverage counts the probes too. Take coverage from a run without tickflame.");
       }
     },
+    // Vitest 3 would refuse the file where tickflame is installed outside the project.
+    load: (id) => (id === setupFile ? fs.readFileSync(setupFile, "utf8") : undefined),
     transform(code, id) {
       if (!instrumenter.includes(id)) return undefined;
       const made = instrumenter.instrument(code, id, { runtime: { kind: "global" } });

@@ -4,16 +4,13 @@ import { setTimeout } from "node:timers";
 import v8 from "node:v8";
 import { isMainThread, parentPort } from "node:worker_threads";
 import { messageOf } from "@tickflame/profile";
-import { readVariable } from "@tickflame/run";
+import { readVariable, startsAnotherProgram } from "@tickflame/run";
 import type { Local } from "../heap/reach.ts";
 import type { AgentSettings } from "../protocol.ts";
 import { CHECKPOINT_KEY } from "./checkpoint.ts";
 import { Checkpointer, sleep } from "./checkpointer.ts";
 import { readLocals } from "./locals.ts";
 
-/** Programs that only start the program. A clock would take their checkpoints too. */
-const LAUNCHER =
-  /(?:^|[\\/])(?:(?:npm|npx)(?:-cli)?|yarn(?:-[\d.]+)?|pnp[mx]|corepack|tsx|tsx[\\/]dist[\\/]cli|nodemon|cross-env)(?:\.[cm]?js)?$/;
 /** After its last checkpoint a program gets a moment to finish. An endless leaking loop mustn't fill memory in it. */
 const BRAKE_MS = 10;
 
@@ -62,7 +59,7 @@ function start(settings: AgentSettings): void {
   if (checkpointer.done) return;
   try {
     if (settings.everyMs === undefined) watchMarks(checkpointer);
-    else if (isMainThread && !LAUNCHER.test(process.argv[1] ?? "")) watchClock(checkpointer, settings.everyMs);
+    else if (isMainThread && !startsAnotherProgram(process.argv[1] ?? "")) watchClock(checkpointer, settings.everyMs);
   } catch (error) {
     checkpointer.tell({ type: "failed", reason: messageOf(error) });
   }

@@ -1,0 +1,18 @@
+// What the stand-in for Vite's entry runs. A program that uses Vite without Vitest loads no more of tickflame than this.
+import { createRequire } from "node:module";
+import type { InlineConfig } from "vite";
+import { isVitest } from "./is-vitest.ts";
+
+function withPlugin(config: InlineConfig | undefined): InlineConfig | undefined {
+  // A config that has `inlineConfig` is resolved, and got the plugin then.
+  if (!config || !isVitest(config) || "inlineConfig" in config) return config;
+  return { ...config, plugins: [...(config.plugins ?? []), createRequire(__filename)("./vite.cjs")()] };
+}
+
+/** Wraps a function whose first argument is a Vite config. */
+export function addingPlugin(exported: unknown): unknown {
+  if (typeof exported !== "function") return exported;
+  return new Proxy(exported, {
+    apply: (original, self, [config, ...rest]) => Reflect.apply(original, self, [withPlugin(config), ...rest]),
+  });
+}

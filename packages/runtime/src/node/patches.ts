@@ -1,0 +1,127 @@
+// Everything of Node's that tickflame replaces or adds to, in a program's own threads. docs/limits.md has the same
+// list, and test/run/patches.test.ts holds both against what really changes.
+
+/**
+ * - `runtime`: the runtime has loaded. `recording`: an instrumented file has, too.
+ * - `loader`: under `leaks`, and when `instrumenting` under `run`, `narrow` or `tickflame/register`. `oldNode`, `tsx` and
+ *   `typescript` are the loader on a Node with no sound `registerHooks`, beside tsx, and with a lone TypeScript file.
+ * - `testRunner`: in Jest or Vitest. `copies` and `leaks` are the flag and the command.
+ */
+export type Occasion =
+  | "runtime"
+  | "recording"
+  | "copies"
+  | "loader"
+  | "instrumenting"
+  | "oldNode"
+  | "tsx"
+  | "typescript"
+  | "testRunner"
+  | "leaks";
+
+export interface Patch {
+  /** From a global or a built-in module, where `Module` is `node:module`. */
+  targets: string[];
+  /** Any one is enough. */
+  when: Occasion[];
+  reason: string;
+  /** It is put back before any code of the program runs. */
+  momentary?: true;
+}
+
+const RUNTIME: Patch[] = [
+  {
+    targets: ["process[tickflame.runtime]"],
+    when: ["runtime"],
+    reason: "All copies of tickflame in a thread share one recorder",
+  },
+  {
+    targets: ["process.emit", "process.reallyExit", "process._fatalException", "process._events"],
+    when: ["recording"],
+    reason: "The recording is saved after the program's last exit listener. emit also hides the helper thread",
+  },
+  {
+    targets: ["process._kill", "process.abort"],
+    when: ["recording"],
+    reason: "The recording is saved before the program kills itself",
+  },
+  {
+    targets: ["process.env"],
+    when: ["recording", "loader", "testRunner"],
+    reason: "Children join the run",
+  },
+  {
+    targets: [
+      "globalThis.structuredClone",
+      "worker_threads.Worker.prototype.postMessage",
+      "worker_threads.MessagePort.prototype.postMessage",
+      "worker_threads.BroadcastChannel.prototype.postMessage",
+    ],
+    when: ["copies"],
+    reason: "Each copy is measured",
+  },
+];
+
+const HOSTS: Patch[] = [
+  {
+    targets: ["globalThis.__tickflame__"],
+    when: ["instrumenting", "testRunner"],
+    reason: "Instrumented files reach the runtime past mocks and resolvers",
+  },
+  { targets: ["Module[tickflame.loader]"], when: ["loader"], reason: "The loader is installed once" },
+  { targets: ["Module.prototype._compile"], when: ["loader"], reason: "Required files are instrumented" },
+  {
+    targets: ["Module._resolveFilename"],
+    when: ["loader"],
+    reason: "tickflame resolves where it isn't installed, and a lone TypeScript file's imports follow tsconfig.json",
+  },
+  {
+    targets: [
+      "worker_threads.Worker",
+      "child_process.spawnSync",
+      "child_process.execFileSync",
+      "child_process.ChildProcess.prototype.spawn",
+    ],
+    when: ["loader"],
+    reason: "A worker or child with an environment of its own joins the run",
+  },
+  {
+    targets: ["Module._extensions", "process.sourceMapsEnabled"],
+    when: ["typescript"],
+    reason: "TypeScript and JSX can be required, and stack traces show their source",
+  },
+  { targets: ["fs.readFileSync"], when: ["tsx"], reason: "tsx, and no other caller, is given instrumented source" },
+  {
+    targets: ["fs.promises.readFile"],
+    when: ["oldNode"],
+    reason: "Node's loader, and no other caller, is given instrumented ES modules",
+  },
+  { targets: ["Module.register"], when: ["oldNode"], reason: "Our hooks follow the program's onto their thread" },
+  {
+    targets: ["fs.readFileSync", "process.emitWarning"],
+    when: ["oldNode"],
+    reason: "Node's loader is started early and quietly, so that it keeps our way to read a required ES module",
+    momentary: true,
+  },
+  {
+    targets: ["Error.prepareStackTrace", "Error.stackTraceLimit"],
+    when: ["oldNode", "tsx"],
+    reason: "The caller of a read is looked up",
+    momentary: true,
+  },
+  {
+    targets: ["process.listeners(exit)"],
+    when: ["testRunner"],
+    reason: "Test runners put back the process.emit that they first saw, and the run must still be finished",
+  },
+];
+
+const LEAKS: Patch[] = [
+  {
+    targets: ["v8[tickflame.leaks.checkpoint]"],
+    when: ["leaks"],
+    reason: "checkpoint() finds the command, even from a test runner's sandbox",
+  },
+];
+
+export const PATCHES: Patch[] = [...RUNTIME, ...HOSTS, ...LEAKS];

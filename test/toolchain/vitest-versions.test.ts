@@ -1,0 +1,63 @@
+// These install from npm, with no lock file, so that a release which closes our way in fails here first.
+import { execFileSync } from "node:child_process";
+import { beforeAll, describe, expect, test } from "vitest";
+import { packedTarball } from "../support/packed.ts";
+import { makeProject, nodeBinary, type Project } from "../support/project.ts";
+import { expectRun, packedCli, packedProject, succeed } from "./example.ts";
+
+const major = parseInt(execFileSync(nodeBinary, ["-p", "process.versions.node"], { encoding: "utf8" }));
+
+const testOf = (name: string, times: number) => `import { expect, test } from "vitest";
+  import { sum } from "../src/sum.ts";
+  test("${name}", () => { for (let i = 0; i < ${times}; i++) expect(sum(i, 2)).toBe(i + 2); });`;
+
+const FILES = {
+  "package.json": '{ "private": true, "type": "module" }',
+  "src/sum.ts": "export function sum(a: number, b: number): number { return a + b; }",
+  "inline/a.test.ts": testOf("a", 1),
+  "extending/b.test.ts": testOf("b", 20),
+  "own/c.test.ts": testOf("c", 300),
+  "own/vitest.config.js": "export default { test: { name: 'own' } };",
+  "projects.config.js": `export default { test: { projects: [
+    { test: { name: "inline", include: ["inline/*.test.ts"], pool: "threads" } },
+    { extends: true, test: { name: "extending", include: ["extending/*.test.ts"], pool: "forks" } },
+    "./own",
+  ] } };`,
+  "start.js": `import * as vite from "vite";
+    const { startVitest } = await import("vitest/node");
+    await (await startVitest("test", ["own"], { watch: false })).close();
+    console.log(Object.keys(vite).length > 20, vite.createServer.name, "default" in vite);`,
+};
+const VITEST = ["node", "node_modules/vitest/vitest.mjs", "run", "--maxWorkers=2", "--testTimeout=100000"];
+
+async function fromNpm(...packages: string[]) {
+  const project = makeProject(FILES);
+  const flags = ["--prefix=.", "--no-audit", "--no-fund", "--no-package-lock"];
+  await succeed(project.run("npm", ["install", ...flags, await packedTarball(), ...packages]));
+  return project;
+}
+
+describe.for([
+  // Vitest 5 needs Node 22.
+  ["the newest Vitest and Vite", () => fromNpm(major < 22 ? "vitest@4" : "vitest@latest", "vite@latest")],
+  ["the lock file's Vitest and Vite", () => packedProject(FILES, ["vitest", "vite"])],
+  ["Vitest 3 and Vite 6", () => fromNpm("vitest@3", "vite@6")],
+] as const)("run gives exact counts with %s", ([, install]) => {
+  let project: Project;
+  beforeAll(async () => void (project = await install()));
+
+  function expectCalls({ stderr }: { stderr: string }, calls: number) {
+    expect(stderr).not.toContain("warning");
+    expectRun(project, "survey", { "src/sum.ts|sum": calls });
+  }
+
+  test.for([["--pool=forks"], ["--pool=threads"], ["--config=projects.config.js"]])("and %s", async ([flag]) => {
+    expectCalls(await packedCli(project, ["run", "--", ...VITEST, flag]), 321);
+  });
+
+  test("from a script that imports Vite first, and a tickflame outside the project", async () => {
+    const result = await succeed(project.tickflame(["run", "--", "node", "start.js"]));
+    expect(result.stdout).toContain("true createServer false");
+    expectCalls(result, 300);
+  });
+});
