@@ -6,7 +6,8 @@ export function callersOf(callee: (...args: never[]) => unknown, count: number):
   Reflect.set(Error, "prepareStackTrace", undefined);
   Reflect.set(Error, "stackTraceLimit", count);
   Error.captureStackTrace(holder, callee);
-  const frames = holder.stack.split("\n").slice(1, count + 1);
+  // There is no trace where the program has made the limit an accessor.
+  const frames = `${holder.stack}`.split("\n").slice(1, count + 1);
   Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
   Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
   return frames;
