@@ -1,10 +1,12 @@
 import { type Bundle, compact } from "../../scripts/bundle.ts";
 
+/** These run inside other people's programs, whose `require.cache` would show a shared file. */
+const selfContained = { ...compact, plugins: [] };
 const plugin = { within: "plugins.cjs", options: compact };
 
 export const bundles: Bundle[] = [
-  { entry: "src/node/register.ts", output: "register.cjs", options: compact },
-  { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: compact },
+  { entry: "src/node/register.ts", output: "register.cjs", options: selfContained },
+  { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: selfContained },
   { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: compact },
   { entry: "src/jest/modules.ts", output: "jest-modules.cjs", options: compact },
   { entry: "src/jest/companion.ts", output: "jest-companion.cjs", options: compact },

@@ -8,14 +8,22 @@ import type { Bundle } from "../bundle.ts";
 export const root = path.resolve(import.meta.dirname, "../..");
 export const dist = path.join(root, "dist");
 
-/** Packages that are too large to repeat, each with its file in dist/. Bundles `require` them from there. */
+/** Packages that several bundles use, each with its file in dist/. A bundle `require`s one only when it needs it. */
 export const SHARED: Record<string, string> = {
   "@babel/parser": "vendor/babel-parser.cjs",
+  "@jridgewell/remapping": "vendor/remapping.cjs",
+  "@jridgewell/trace-mapping": "vendor/trace-mapping.cjs",
+  "get-tsconfig": "vendor/get-tsconfig.cjs",
+  jstat: "vendor/jstat.cjs",
+  "magic-string": "vendor/magic-string.cjs",
+  picomatch: "vendor/picomatch.cjs",
+  "pprof-format": "vendor/pprof-format.cjs",
   typescript: "vendor/typescript/typescript.cjs",
 };
 
 function linkShared(output: string): Plugin {
-  const filter = new RegExp(`^(?:${Object.keys(SHARED).join("|")})$`);
+  const others = Object.keys(SHARED).filter((name) => SHARED[name] !== output);
+  const filter = new RegExp(`^(?:${others.join("|")})$`);
   return {
     name: "shared",
     setup: (build) =>
@@ -46,8 +54,11 @@ function ownBuild({ entry, output, bin, options }: Bundle): BuildOptions {
   return { ...optionsFor(output), entryPoints: [entry], banner: bin ? { js: "#!/usr/bin/env node" } : {}, ...options };
 }
 
+function from(contents: string): BuildOptions {
+  return { stdin: { contents, resolveDir: root } };
+}
+
 function jointBuilds(holder: string, bundles: Bundle[]): BuildOptions[] {
-  const from = (contents: string): BuildOptions => ({ stdin: { contents, resolveDir: root } });
   const loaders = bundles.map(({ entry, output }) => `exports["${output}"] = () => require(${JSON.stringify(entry)});`);
   return [
     { ...optionsFor(holder), ...from(loaders.join("\n")), ...bundles[0].options },
@@ -62,9 +73,12 @@ function jointBuilds(holder: string, bundles: Bundle[]): BuildOptions[] {
 }
 
 function sharedBuild([name, output]: [string, string]): BuildOptions {
+  // A bundle takes `module.exports` for the default export, as Node does.
+  const entry = from(`const all = require("${name}");
+    module.exports = all.__esModule && all.default ? Object.assign(all.default, all) : all;`);
   // TypeScript asks for source-map-support only when it is being debugged.
-  const own = { entryPoints: [name], plugins: [], external: ["source-map-support"] };
-  return { ...optionsFor(output), ...own, minify: true, lineLimit: 500, logLevel: "error" };
+  const external = ["source-map-support"];
+  return { ...optionsFor(output), ...entry, external, minify: true, lineLimit: 500, logLevel: "error" };
 }
 
 async function bundlesOf(name: string): Promise<Bundle[]> {

@@ -52,11 +52,11 @@ test("the runtime, which is copied into users' builds without those notices, has
   expect(await packagesIn({ ...options, platform: "node", format: "esm" })).toEqual([]);
 });
 
-test("an install is one package of under 9.5 MB, with one copy of each large part", () => {
+test("an install is one package of under 8.5 MB, with one copy of each large part", () => {
   const modules = project.path("node_modules");
   expect(fs.readdirSync(modules).filter((name) => !name.startsWith("."))).toEqual(["tickflame"]);
   const bytes = filesIn(modules).reduce((sum, file) => sum + fs.statSync(path.join(modules, file)).size, 0);
-  expect(bytes).toBeLessThan(9_500_000);
+  expect(bytes).toBeLessThan(8_500_000);
   const holding = (text: string) => shipped().filter((file) => file.endsWith("js") && installed(file).includes(text));
   expect(holding("BABEL_PARSER_SYNTAX_ERROR")).toEqual(["dist/vendor/babel-parser.cjs"]);
   expect(holding("Unterminated_string_literal")).toEqual(["dist/vendor/typescript/typescript.cjs"]);
@@ -96,14 +96,18 @@ test("the declarations are whole, need no package but the host's own, and all ar
 test("a run shows the program neither parser nor compiler, and a warm one reads neither", async () => {
   const app = makeProject({
     "package.json": "{}",
+    "tsconfig.json": "{}",
     "main.cts": `function list(): string[] { return Object.keys(require.cache); }\nconsole.log(list().join("\\n"));`,
   });
   await installPacked(app);
-  const run = () => succeed(app.node(["node_modules/tickflame/dist/cli.cjs", "run", "main.cts"]));
+  const run = () =>
+    succeed(app.node(["node_modules/tickflame/dist/cli.cjs", "run", "--exclude", "*.spec.ts", "main.cts"]));
   const { stdout } = await run();
   expect(stdout).toContain("main.cts");
   expect(stdout).not.toMatch(/vendor|compiler/);
-  fs.rmSync(app.path("node_modules/tickflame/dist/vendor"), { recursive: true });
+  for (const file of ["vendor/babel-parser.cjs", "vendor/typescript"]) {
+    fs.rmSync(app.path("node_modules/tickflame/dist", file), { recursive: true });
+  }
   expect((await run()).stderr).toMatch(/\blist\b/);
 });
 
