@@ -1,6 +1,7 @@
 import path from "node:path";
 import { type BuildOptions, buildSync } from "esbuild";
 import type { Bundle } from "../../scripts/bundle.ts";
+import { PRIVATE_MEMBERS } from "./src/browser/private-members.ts";
 
 /** Bundles a part of the runtime as a string literal, which holds the body of a CommonJS module. */
 function embed(entry: string, options: Omit<BuildOptions, "write"> = {}): string {
@@ -26,20 +27,23 @@ const define = {
 };
 
 const forBrowsers: BuildOptions = { platform: "browser", target: "es2022", minify: true };
-const TICKER_SOURCE = embed("src/browser/ticker.ts", { ...forBrowsers, format: "iife" });
-/** Members that never leave the bundle: no JSON, message or other copy of the runtime has them. */
-const PRIVATE_MEMBERS = `
-  choice thinsWhenHot ticking paused reading untilReview credit reviewedUs tickUs nowUs runUs pendingUs opened resolved
-  parentSpan parentFunction outerSpan runningUs since place counted observe generation switched toCheck classCount
-  platform isProxy declareClass nowMs canTick wakeHelper pulse drain startSampling replaceProbes saveNames saveMark
-  saveClass counts stats frames waits paths tallies senders histograms ring ids span built hot last current names stack`;
-const mangleProps = new RegExp(`^(?:${PRIVATE_MEMBERS.trim().split(/\s+/).join("|")})$`);
+const mangleProps = new RegExp(`^(?:${PRIVATE_MEMBERS.join("|")})$`);
+const TICKER_SOURCE = embed("src/browser/ticker.ts", { ...forBrowsers, mangleProps, format: "esm" });
 const browser: BuildOptions = { ...forBrowsers, mangleProps, define: { ...define, TICKER_SOURCE } };
+
+/**
+ * The recorder exports nothing, and each of these takes the API from where it put it. So a page that both imports and
+ * requires the runtime has one copy, and a bundler adds none of the code that turns an ES module into CommonJS.
+ */
+const facade: BuildOptions = { ...forBrowsers, external: ["./recorder.js"] };
 
 export const bundles: Bundle[] = [
   { entry: "src/index.ts", output: "runtime/runtime.cjs", options: { define } },
   { entry: "src/index.ts", output: "runtime/runtime.mjs", options: { define } },
-  { entry: "src/browser/index.ts", output: "browser/runtime.mjs", options: browser },
+  { entry: "src/browser/install.ts", output: "browser/recorder.js", options: { ...browser, format: "iife" } },
+  { entry: "src/browser/untyped.json", output: "browser/package.json", options: { loader: { ".json": "copy" } } },
+  { entry: "src/browser/for-import.ts", output: "browser/runtime.mjs", options: facade },
+  { entry: "src/browser/for-require.cts", output: "browser/runtime.cjs", options: facade },
   { entry: "src/browser/dev.ts", output: "browser/dev.mjs", options: browser },
   { entry: "src/browser/anywhere.ts", output: "browser/anywhere.mjs", options: browser },
 ];

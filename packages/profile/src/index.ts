@@ -21,9 +21,7 @@ export {
   requireTimes,
 } from "./profile-trees.ts";
 export { buildProfile, type ReadOptions } from "./read/build-profile.ts";
-export { toPreorder } from "./read/preorder.ts";
 export { readJournal } from "./read/read-journal.ts";
-export { readRecords } from "./read/records.ts";
 export {
   type CopyRow,
   isMostlyOverhead,

@@ -1,8 +1,5 @@
 import fs from "node:fs";
 import path from "node:path";
-import { readRecords, toPreorder } from "@tickflame/profile";
-import { encodeFileHeader, encodeNumbers, encodeText } from "@tickflame/profile/journal";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { checkProfile } from "../../../test/support/check-trace.ts";
 import { makeProject, repo } from "../../../test/support/project.ts";
@@ -55,29 +52,6 @@ describe("what was stored in format 1", () => {
 });
 
 describe("a damaged run", () => {
-  test("cut at any byte gives every whole record", () => {
-    const file = makeProject().path("cut.journal");
-    const payloads = fc.array(fc.oneof(fc.string({ unit: "grapheme" }), fc.array(fc.double({ noNaN: true }))), {
-      maxLength: 8,
-    });
-    const property = fc.property(payloads, fc.nat(), (values, seed) => {
-      const records = values.map((value) =>
-        typeof value === "string" ? encodeText(4, JSON.stringify(value)) : encodeNumbers(3, value),
-      );
-      const whole = Buffer.concat([encodeFileHeader(), ...records]);
-      const cut = seed % (whole.length + 1);
-      fs.writeFileSync(file, whole.subarray(0, cut));
-      const found: unknown[] = [];
-      readRecords(file, (record) => found.push(record.type === 4 ? record.json() : [...record.numbers()]));
-      let start = encodeFileHeader().length;
-      const fits = records.map(
-        (record) => (start += record.length) - record.length + 8 + Buffer.from(record).readUInt32LE(4) <= cut,
-      );
-      expect(found).toEqual(values.filter((_, index) => fits[index]));
-    });
-    fc.assert(property, { seed: 4, numRuns: 300 });
-  });
-
   test("cut at any byte of a real journal still reports the rest, and never a wrong count", () => {
     const { run, journal } = copyOfVersion1();
     const whole = fs.readFileSync(journal);
@@ -117,34 +91,4 @@ describe("a damaged run", () => {
     expect(() => readProfile(project.path("absent"))).toThrow(/no recording at .*absent.*tickflame run/);
     expect(() => readProfile(project.path("empty"))).toThrow(/holds no recording/);
   });
-});
-
-test("slices go from the order of their ends to parents first, whichever were thinned out", () => {
-  const steps = fc.array(fc.record({ enter: fc.boolean(), kept: fc.boolean() }), { maxLength: 60 });
-  const property = fc.property(steps, (moves) => {
-    type Call = { id: number; start: number; end: number; kept: boolean; stackDepth: number; depth: number };
-    const [open, started, ended]: Call[][] = [[], [], []];
-    for (const [time, { enter, kept }] of [...moves, ...moves.map(() => ({ enter: false, kept: false }))].entries()) {
-      const depth = open.filter((call) => call.kept).length;
-      if (enter)
-        started.push((open[open.length] = { id: time, start: time, end: 0, kept, stackDepth: open.length, depth }));
-      else if (open.length > 0) ended.push(Object.assign(open.pop()!, { end: time }));
-    }
-    const rows = ended.filter((call) => call.kept);
-    const slices = {
-      length: rows.length,
-      functionId: Int32Array.from(rows, (call) => call.id),
-      startUs: Float64Array.from(rows, (call) => call.start),
-      endUs: Float64Array.from(rows, (call) => call.end),
-      depth: new Uint16Array(rows.length),
-      flags: new Uint8Array(rows.length),
-    };
-    toPreorder(
-      slices,
-      Int32Array.from(rows, (call) => call.stackDepth),
-    );
-    const found = rows.map((_, row) => [slices.functionId[row], slices.endUs[row], slices.depth[row]]);
-    expect(found).toEqual(started.filter((call) => call.kept).map((call) => [call.id, call.end, call.depth]));
-  });
-  fc.assert(property, { seed: 2, numRuns: 300 });
 });

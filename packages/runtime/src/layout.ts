@@ -82,8 +82,8 @@ export const EXACT_CALLS = 6;
 export const TIMED_CALLS = 7;
 /** From 1, or 0 for none. */
 export const HISTOGRAM = 8;
-/** 1 once its calls are only counted. */
-export const THROTTLED = 9;
+/** 1 once the calls of a brief function are only counted. */
+export const BRIEF = 9;
 
 // A frame's row of `frames`, valid once it is opened. STRETCH is set when it is pushed, by async calls alone.
 export const FRAME = 5;
@@ -91,8 +91,12 @@ export const START = 0;
 export const RUN_START = 1;
 export const OUTERMOST = 2;
 export const NODE = 3;
-/** 0 for a synchronous call, else 1 for a call's first stretch and 2 for a later one. */
 export const STRETCH = 4;
+
+// Values of STRETCH.
+export const SYNCHRONOUS = 0;
+export const FIRST_STRETCH = 1;
+export const RESUMED_STRETCH = 2;
 
 // A site's row of `waits`.
 export const WAITS = 4;

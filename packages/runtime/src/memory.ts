@@ -1,6 +1,6 @@
 // One thread's recording. It is a single buffer of fixed size, shared with the helper thread, which
 // ticks the clock in it and saves from it even while the thread is stuck. Pages that aren't touched cost nothing.
-import { BUCKETS, COPY_ROW, DEPTHS, PATH_ROW } from "@tickflame/profile/journal";
+import { ALLOCATION_ROWS, BUCKETS, COPY_ROWS, DEPTHS, PATH_ROWS } from "@tickflame/profile/journal";
 import * as at from "./layout.ts";
 
 export * from "./layout.ts";
@@ -13,9 +13,9 @@ const FLOAT_LENGTHS = {
   frames: at.FRAME * DEPTHS,
   waits: at.WAITS * at.MAX_SITES,
   /** `paths`, `tallies` and `senders` have the rows of the journal's format. */
-  paths: PATH_ROW * at.MAX_NODES,
-  tallies: 4 * at.MAX_TALLIES,
-  senders: COPY_ROW * at.MAX_SENDERS,
+  paths: PATH_ROWS.width * at.MAX_NODES,
+  tallies: ALLOCATION_ROWS.width * at.MAX_TALLIES,
+  senders: COPY_ROWS.width * at.MAX_SENDERS,
   ring: at.RING,
 };
 const INTEGER_LENGTHS = { words: 32, stack: DEPTHS, histograms: BUCKETS * at.MAX_HISTOGRAMS };

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { TickflameError } from "@tickflame/profile";
+import { CLOCK_CHOICES, TickflameError } from "@tickflame/profile";
 import { readVariable, VARIABLES } from "@tickflame/run";
 import { OPTION_CHECKS, type SelectionOptions } from "@tickflame/transform/selection";
 import { InvalidArgumentError, Option } from "commander";
@@ -38,12 +38,7 @@ export function addSelectionFlags(command: Command): Command {
     new Option("--candidates <file>", "instrument only the functions in this list; repeatable").argParser(repeatable),
     new Option("--only <file|name,...>", "instrument only these functions; * is a wildcard").argParser(repeatable),
     new Option("--count", "count calls, and time nothing"),
-    new Option("--clock <clock>", "default: auto in a survey, exact when narrowed").choices([
-      "auto",
-      "tick",
-      "exact",
-      "sample",
-    ]),
+    new Option("--clock <clock>", "default: auto in a survey, exact when narrowed").choices(CLOCK_CHOICES),
     new Option("--allocations <A,B>", "trace where these classes are allocated; * for all").argParser(repeatable),
     new Option("--max-depth <frames>", "frames kept of an allocation's stack (default: 256)").argParser(
       numberFor("maxDepth"),

@@ -59,8 +59,8 @@ function splitRecords(body: Buffer): { journal: Buffer[]; snapshot: Buffer[] } {
     if (end > body.length || body.readUInt32LE(start) === 0) throw new Refusal(400, "The body is not a recording.");
     records.push(body.subarray(start, end));
   }
-  const journal = records.filter((record) => typeOf(record)! < format.FUNCTION_ROWS);
-  return { journal, snapshot: records.filter((record) => typeOf(record)! >= format.FUNCTION_ROWS) };
+  const journal = records.filter((record) => typeOf(record)! < format.FIRST_SNAPSHOT_RECORD);
+  return { journal, snapshot: records.filter((record) => typeOf(record)! >= format.FIRST_SNAPSHOT_RECORD) };
 }
 
 export class DevRuns {

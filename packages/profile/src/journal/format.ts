@@ -1,69 +1,36 @@
-// The journal format, version 1. A thread writes NAME.journal, which only grows, and NAME.snapshot, which is replaced
+// The journal format, version 2. A thread writes NAME.journal, which only grows, and NAME.snapshot, which is replaced
 // whole. Both are a file header and then records. Numbers are little-endian. Readers skip record types they don't know.
 //
 //   file header   "TICKFLAM", u32 version, u32 zero
-//   record        u32 type, u32 payload bytes, payload, zero padding to a multiple of 8
+//   record        u32 type, u32 payload bytes, u32 checksum of the padded payload, u32 checksum of these three,
+//                 payload, zero padding to a multiple of 8
+//
+// In version 1 a record has no checksums.
 //
 // Times are microseconds since the thread's `originUs`. Function and site ids count through the thread's NAMES records.
 import type { NamesTable, RecordingSettings } from "../model/names-table.ts";
 
 export const MAGIC = "TICKFLAM";
-export const VERSION = 1;
+export const VERSION = 2;
 export const FILE_HEADER_BYTES = 16;
-export const RECORD_HEADER_BYTES = 8;
+export const RECORD_HEADER_BYTES = 16;
 
 // Records of a journal.
 /** JSON: `ThreadRecord`. Always the first. */
 export const THREAD = 1;
 /** JSON: `NamesRecord`. */
 export const NAMES = 2;
-/** Float64s: whole events, in the order that they ended. */
+/** Float64s: whole events, in the order that they ended. See events.ts. */
 export const EVENTS = 3;
 /** JSON: `MarkRecord`. */
 export const MARK = 4;
 /** JSON: `ClassRecord`. */
 export const CLASS = 5;
 
-// Records of a snapshot, all rows of Float64s but the last. A recording in a single file has them after its journal.
-/** id, outermost calls, nested calls, self, total, max, wait, resumes, overhead, calls timed on the exact clock. */
-export const FUNCTION_ROWS = 16;
-export const FUNCTION_ROW = 10;
-/** function id, bucket, calls. */
-export const HISTOGRAM_ROWS = 17;
-export const HISTOGRAM_ROW = 3;
-/** site id, waits ended, total, max, pending. */
-export const WAIT_ROWS = 18;
-export const WAIT_ROW = 5;
-/** parent node, function id, self, cut. The row's index is the node, and row 0 is the root. */
-export const PATH_ROWS = 19;
-export const PATH_ROW = 4;
-/** node (-1 if the stack wasn't kept), site id, class id, count. */
-export const ALLOCATION_ROWS = 20;
-export const ALLOCATION_ROW = 4;
-/** function id (-1 for none), kind, count, objects, bytes, transferred bytes, time, partial copies. */
-export const COPY_ROWS = 21;
-export const COPY_ROW = 8;
-/** function id, start, slice flags. Outermost first. */
-export const STACK_ROWS = 22;
-export const STACK_ROW = 3;
-/** function id. Its later calls were only counted, so its times are partial. */
-export const THROTTLED_ROWS = 24;
-/** JSON: `SummaryRecord`. The last record, without which a snapshot doesn't count. */
+// Records of a snapshot: the tables of rows.ts, and then a summary. A recording in one file has them after its journal.
+export const FIRST_SNAPSHOT_RECORD = 16;
+/** JSON: `SummaryRecord`. Without it, only the snapshot's counts mean anything. */
 export const SUMMARY = 23;
-
-// An event is `tag, start, end` and then its own fields. tag = kind + 8 * (flags + 4 * (depth + DEPTHS * function id)).
-export const SLICE = 0;
-/** Fields: running time, span id, parent function id, parent span id. */
-export const SPAN = 1;
-/** Flags: an index into COPY_KINDS. Fields: function id, objects, bytes, transferred bytes, CPU time or -1, partial. */
-export const COPY = 2;
-/** Flags: an index into COLLECTION_KINDS. */
-export const COLLECTION = 3;
-/** Float64s in an event, by kind. */
-export const EVENT_LENGTHS = [3, 7, 9, 3];
-export const DEPTHS = 262_144;
-export const COPY_KINDS = ["postMessage", "structuredClone"] as const;
-export const COLLECTION_KINDS = ["minor", "major", "incremental", "weak callbacks"] as const;
 
 /** A duration's bucket is the top of its float32 bits, less this: 16 buckets for each doubling, from 1/32 µs. */
 export const BUCKET_BIAS = 1952;

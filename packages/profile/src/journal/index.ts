@@ -1,3 +1,5 @@
 // The journal as its writers need it. Nothing here needs Node.
 export * from "./encode.ts";
+export * from "./events.ts";
 export * from "./format.ts";
+export * from "./rows.ts";

@@ -2,15 +2,7 @@
 export { bottomUp, type CallNode, topDown, walkTree } from "./call-tree.ts";
 export { messageOf, TickflameError } from "./error.ts";
 export { formatFunctionKey } from "./function-key.ts";
-export type {
-  ClockChoice,
-  FunctionEntry,
-  FunctionKind,
-  NamesTable,
-  RecordingSettings,
-  RuleSettings,
-  SiteKind,
-} from "./names-table.ts";
+export * from "./names-table.ts";
 export { allocationPaths, type Frame, type PathTable, TIME_CUT_NAME, timePaths } from "./path-table.ts";
 export { printable } from "./printable.ts";
 export {
@@ -32,3 +24,4 @@ export {
 export { countOf, formatBytes, formatCount, formatMs, formatPercent, NOT_MEASURED } from "./quantities.ts";
 export { isChosenThread, threadLabel } from "./thread-filter.ts";
 export { fitsIn, type TreeLimits, type TreeRow, treeRows } from "./tree-rows.ts";
+export * from "./clocks.ts";

@@ -1,5 +1,6 @@
 // What an instrumented file tells the runtime about itself. Builds and journals both store these shapes, so they
 // only ever gain optional members.
+import { type Clock, type ClockChoice, CLOCKS } from "./clocks.ts";
 
 export type FunctionKind = "sync" | "async" | "generator" | "async generator";
 
@@ -14,8 +15,8 @@ export type FunctionEntry = [
   column: number,
   endLine: number,
   kind: FunctionKind,
-  /** 1 for a function that has only a counter, in a file whose others are timed. */
-  onlyCounted?: 1,
+  /** 1 for a brief function that has only a counter, in a file whose others are timed. */
+  brief?: 1,
 ];
 
 /** `owner` indexes `NamesTable.functions`, and is -1 for a `new` outside any instrumented function. */
@@ -35,7 +36,6 @@ export interface NamesTable {
 }
 
 export type Mode = "survey" | "narrowed" | "count";
-export type ClockChoice = "auto" | "tick" | "exact" | "sample";
 
 export interface RuleSettings {
   /** `budget`, the default, amends the plain rule `mean`. */
@@ -57,4 +57,26 @@ export interface RecordingSettings extends RuleSettings {
   allocations?: string[];
   /** The frames kept of an allocation's stack, innermost first. Default: 256. */
   maxDepth?: number;
+}
+
+/** A survey, and a run that traces allocations, which needs whole stacks. */
+export function probesEveryFunction({ mode, allocations }: RecordingSettings): boolean {
+  return mode !== "narrowed" || allocations !== undefined;
+}
+
+export function clockFor(settings: RecordingSettings): Clock {
+  return CLOCKS[settings.clock ?? (probesEveryFunction(settings) ? "auto" : "exact")] ?? CLOCKS.auto;
+}
+
+/** Whether the times of the build's functions come from V8's sampler. */
+export function isOnSampleClock(settings: RecordingSettings): boolean {
+  return settings.mode !== "count" && clockFor(settings).times === "none";
+}
+
+/** What makes a file's key, which marks it as instrumented and identifies its table. Hex digits follow. */
+export const KEY_START = "tickflame1_";
+
+/** Starts every name that instrumenting adds to a file. Jest lets hoisted code use names that start with `cov`. */
+export function prefixOfKey(key: string): string {
+  return `cov_${parseInt(key.slice(KEY_START.length, KEY_START.length + 10), 16).toString(36)}_`;
 }

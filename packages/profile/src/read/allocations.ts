@@ -1,6 +1,7 @@
-import { ALLOCATION_ROW, ALLOCATION_ROWS, type ClassRecord, PATH_ROW, PATH_ROWS } from "../journal/format.ts";
+import type { ClassRecord } from "../journal/format.ts";
+import { ALLOCATION_ROWS, PATH_ROWS } from "../journal/rows.ts";
 import type { AllocatedClass, AllocationStack } from "../model/profile.ts";
-import { type Journal, rowsOf } from "./read-journal.ts";
+import { type Journal, rowsOf, tableOf } from "./read-journal.ts";
 import type { Site, ThreadNames } from "./thread-names.ts";
 
 const DEFAULT_MAX_DEPTH = 256;
@@ -37,11 +38,12 @@ function stackOf(
   site: Site,
   maxDepth: number,
 ): Pick<AllocationStack, "frames" | "cut"> {
-  const paths = rowsOf(names.journal, PATH_ROWS);
+  const { width, at } = PATH_ROWS;
+  const paths = tableOf(names.journal, PATH_ROWS);
   const frames = node < 0 ? [names.functionId(site.owner)] : [];
   let above = node;
-  for (; above > 0 && frames.length < maxDepth; above = paths[above * PATH_ROW]) {
-    frames.push(names.functionId(paths[above * PATH_ROW + 1]));
+  for (; above > 0 && frames.length < maxDepth; above = paths[above * width + at.parentNode]) {
+    frames.push(names.functionId(paths[above * width + at.functionId]));
   }
   return { frames: frames.filter((id) => id >= 0), cut: above !== 0 };
 }
@@ -55,8 +57,8 @@ export function sumAllocations(threads: ThreadNames[], maxDepth: number = DEFAUL
     const declarations = declarationsByName(names.journal);
     const records = new Map(names.journal.classes.map((record) => [record.id, record]));
     const keys = new Map<number, string>();
-    for (let at = 0; at < rows.length; at += ALLOCATION_ROW) {
-      const [site, record, count] = [names.site(rows[at + 1]), records.get(rows[at + 2]), rows[at + 3]];
+    for (const { node, siteId, classId, objects: count } of rows) {
+      const [site, record] = [names.site(siteId), records.get(classId)];
       if (!site || !record || count === 0) continue;
       if (!keys.has(record.id)) {
         const { file = null, line = null } = declarationOf(record, declarations.get(record.name) ?? [], site) ?? {};
@@ -66,7 +68,7 @@ export function sumAllocations(threads: ThreadNames[], maxDepth: number = DEFAUL
       }
       const key = keys.get(record.id) as string;
       const sum = classes.get(key) as AllocatedClass;
-      const { frames, cut } = stackOf(names, rows[at], site, maxDepth);
+      const { frames, cut } = stackOf(names, node, site, maxDepth);
       const { file, line, column } = site;
       // Stacks that differ only beyond the cut are one.
       const stackKey = `${key} ${thread} ${cut} ${line} ${column} ${frames} ${file}`;

@@ -12,6 +12,8 @@ import { sumCopies, sumWaits } from "./sites.ts";
 import { planThinning, type ThinningPlan } from "./thinning.ts";
 import { ThreadNames } from "./thread-names.ts";
 import { readTimeline } from "./timeline.ts";
+import { readPaths } from "./paths.ts";
+import { STACK_ROWS } from "../journal/rows.ts";
 
 /** What the owner of a run knows of it. Reading a profile opens these journals, and touches nothing else. */
 export interface RunSource extends Pick<Profile, "path" | "root" | "command" | "outcome" | "warnings"> {
@@ -92,44 +94,18 @@ function openJournals(source: RunSource, warnings: string[]): Placed[] {
   );
 }
 
-function readPaths(names: ThreadNames): CallPaths {
-  const rows = rowsOf(names.journal, format.PATH_ROWS);
-  const count = Math.max(Math.floor(rows.length / format.PATH_ROW), 1);
-  const [parent, functionId] = [new Int32Array(count).fill(-1), new Int32Array(count).fill(-1)];
-  const [selfUs, cutUs] = [new Float64Array(count), new Float64Array(count)];
-  const nodeOf = new Int32Array(count);
-  let length = 1;
-  for (let row = 1; row < count; row++) {
-    const at = row * format.PATH_ROW;
-    const id = names.untimed.has(rows[at + 1]) ? -1 : names.functionId(rows[at + 1]);
-    const above = nodeOf[rows[at]] ?? 0;
-    // A function that was only counted, or whose name was lost with the end of the journal, is a part of its caller.
-    const node = (nodeOf[row] = id < 0 ? above : length++);
-    if (id >= 0) [parent[node], functionId[node]] = [above, id];
-    if (node > 0) selfUs[node] += rows[at + 2];
-    cutUs[node] += rows[at + 3];
-  }
-  if (rows.length > 0) cutUs[0] += rows[3];
-  return {
-    length,
-    parent: parent.subarray(0, length),
-    functionId: functionId.subarray(0, length),
-    selfUs: selfUs.subarray(0, length),
-    cutUs: cutUs.subarray(0, length),
-  };
-}
-
 function describeThread(placed: Placed, names: ThreadNames, plan: () => ThinningPlan): ThreadProfile {
   const { journal, shiftUs } = placed;
-  const stack = rowsOf(journal, format.STACK_ROWS).filter((_, index) => index % format.STACK_ROW === 0);
   let paths: CallPaths | undefined;
   return {
     ...placed.identity,
     processKey: placed.processKey,
     startUs: journal.thread.startUs + shiftUs,
-    endUs: (journal.snapshot?.summary.endUs ?? journal.thread.startUs) + shiftUs,
-    complete: journal.snapshot?.summary.complete === true && !journal.torn && !names.hasGaps,
-    openStack: Array.from(stack, (id) => names.functionId(id)).filter((id) => id >= 0),
+    endUs: (journal.summary?.endUs ?? journal.thread.startUs) + shiftUs,
+    complete: journal.summary?.complete === true && !journal.torn && !journal.damaged && !names.hasGaps,
+    openStack: rowsOf(journal, STACK_ROWS)
+      .map((row) => names.functionId(row.functionId))
+      .filter((id) => id >= 0),
     // Reports don't need the tree, which can be large.
     get paths() {
       return (paths ??= readPaths(names));
@@ -152,10 +128,13 @@ function chooseSettings(journals: Journal[], warnings: string[]): RecordingSetti
 function warnOfLosses(threads: ThreadNames[], alive: (journal: Journal) => boolean, warnings: string[]): void {
   for (const { journal, hasGaps } of threads) {
     if (alive(journal)) continue;
-    if (journal.torn || hasGaps) warnings.push(`${journal.file} is truncated; what is whole is reported`);
-    if (!journal.snapshot) warnings.push(`${journal.file} has no checkpoint, so its thread's totals are missing`);
+    if (journal.torn || (hasGaps && !journal.damaged))
+      warnings.push(`${journal.file} is truncated; what is whole is reported`);
+    const missing = journal.tables.size > 0 ? "times" : "totals";
+    if (!journal.summary)
+      warnings.push(`${journal.file} has no whole checkpoint, so its thread's ${missing} are missing`);
   }
-  const summaries = threads.flatMap(({ journal }) => journal.snapshot?.summary ?? []);
+  const summaries = threads.flatMap(({ journal }) => journal.summary ?? []);
   const repairs = summaries.reduce((sum, summary) => sum + summary.repairs, 0);
   if (repairs > 0) warnings.push(`exits that came out of order and were repaired: ${repairs}`);
   for (const [bit, text] of LIMIT_WARNINGS) if (summaries.some(({ limits }) => limits & bit)) warnings.push(text);
@@ -166,9 +145,9 @@ function warnOfLosses(threads: ThreadNames[], alive: (journal: Journal) => boole
   }
 }
 
-function clockOf(journals: Journal[], warnings: string[]): Profile["clock"] {
+function clockOf(journals: Journal[], tickUs: number, warnings: string[]): Profile["clock"] {
   const sampling = journals.filter(usesSampleClock);
-  const lost = sampling.filter(({ snapshot }) => !snapshot?.summary.sampled).length;
+  const lost = sampling.filter(({ summary }) => !summary?.sampled).length;
   if (lost > 0) {
     warnings.push(
       `threads with counts and no times: ${lost}. --clock sample gets a thread's times from Node when it ends by itself`,
@@ -176,7 +155,7 @@ function clockOf(journals: Journal[], warnings: string[]): Profile["clock"] {
   }
   if (lost < sampling.length) return "sample";
   if (lost > 0 && lost === journals.length) return null;
-  return journals.some((journal) => tickIntervalUs(journal) > 0) ? "tick" : "exact";
+  return tickUs > 0 ? "tick" : "exact";
 }
 
 export function buildProfile(source: RunSource, options: ReadOptions = {}): Profile {
@@ -196,14 +175,14 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
   const threads = placed.map((one, index) =>
     describeThread(one, names[index], () => (plan ??= planThinning(journals))),
   );
-  const alive = (journal: Journal): boolean => !journal.snapshot?.summary.ended && source.isAlive(journal.thread);
+  const alive = (journal: Journal): boolean => !journal.summary?.ended && source.isAlive(journal.thread);
   warnOfLosses(names, alive, warnings);
 
-  const summaries = journals.flatMap((journal) => journal.snapshot?.summary ?? []);
+  const summaries = journals.flatMap((journal) => journal.summary ?? []);
   const largest = (values: number[]): number => values.reduce((most, value) => Math.max(most, value), 0);
   const tickUs = largest(journals.map(tickIntervalUs));
   const exactUs = largest(journals.map(({ thread }) => thread.exactResolutionUs));
-  const clock = settings.mode === "count" ? null : clockOf(journals, warnings);
+  const clock = settings.mode === "count" ? null : clockOf(journals, tickUs, warnings);
   const first = everyThread[0];
   return {
     id: path.basename(source.path),

@@ -1,78 +1,116 @@
 import { existsSync } from "node:fs";
+import { EVENT, EVENT_LENGTHS, kindOfTag } from "../journal/events.ts";
 import * as format from "../journal/format.ts";
+import type { Row, RowLayout } from "../journal/rows.ts";
 import { messageOf, TickflameError } from "../model/error.ts";
-import { type JournalRecord, readRecords } from "./records.ts";
+import { countOf, formatCount } from "../model/quantities.ts";
+import { areRows, LARGEST_NUMBER, parseRecord } from "./plausible.ts";
+import { type Extent, type JournalRecord, numbersOf, readPayloads, readRecords, type RecordsRead } from "./records.ts";
 
-export interface Snapshot {
-  summary: format.SummaryRecord;
-  /** By record type. */
-  rows: Map<number, Float64Array>;
-}
-
-/** One thread's files as they are on disk, apart from the events, which are read when they are needed. */
+/** One thread's files as they are on disk, apart from the events, which are read again when they are needed. */
 export interface Journal {
   file: string;
-  /** How much of the file was whole when it was read. A running program goes on appending. */
-  wholeBytes: number;
   torn: boolean;
+  damaged: boolean;
   thread: format.ThreadRecord;
   names: format.NamesRecord[];
   marks: format.MarkRecord[];
   classes: format.ClassRecord[];
-  snapshot: Snapshot | undefined;
+  events: Extent[];
+  /** Undefined if there is no checkpoint, or its last record is lost. */
+  summary: format.SummaryRecord | undefined;
+  /** The checkpoint's tables, by record type. */
+  tables: Map<number, Float64Array>;
 }
 
-export function rowsOf(journal: Journal, type: number): Float64Array {
-  return journal.snapshot?.rows.get(type) ?? new Float64Array(0);
+/** A table as it is stored, for one that can be too large to hold as objects. */
+export function tableOf(journal: Journal, { recordType, width }: RowLayout): Float64Array {
+  const numbers = journal.tables.get(recordType) ?? new Float64Array(0);
+  return numbers.subarray(0, numbers.length - (numbers.length % width));
+}
+
+export function rowsOf<Layout extends RowLayout>(journal: Journal, layout: Layout): Row<Layout>[] {
+  const numbers = tableOf(journal, layout);
+  const rows: Record<string, number>[] = [];
+  for (let start = 0; start < numbers.length; start += layout.width) {
+    const row = { ...layout.at };
+    for (const field in row) row[field] = numbers[start + row[field]];
+    rows.push(row);
+  }
+  return rows as Row<Layout>[];
+}
+
+function describeDamage(file: string, { damagedAt }: RecordsRead): string {
+  const places = `${countOf(damagedAt.length, "place")}, from byte ${formatCount(damagedAt[0])}`;
+  return `${file} is damaged in ${places}; what is whole is reported`;
 }
 
 /** Throws if the file isn't a journal that this release can read. Lesser damage goes to `warn`. */
 export function readJournal(file: string, warn: (text: string) => void): Journal {
-  const found: Pick<Journal, "names" | "marks" | "classes" | "snapshot"> = {
+  const found: Omit<Journal, "file" | "torn" | "thread"> = {
+    damaged: false,
     names: [],
     marks: [],
     classes: [],
-    snapshot: undefined,
+    events: [],
+    summary: undefined,
+    tables: new Map(),
   };
-  let thread: format.ThreadRecord | undefined;
-  let rows = new Map<number, Float64Array>();
-  function visit(record: JournalRecord): void {
-    if (record.type === format.THREAD) thread = record.json();
-    else if (record.type === format.NAMES) found.names.push(record.json());
-    else if (record.type === format.MARK) found.marks.push(record.json());
-    else if (record.type === format.CLASS) found.classes.push(record.json());
-    else if (record.type === format.SUMMARY) [found.snapshot, rows] = [{ summary: record.json(), rows }, new Map()];
-    else if (record.type >= format.FUNCTION_ROWS) rows.set(record.type, record.numbers());
+  const threads: format.ThreadRecord[] = [];
+  const summaries: format.SummaryRecord[] = [];
+  const lists: Record<number, unknown[] | undefined> = {
+    [format.THREAD]: threads,
+    [format.NAMES]: found.names,
+    [format.MARK]: found.marks,
+    [format.CLASS]: found.classes,
+    [format.SUMMARY]: summaries,
+  };
+  function visit({ type, start, length, payload }: JournalRecord): boolean {
+    if (lists[type]) {
+      const value = parseRecord(type, payload);
+      return value !== undefined && lists[type].push(value) > 0;
+    }
+    if (type === format.EVENTS) found.events.push({ start, length });
+    if (type < format.FIRST_SNAPSHOT_RECORD) return true;
+    const numbers = numbersOf(payload).slice();
+    return areRows(type, numbers) && Boolean(found.tables.set(type, numbers));
+  }
+  function read(part: string): RecordsRead {
+    const result = readRecords(part, visit);
+    found.damaged ||= result.damagedAt.length > 0;
+    if (result.damagedAt.length > 0) warn(describeDamage(part, result));
+    return result;
   }
 
   // The snapshot is read first, so that the journal of a running program has all the names that it refers to.
   const snapshotFile = file.replace(/\.journal$/, ".snapshot");
   if (snapshotFile !== file && existsSync(snapshotFile)) {
     try {
-      readRecords(snapshotFile, visit);
-      if (!found.snapshot) warn(`${snapshotFile} is truncated`);
+      read(snapshotFile);
+      if (summaries.length === 0 && !found.damaged) warn(`${snapshotFile} is truncated`);
     } catch (error) {
       warn(messageOf(error));
     }
   }
-  const { wholeBytes, torn } = readRecords(file, visit);
-  const extent = { wholeBytes, torn: torn || wholeBytes < (found.snapshot?.summary.journalBytes ?? 0) };
-  if (!thread) throw new TickflameError(`${file} is truncated before its first record`);
-  return { file, ...extent, thread, ...found };
+  const { wholeBytes, torn } = read(file);
+  const [thread, summary] = [threads[0], summaries.at(-1)];
+  if (!thread)
+    throw new TickflameError(`${file} is ${found.damaged ? "damaged in" : "truncated before"} its first record`);
+  return { ...found, file, thread, summary, torn: torn || wholeBytes < (summary?.journalBytes ?? 0) };
 }
 
-/** Calls `visit` for each event, with the numbers of its record and the index of its tag. */
+/** Calls `visit` for each event, with the numbers of its record and the index of its first. */
 export function forEachEvent(journal: Journal, visit: (numbers: Float64Array, at: number, kind: number) => void): void {
-  const visitRecord = (record: JournalRecord): void => {
-    if (record.type !== format.EVENTS) return;
-    const numbers = record.numbers(true);
+  const { tag, startUs, endUs } = EVENT;
+  readPayloads(journal.file, journal.events, (payload) => {
+    const numbers = numbersOf(payload);
     for (let at = 0; at < numbers.length;) {
-      const kind = numbers[at] & 7;
-      const next = at + format.EVENT_LENGTHS[kind];
+      const kind = kindOfTag(numbers[at + tag]);
+      const next = at + EVENT_LENGTHS[kind];
       if (!(next <= numbers.length)) return;
-      if (numbers[at + 2] >= numbers[at + 1]) visit(numbers, at, kind);
+      const lengthUs = numbers[at + endUs] - numbers[at + startUs];
+      if (lengthUs >= 0 && lengthUs < LARGEST_NUMBER) visit(numbers, at, kind);
       at = next;
     }
-  };
-  readRecords(journal.file, visitRecord, journal.wholeBytes);
+  });
 }

@@ -1,5 +1,6 @@
 // Sums waits by site and copies by sender, over all threads.
-import { COPY_KINDS, COPY_ROW, COPY_ROWS, WAIT_ROW, WAIT_ROWS } from "../journal/format.ts";
+import { COPY_KINDS } from "../journal/events.ts";
+import { COPY_ROWS, WAIT_ROWS } from "../journal/rows.ts";
 import type { CopyTotal, WaitSite } from "../model/profile.ts";
 import { rowsOf } from "./read-journal.ts";
 import type { ThreadNames } from "./thread-names.ts";
@@ -7,19 +8,18 @@ import type { ThreadNames } from "./thread-names.ts";
 export function sumWaits(threads: ThreadNames[]): WaitSite[] {
   const sums = new Map<string, WaitSite>();
   for (const names of threads) {
-    const rows = rowsOf(names.journal, WAIT_ROWS);
-    for (let at = 0; at < rows.length; at += WAIT_ROW) {
-      const site = names.site(rows[at]);
+    for (const row of rowsOf(names.journal, WAIT_ROWS)) {
+      const site = names.site(row.siteId);
       const functionId = site ? names.functionId(site.owner) : -1;
       if (!site || functionId < 0 || site.kind === "yield" || site.kind === "new") continue;
       const { file, line, column, kind } = site;
       const key = `${functionId} ${line} ${column} ${kind}`;
       const sum = sums.get(key) ?? { functionId, file, line, column, kind, count: 0, totalMs: 0, maxMs: 0, pending: 0 };
       sums.set(key, sum);
-      sum.count += rows[at + 1];
-      sum.totalMs += rows[at + 2] / 1000;
-      sum.maxMs = Math.max(sum.maxMs, rows[at + 3] / 1000);
-      sum.pending += rows[at + 4];
+      sum.count += row.endedWaits;
+      sum.totalMs += row.totalUs / 1000;
+      sum.maxMs = Math.max(sum.maxMs, row.maxUs / 1000);
+      sum.pending += row.pendingWaits;
     }
   }
   return [...sums.values()];
@@ -28,20 +28,19 @@ export function sumWaits(threads: ThreadNames[]): WaitSite[] {
 export function sumCopies(threads: ThreadNames[]): CopyTotal[] {
   const sums = new Map<string, CopyTotal>();
   for (const names of threads) {
-    const rows = rowsOf(names.journal, COPY_ROWS);
-    for (let at = 0; at < rows.length; at += COPY_ROW) {
-      const functionId = names.functionIds.get(rows[at]) ?? null;
-      const kind = COPY_KINDS[rows[at + 1]];
+    for (const row of rowsOf(names.journal, COPY_ROWS)) {
+      const functionId = names.functionIds.get(row.functionId) ?? null;
+      const kind = COPY_KINDS[row.copyKind];
       const key = `${functionId} ${kind}`;
       const zeros = { count: 0, objects: 0, bytes: 0, transferredBytes: 0, totalMs: 0, partial: 0 };
       const sum = sums.get(key) ?? { functionId, kind, ...zeros };
       sums.set(key, sum);
-      sum.count += rows[at + 2];
-      sum.objects += rows[at + 3];
-      sum.bytes += rows[at + 4];
-      sum.transferredBytes += rows[at + 5];
-      sum.totalMs += rows[at + 6] / 1000;
-      sum.partial += rows[at + 7];
+      sum.count += row.copies;
+      sum.objects += row.objects;
+      sum.bytes += row.bytes;
+      sum.transferredBytes += row.transferredBytes;
+      sum.totalMs += row.totalUs / 1000;
+      sum.partial += row.partialCopies;
     }
   }
   return [...sums.values()];

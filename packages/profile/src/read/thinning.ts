@@ -1,5 +1,5 @@
 // Chooses the thresholds that keep a run's timeline under a million trace events, past which viewers struggle.
-import { COLLECTION, COPY, SLICE, SPAN } from "../journal/format.ts";
+import { COLLECTION, COPY, EVENT, SLICE, SPAN } from "../journal/events.ts";
 import { forEachEvent, type Journal } from "./read-journal.ts";
 
 /** The rest of the million is for marks, names and open calls. */
@@ -37,7 +37,10 @@ export function planThinning(journals: Journal[]): ThinningPlan {
   const tallies = new Map<Journal, Int32Array>();
   for (const journal of journals) {
     const tally = new Int32Array(all.length);
-    forEachEvent(journal, (numbers, at, kind) => tally[kind * GRADES + gradeOf(numbers[at + 2] - numbers[at + 1])]++);
+    forEachEvent(
+      journal,
+      (numbers, at, kind) => tally[kind * GRADES + gradeOf(numbers[at + EVENT.endUs] - numbers[at + EVENT.startUs])]++,
+    );
     tally.forEach((count, index) => (all[index] += count));
     tallies.set(journal, tally);
   }

@@ -20,7 +20,7 @@ export class ThreadNames {
   /** Filled in as the functions are summed. */
   readonly functionIds = new Map<number, number>();
   /** The thread's ids of the functions that have calls which weren't timed, in this thread or another. */
-  readonly untimed = new Set<number>();
+  readonly withoutTimes = new Set<number>();
 
   constructor(journal: Journal) {
     this.journal = journal;

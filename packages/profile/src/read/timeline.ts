@@ -1,4 +1,5 @@
-import * as format from "../journal/format.ts";
+import * as format from "../journal/events.ts";
+import { STACK_ROWS } from "../journal/rows.ts";
 import { SLICE_UNFINISHED, type Slices, type Spans, type Timeline } from "../model/profile.ts";
 import { toPreorder } from "./preorder.ts";
 import { forEachEvent, rowsOf } from "./read-journal.ts";
@@ -25,9 +26,10 @@ function trimmed<Columns extends { length: number }>(columns: Columns): Columns 
 
 export function readTimeline(names: ThreadNames, shiftUs: number, plan: ThinningPlan): Timeline {
   const { journal } = names;
-  const summary = journal.snapshot?.summary;
-  const open = rowsOf(journal, format.STACK_ROWS);
-  const slices = allocateSlices(plan.kept(journal, format.SLICE) + Math.floor(open.length / format.STACK_ROW));
+  const { summary } = journal;
+  const { EVENT, SPAN_EVENT, COPY_EVENT } = format;
+  const open = rowsOf(journal, STACK_ROWS);
+  const slices = allocateSlices(plan.kept(journal, format.SLICE) + open.length);
   const stackDepths = new Int32Array(slices.flags.length);
   const spans = allocateSpans(plan.kept(journal, format.SPAN));
   const { copies, collections }: Pick<Timeline, "copies" | "collections"> = { copies: [], collections: [] };
@@ -48,44 +50,52 @@ export function readTimeline(names: ThreadNames, shiftUs: number, plan: Thinning
     if (functionId < 0) return;
     const row = spans.length++;
     spans.functionId[row] = functionId;
-    spans.startUs[row] = numbers[at + 1] + shiftUs;
-    spans.endUs[row] = numbers[at + 2] + shiftUs;
-    spans.runningUs[row] = numbers[at + 3];
-    spans.id[row] = numbers[at + 4];
-    spans.parentFunctionId[row] = names.functionId(numbers[at + 5]);
-    spans.parentId[row] = numbers[at + 6];
+    spans.startUs[row] = numbers[at + EVENT.startUs] + shiftUs;
+    spans.endUs[row] = numbers[at + EVENT.endUs] + shiftUs;
+    spans.runningUs[row] = numbers[at + SPAN_EVENT.runningUs];
+    spans.id[row] = numbers[at + SPAN_EVENT.span];
+    spans.parentFunctionId[row] = names.functionId(numbers[at + SPAN_EVENT.parentFunction]);
+    spans.parentId[row] = numbers[at + SPAN_EVENT.parentSpan];
   }
 
   forEachEvent(journal, (numbers, at, kind) => {
-    if (gradeOf(numbers[at + 2] - numbers[at + 1]) < plan.leastGrades[kind]) return;
-    if (numbers[at + 2] > (kind === format.COLLECTION ? (summary?.endUs ?? 0) : lastUs)) return;
-    const flags = (numbers[at] >> 3) & 3;
-    const startUs = numbers[at + 1] + shiftUs;
-    const endUs = numbers[at + 2] + shiftUs;
-    const id = Math.floor(numbers[at] / (32 * format.DEPTHS));
+    if (gradeOf(numbers[at + EVENT.endUs] - numbers[at + EVENT.startUs]) < plan.leastGrades[kind]) return;
+    if (numbers[at + EVENT.endUs] > (kind === format.COLLECTION ? (summary?.endUs ?? 0) : lastUs)) return;
+    const tag = numbers[at + EVENT.tag];
+    const flags = format.flagsOfTag(tag);
+    const startUs = numbers[at + EVENT.startUs] + shiftUs;
+    const endUs = numbers[at + EVENT.endUs] + shiftUs;
+    const id = format.functionOfTag(tag);
     if (kind === format.SLICE) {
-      addSlice(names.functionId(id), (numbers[at] >> 5) & (format.DEPTHS - 1), flags, startUs, endUs);
+      addSlice(names.functionId(id), format.depthOfTag(tag), flags, startUs, endUs);
     } else if (kind === format.SPAN) {
       addSpan(names.functionId(id), numbers, at);
     } else if (kind === format.COPY) {
-      const [sender, objects, bytes, transferredBytes, cpuUs, partial] = numbers.subarray(at + 3, at + 9);
-      const functionId = names.functionIds.get(sender) ?? null;
-      const size = { objects, bytes, transferredBytes, partial: partial === 1 };
+      const field = (name: keyof typeof COPY_EVENT): number => numbers[at + COPY_EVENT[name]];
       copies.push({
-        kind: format.COPY_KINDS[flags],
-        functionId,
+        kind: format.COPY_KINDS[flags & 1],
+        functionId: names.functionIds.get(field("functionId")) ?? null,
         startUs,
         endUs,
-        cpuUs: cpuUs < 0 ? null : cpuUs,
-        ...size,
+        cpuUs: field("cpuUs") < 0 ? null : field("cpuUs"),
+        objects: field("objects"),
+        bytes: field("bytes"),
+        transferredBytes: field("transferredBytes"),
+        partial: field("partial") === 1,
       });
     } else if (startUs >= 0) {
       collections.push({ kind: format.COLLECTION_KINDS[flags], startUs, endUs });
     }
   });
-  for (let at = open.length - format.STACK_ROW; summary && at >= 0; at -= format.STACK_ROW) {
-    const [depth, flags] = [at / format.STACK_ROW + 1, open[at + 2] | SLICE_UNFINISHED];
-    addSlice(names.functionId(open[at]), depth, flags, open[at + 1] + shiftUs, summary.endUs + shiftUs);
+  for (let depth = open.length; summary && depth > 0; depth--) {
+    const { functionId, startUs, sliceFlags } = open[depth - 1];
+    addSlice(
+      names.functionId(functionId),
+      depth,
+      sliceFlags | SLICE_UNFINISHED,
+      startUs + shiftUs,
+      summary.endUs + shiftUs,
+    );
   }
   toPreorder(slices, stackDepths);
 

@@ -1,4 +1,5 @@
 // `tickflame/runtime` as Vite's dev server serves it.
 import "./connect.ts";
+import { findRuntime } from "./find-runtime.ts";
 
-export * from "./index.ts";
+export const { register1, pause, resume, mark, flush, saveRecording, traceAllocations } = findRuntime();

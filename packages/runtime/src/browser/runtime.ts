@@ -1,5 +1,12 @@
 // The runtime of a page or a web worker. It has no files, so the journal stays in memory.
-import { encodeFileHeader, encodeText, joinRecords, THREAD, type ThreadRecord } from "@tickflame/profile/journal";
+import {
+  encodeFileHeader,
+  encodeText,
+  joinRecords,
+  PATH_ROWS,
+  THREAD,
+  type ThreadRecord,
+} from "@tickflame/profile/journal";
 import type { Runtime } from "../api.ts";
 import * as at from "../memory.ts";
 import { tracing } from "../record/allocations.ts";
@@ -8,7 +15,7 @@ import { makeRuntime } from "../record/runtime.ts";
 import { buffer, floats, platform, words } from "../record/state.ts";
 import { measureResolutionUs } from "../resolution.ts";
 import { declarations } from "../save/declarations.ts";
-import { drainEvents, takeSnapshot } from "../save/snapshot.ts";
+import { copyOpenCalls, drainEvents, encodeSnapshot, encodeTable } from "../save/snapshot.ts";
 import { scope } from "./scope.ts";
 
 declare const TICKER_SOURCE: string;
@@ -38,7 +45,9 @@ function drain(): void {
 /** Brings the journal up to date, and returns the records of a snapshot. */
 export function checkpoint(complete: boolean): Uint8Array[] {
   drain();
-  return takeSnapshot(memory, () => floats[at.NOW], { complete, ended: false });
+  return encodeSnapshot(memory, copyOpenCalls(memory), { complete, ended: false }, () =>
+    encodeTable(PATH_ROWS, memory.paths, words[at.NODES]),
+  );
 }
 
 function describeThread(): string {
@@ -74,7 +83,7 @@ function startTicker(): void {
     const url = URL.createObjectURL(new Blob([TICKER_SOURCE], { type: "text/javascript" }));
     const ticker = new scope.Worker(url, { name: "tickflame" });
     ticker.onmessage = () => (platform.canTick = () => true);
-    ticker.postMessage({ words, floats });
+    ticker.postMessage([words, floats]);
   } catch {
     // The page's security policy refuses the worker, so the thread stays on the exact clock.
   }
@@ -120,7 +129,7 @@ export function createRuntime(outlet?: Outlet): BrowserRuntime {
       hasNames = true;
       const isTimed = file[3].mode !== "count";
       if (isTimed) calibrate();
-      if (isTimed && scope.crossOriginIsolated && clock.choice !== "exact") startTicker();
+      if (isTimed && scope.crossOriginIsolated && clock.policy !== "never") startTicker();
       outlet?.start();
     },
     saveMark,

@@ -1,7 +1,7 @@
 // Measures what the probes cost on this machine, with the helper's own copy of the recorder.
 import { performance } from "node:perf_hooks";
 import { COUNT_COST, EXACT_COST, GATE, RAISED, RING_READ, RING_WRITE, TICK_COST } from "../memory.ts";
-import { count, enter, exit } from "../record/calls.ts";
+import { enter, exit, makeCounter } from "../record/calls.ts";
 import { clock } from "../record/clock.ts";
 import { initialize } from "../record/files.ts";
 import { platform, words } from "../record/state.ts";
@@ -30,7 +30,7 @@ function timeCalls(probes: ((id: number) => unknown)[], between: () => void): nu
 }
 
 const timed = [(id: number) => exit(enter(id)), (id: number) => exit(enter(id + 8))];
-const counted = [count, (id: number) => count(id + 8)];
+const counted = [makeCounter(0, 8), makeCounter(8, 8)];
 const idle = [(id: number) => id, (id: number) => id + 8];
 const least = { exactUs: Infinity, tickUs: Infinity, countUs: Infinity, loopUs: Infinity };
 

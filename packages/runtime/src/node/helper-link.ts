@@ -12,7 +12,7 @@ interface Inheritance {
 }
 
 /** It ends in the version of the memory layout, because a worker may have the runtime of another release. */
-const INHERITANCE_KEY = "tickflame.helper.2";
+const INHERITANCE_KEY = "tickflame.helper.3";
 const START_PATIENCE_MS = 2000;
 const CLOSE_PATIENCE_MS = 5000;
 

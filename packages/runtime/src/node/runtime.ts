@@ -12,6 +12,7 @@ import { captureExactClock } from "./exact-clock.ts";
 import { captureRealm } from "./realm.ts";
 import { makeSampledProbes } from "./sampled-probes.ts";
 import type { Recorder, Session } from "./session.ts";
+import { isOnSampleClock } from "@tickflame/profile/model";
 
 export function createRuntime(sessionSource: string, helperSource: string): NodeRuntime {
   const realm = captureRealm();
@@ -28,7 +29,7 @@ export function createRuntime(sessionSource: string, helperSource: string): Node
   platform.wakeHelper = () => session().wakeHelper();
   platform.pulse = () => session().pulse();
   platform.startSampling = (settings) => {
-    if (settings.clock !== "sample" || settings.mode === "count") return;
+    if (!isOnSampleClock(settings)) return;
     const { sampling } = session();
     sampling.start();
     platform.replaceProbes = (firstFunction, count) => makeSampledProbes(firstFunction, count, sampling);

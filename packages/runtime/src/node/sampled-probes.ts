@@ -3,14 +3,14 @@ import { unrecordedFrame } from "../record/async-calls.ts";
 import { count } from "../record/calls.ts";
 import { untimed } from "../record/clock.ts";
 import { unrecordedProbes } from "../record/files.ts";
-import { makeThrottledProbe } from "../record/throttle.ts";
+import { makeSwitchedProbe } from "../record/brief.ts";
 import type { Sampling } from "./sampling.ts";
 
 /** A file's probes on the sample clock. A function's first call tells where it is, and every call is counted. */
 export function makeSampledProbes(firstFunction: number, functionCount: number, sampling: Sampling): Probes {
-  const c = makeThrottledProbe(firstFunction, functionCount, (id, throttle) => {
+  const c = makeSwitchedProbe(firstFunction, functionCount, (id, own) => {
     untimed(() => sampling.locateCaller(id, c));
-    throttle.counted = true;
+    own.counted = true;
     count(id);
     return 0;
   });

@@ -22,7 +22,7 @@ import * as at from "../memory.ts";
 import type { CopySize } from "../record/copies.ts";
 import type { Sink } from "../record/runtime.ts";
 import { declarations } from "../save/declarations.ts";
-import { callsOf, settle } from "../save/snapshot.ts";
+import { callsOf } from "../save/snapshot.ts";
 import { watchCollections } from "./collections.ts";
 import { CHECKPOINT_US, wake } from "./control.ts";
 import { afterExitListeners, beforeSelfKill } from "./exit-hook.ts";
@@ -32,6 +32,7 @@ import type { Realm } from "./realm.ts";
 import { makeSampling, type Replayer, type Sampling } from "./sampling.ts";
 import { reportFailure, ThreadFiles } from "./thread-files.ts";
 import { watchCopies } from "./watch-copies.ts";
+import { settle } from "./take-snapshot.ts";
 
 /** What the session gets from the program's realm. */
 export interface Recorder extends Replayer {

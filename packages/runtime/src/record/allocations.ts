@@ -1,5 +1,5 @@
 // Counts allocations by call path, `new` site and class.
-import { ALLOCATION_LIMIT, ALLOCATION_ROW } from "@tickflame/profile/journal";
+import { ALLOCATION_LIMIT, ALLOCATION_ROWS } from "@tickflame/profile/journal";
 import { LIMITS, MAX_TALLIES, TALLIES } from "../memory.ts";
 import { clock, openStack } from "./clock.ts";
 import { tallies, words } from "./state.ts";
@@ -30,6 +30,7 @@ interface TracedClass {
 const CHECKED_OBJECTS = 2000;
 const SLOTS = 2 * MAX_TALLIES;
 
+const { width, at } = ALLOCATION_ROWS;
 const { imul } = Math;
 const { getPrototypeOf, getOwnPropertyDescriptor, prototype: objectPrototype } = Object;
 const sourceOf: (fn: unknown) => string = Function.prototype.call.bind(Function.prototype.toString);
@@ -115,14 +116,14 @@ function tally(node: number, site: number, classId: number, limit: number): bool
     if (slots[slot] === 0) {
       const made = words[TALLIES];
       if (made >= limit) return false;
-      tallies[made * ALLOCATION_ROW] = node;
-      tallies[made * ALLOCATION_ROW + 1] = site;
-      tallies[made * ALLOCATION_ROW + 2] = classId;
+      tallies[made * width + at.node] = node;
+      tallies[made * width + at.siteId] = site;
+      tallies[made * width + at.classId] = classId;
       slots[slot] = words[TALLIES] = made + 1;
     }
-    const row = (slots[slot] - 1) * ALLOCATION_ROW;
-    if (tallies[row] === node && tallies[row + 1] === site && tallies[row + 2] === classId) {
-      tallies[row + 3]++;
+    const row = (slots[slot] - 1) * width;
+    if (tallies[row + at.node] === node && tallies[row + at.siteId] === site && tallies[row + at.classId] === classId) {
+      tallies[row + at.objects]++;
       return true;
     }
   }

@@ -2,13 +2,13 @@
 //
 // On ticks, most calls begin and end between two clock readings. So a call keeps references to readings, which it
 // shares with others, and does no arithmetic on times unless the reading has changed.
-import { SPAN } from "@tickflame/profile/journal";
+import { SPAN, SPAN_EVENT } from "@tickflame/profile/journal";
 import * as at from "../memory.ts";
 import type { Frame } from "../probes.ts";
 import { enter, exit, outermostDepths, slowPath } from "./calls.ts";
 import { clock, type Reading } from "./clock.ts";
 import { recordDuration } from "./durations.ts";
-import { addField, beginEvent, endEvent, thresholdsUs } from "./events.ts";
+import { beginEvent, endEvent, setField, thresholdsUs } from "./events.ts";
 import { floats, frames, stack, stats, waits, words } from "./state.ts";
 
 /** The last span id given out, and that of the innermost async call on the stack. */
@@ -47,7 +47,7 @@ class AsyncCall implements Frame {
     this.start = this.since = clock.reading ?? takeReading();
     this.place = -depth;
     this.runningUs = undefined;
-    frames[depth * at.FRAME + at.STRETCH] = 1;
+    frames[depth * at.FRAME + at.STRETCH] = at.FIRST_STRETCH;
   }
 
   s<T>(value: T, site: number): T {
@@ -100,7 +100,7 @@ function leave(call: AsyncCall): void {
   if (call.place === UNSTACKED) return void catchUp(call);
   const depth = -call.place;
   exit(depth);
-  frames[depth * at.FRAME + at.STRETCH] = 0;
+  frames[depth * at.FRAME + at.STRETCH] = at.SYNCHRONOUS;
   spans.current = call.outerSpan;
   call.place = UNSTACKED;
   if (call.since !== clock.reading) chargeRunning(call);
@@ -123,7 +123,7 @@ function resume(call: AsyncCall): void {
   stats[id * at.STATS + at.RESUMES]++;
   words[at.PROBES]++;
   stack[depth] = id;
-  frames[depth * at.FRAME + at.STRETCH] = 2;
+  frames[depth * at.FRAME + at.STRETCH] = at.RESUMED_STRETCH;
   words[at.DEPTH] = depth;
   call.place = -depth;
   call.outerSpan = spans.current;
@@ -136,10 +136,10 @@ function recordSpan({ id, start, span, parentSpan, parentFunction, runningUs = 0
   const lengthUs = floats[at.NOW] - start.nowUs;
   if (lengthUs < thresholdsUs[SPAN] || (!exact && lengthUs === 0)) return;
   beginEvent(SPAN, 0, 0, id, start.nowUs, floats[at.NOW]);
-  addField(runningUs);
-  addField(span);
-  addField(parentFunction);
-  addField(parentSpan);
+  setField(SPAN_EVENT.runningUs, runningUs);
+  setField(SPAN_EVENT.span, span);
+  setField(SPAN_EVENT.parentFunction, parentFunction);
+  setField(SPAN_EVENT.parentSpan, parentSpan);
   endEvent(SPAN);
 }
 

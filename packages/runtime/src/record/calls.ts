@@ -110,7 +110,7 @@ export function pop(flags: number): void {
   const id = stack[depth];
   const frame = depth * at.FRAME;
   const stretch = frames[frame + at.STRETCH];
-  frames[frame + at.STRETCH] = 0;
+  frames[frame + at.STRETCH] = at.SYNCHRONOUS;
   if (depth > words[at.OPENED]) return;
 
   words[at.OPENED] = depth - 1;
@@ -122,12 +122,19 @@ export function pop(flags: number): void {
     if (stats[id * at.STATS + at.TOTAL] < 0) stats[id * at.STATS + at.TOTAL] = 0;
   }
   followOpened(depth);
-  if (stretch === 0) recordDuration(id, floats[at.RUN] - frames[frame + at.RUN_START], !clock.ticking);
+  if (stretch === at.SYNCHRONOUS) recordDuration(id, floats[at.RUN] - frames[frame + at.RUN_START], !clock.ticking);
 
   const startUs = frames[frame + at.START];
   const lengthUs = floats[at.NOW] - startUs;
   if (lengthUs >= thresholdsUs[SLICE] && (lengthUs > 0 || !clock.ticking)) {
-    beginEvent(SLICE, stretch === 2 ? flags | SLICE_RESUMED : flags, depth, id, startUs, floats[at.NOW]);
+    beginEvent(
+      SLICE,
+      stretch === at.RESUMED_STRETCH ? flags | SLICE_RESUMED : flags,
+      depth,
+      id,
+      startUs,
+      floats[at.NOW],
+    );
     endEvent(SLICE);
   }
 }

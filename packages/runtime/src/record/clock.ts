@@ -5,8 +5,8 @@
 // two ticks goes to whatever was running at the second, and a call that spans no tick never comes here.
 //
 // Any call can overflow the program's stack, so the state is consistent at every call in this file.
-import { DEPTHS, PATH_ROW } from "@tickflame/profile/journal";
-import type { ClockChoice } from "@tickflame/profile/model";
+import { DEPTHS, PATH_ROWS } from "@tickflame/profile/journal";
+import type { Clock } from "@tickflame/profile/model";
 import * as at from "../memory.ts";
 import { setFloor } from "./events.ts";
 import { floats, frames, paths, platform, stack, stats, words } from "./state.ts";
@@ -38,7 +38,7 @@ export interface Reading {
 
 /** Members are cheaper for V8 than variables, and hold doubles without allocating. */
 export const clock = {
-  choice: "exact" as ClockChoice,
+  policy: "never" as Clock["ticks"],
   /** Whether short calls leave the trace once the thread is hot. */
   thinsWhenHot: false,
   hot: false,
@@ -93,7 +93,8 @@ function advance(byTick: boolean): void {
     if (depth > 0) {
       if (words[at.RESOLVED] < depth) resolveTimedFrames(nowUs);
       const resolved = words[at.RESOLVED];
-      paths[(frames[resolved * at.FRAME + at.NODE] | 0) * PATH_ROW + (resolved === depth ? 2 : 3)] += elapsedUs;
+      const field = resolved === depth ? PATH_ROWS.at.selfUs : PATH_ROWS.at.cutUs;
+      paths[(frames[resolved * at.FRAME + at.NODE] | 0) * PATH_ROWS.width + field] += elapsedUs;
       stats[stack[depth] * at.STATS + at.SELF] += elapsedUs;
     }
     floats[at.RUN] += elapsedUs;
@@ -126,7 +127,7 @@ function review(): void {
   const refilled = clock.credit + (nowUs - clock.reviewedUs) * READINGS_PER_US;
   const credit = (refilled < BURST_READINGS ? refilled : BURST_READINGS) - READINGS_PER_REVIEW;
   const hot = credit < 0;
-  if (clock.choice === "tick" || (clock.choice === "auto" && hot)) {
+  if (clock.policy === "always" || (clock.policy === "when hot" && hot)) {
     if (platform.canTick()) {
       setFloor(clock.thinsWhenHot ? HOT_FLOOR_US : 0);
       floats[at.FIRST_TICK] = floats[at.LAST_TICK] = nowUs;
@@ -167,7 +168,7 @@ export function observe(): boolean {
   advance(false);
   if (clock.paused) return false;
   const mayHaveCooled = clock.hot && floats[at.NOW] - clock.reviewedUs > COOLING_US;
-  if (--clock.untilReview <= 0 || mayHaveCooled || (clock.choice === "tick" && platform.canTick())) review();
+  if (--clock.untilReview <= 0 || mayHaveCooled || (clock.policy === "always" && platform.canTick())) review();
   return true;
 }
 

@@ -1,6 +1,6 @@
-import { COPY, COPY_ROW } from "@tickflame/profile/journal";
+import { COPY, COPY_EVENT, COPY_ROWS } from "@tickflame/profile/journal";
 import { DEPTH, MAX_SENDERS, SENDERS } from "../memory.ts";
-import { addField, beginEvent, endEvent, thresholdsUs } from "./events.ts";
+import { beginEvent, endEvent, setField, thresholdsUs } from "./events.ts";
 import { senders, stack, words } from "./state.ts";
 
 export interface CopySize {
@@ -10,6 +10,7 @@ export interface CopySize {
   partial: boolean;
 }
 
+const { width, at } = COPY_ROWS;
 const rows: Record<number, number | undefined> = Object.create(null);
 
 function rowOf(sender: number, kind: number): number {
@@ -17,9 +18,9 @@ function rowOf(sender: number, kind: number): number {
   if (known !== undefined) return known;
   // The last two rows are for "no function", which takes the rest.
   if (sender >= 0 && words[SENDERS] >= MAX_SENDERS - 2) return rowOf(-1, kind);
-  const row = words[SENDERS] * COPY_ROW;
-  senders[row] = sender;
-  senders[row + 1] = kind;
+  const row = words[SENDERS] * width;
+  senders[row + at.functionId] = sender;
+  senders[row + at.copyKind] = kind;
   words[SENDERS]++;
   return (rows[2 * (sender + 1) + kind] = row);
 }
@@ -28,19 +29,19 @@ function rowOf(sender: number, kind: number): number {
 export function recordCopy(kind: number, startUs: number, endUs: number, cpuUs: number, size: CopySize): void {
   const sender = words[DEPTH] > 0 ? stack[words[DEPTH]] : -1;
   const row = rowOf(sender, kind);
-  senders[row + 2]++;
-  senders[row + 3] += size.objects;
-  senders[row + 4] += size.bytes;
-  senders[row + 5] += size.transferredBytes;
-  senders[row + 6] += endUs - startUs;
-  senders[row + 7] += size.partial ? 1 : 0;
+  senders[row + at.copies]++;
+  senders[row + at.objects] += size.objects;
+  senders[row + at.bytes] += size.bytes;
+  senders[row + at.transferredBytes] += size.transferredBytes;
+  senders[row + at.totalUs] += endUs - startUs;
+  senders[row + at.partialCopies] += size.partial ? 1 : 0;
   if (endUs - startUs < thresholdsUs[COPY]) return;
   beginEvent(COPY, kind, 0, 0, startUs, endUs);
-  addField(sender);
-  addField(size.objects);
-  addField(size.bytes);
-  addField(size.transferredBytes);
-  addField(cpuUs);
-  addField(size.partial ? 1 : 0);
+  setField(COPY_EVENT.functionId, sender);
+  setField(COPY_EVENT.objects, size.objects);
+  setField(COPY_EVENT.bytes, size.bytes);
+  setField(COPY_EVENT.transferredBytes, size.transferredBytes);
+  setField(COPY_EVENT.cpuUs, cpuUs);
+  setField(COPY_EVENT.partial, size.partial ? 1 : 0);
   endEvent(COPY);
 }

@@ -1,5 +1,5 @@
 // The ring of events on their way to the journal, and the thresholds that keep the journal bounded.
-import { COLLECTION, DEPTHS, SLICE, SPAN } from "@tickflame/profile/journal";
+import { COLLECTION, EVENT, EVENT_LENGTHS, packTag, SLICE, SPAN } from "@tickflame/profile/journal";
 import { RING, RING_READ, RING_WRITE, THINNED, THRESHOLDS } from "../memory.ts";
 import { floats, platform, ring, words } from "./state.ts";
 
@@ -20,7 +20,6 @@ const sinceThinning = new Int32Array(4);
 let floorUs = 0;
 let eventCount = 0;
 let eventBytes = 0;
-let cursor = 0;
 
 function applyThresholds(): void {
   for (let kind = 0; kind < 4; kind++) {
@@ -44,23 +43,23 @@ function thin(kind: number): void {
   applyThresholds();
 }
 
-/** Starts an event. Its own fields follow through `addField`, and `endEvent` makes it visible. */
+/** Starts an event. Its own fields follow through `setField`, and `endEvent` makes it visible. */
 export function beginEvent(kind: number, flags: number, depth: number, id: number, start: number, end: number): void {
-  cursor = words[RING_WRITE];
-  ring[cursor++ & (RING - 1)] = kind + 8 * (flags + 4 * (depth + DEPTHS * id));
-  ring[cursor++ & (RING - 1)] = start;
-  ring[cursor++ & (RING - 1)] = end;
+  setField(EVENT.tag, packTag(kind, flags, depth, id));
+  setField(EVENT.startUs, start);
+  setField(EVENT.endUs, end);
 }
 
-export function addField(value: number): void {
-  ring[cursor++ & (RING - 1)] = value;
+export function setField(field: number, value: number): void {
+  ring[(words[RING_WRITE] + field) & (RING - 1)] = value;
 }
 
 export function endEvent(kind: number): void {
   // The ring can only be this full if draining it failed, near a stack overflow. Then the event is dropped.
+  const cursor = words[RING_WRITE] + EVENT_LENGTHS[kind];
   const used = cursor - words[RING_READ];
   if (used < RING - LONGEST_EVENT) {
-    eventBytes += 8 * (cursor - words[RING_WRITE]);
+    eventBytes += 8 * EVENT_LENGTHS[kind];
     store(words, RING_WRITE, cursor);
     if (++eventCount > UNTHINNED_EVENTS && ++sinceThinning[kind] >= THINNING_STEP) thin(kind);
   }

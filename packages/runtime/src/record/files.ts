@@ -1,6 +1,6 @@
 // Gives each instrumented file its range of ids and its probes.
-import { FUNCTION_LIMIT } from "@tickflame/profile/journal";
-import type { RecordingSettings } from "@tickflame/profile/model";
+import { FUNCTION_LIMIT, PATH_ROWS } from "@tickflame/profile/journal";
+import { clockFor, probesEveryFunction, type RecordingSettings } from "@tickflame/profile/model";
 import * as at from "../memory.ts";
 import type { Probes } from "../probes.ts";
 import { recordAllocation } from "./allocations.ts";
@@ -8,7 +8,7 @@ import { enterAsync, unrecordedFrame } from "./async-calls.ts";
 import { enter, exit, hideSlowPath, makeCounter } from "./calls.ts";
 import { clock, readUs } from "./clock.ts";
 import { floats, paths, platform, stack, words } from "./state.ts";
-import { enterOrThrottle, makeThrottledProbe } from "./throttle.ts";
+import { enterBrief, makeSwitchedProbe } from "./brief.ts";
 
 /** Until the helper has calibrated them: what a call's probes cost on a machine of about 2.5 GHz. */
 const DEFAULT_EXACT_US = 0.13;
@@ -31,7 +31,7 @@ function makeProbes(firstFunction: number, functionCount: number, firstSite: num
   return {
     e: (id) => enter(firstFunction + id),
     get b() {
-      return (brief ??= makeThrottledProbe(firstFunction, functionCount, enterOrThrottle));
+      return (brief ??= makeSwitchedProbe(firstFunction, functionCount, enterBrief));
     },
     x: exit,
     c: makeCounter(firstFunction, functionCount),
@@ -51,7 +51,7 @@ function makeProbes(firstFunction: number, functionCount: number, firstSite: num
 export function initialize(): void {
   words[at.GATE] = at.RAISED;
   words[at.NODES] = 1;
-  stack[0] = paths[0] = paths[1] = -1;
+  stack[0] = paths[PATH_ROWS.at.parentNode] = paths[PATH_ROWS.at.functionId] = -1;
   floats[at.NOW] = floats[at.STARTED] = readUs();
   // Both start above any total that they can lead to, so that an open total is negative.
   floats[at.RUN] = floats[at.OVERHEAD] = 1;
@@ -73,9 +73,8 @@ export function compileProbes(): void {
 }
 
 export function chooseClock(settings: RecordingSettings): void {
-  const everyFunction = settings.mode !== "narrowed" || settings.allocations !== undefined;
-  clock.choice = settings.clock ?? (everyFunction ? "auto" : "exact");
-  clock.thinsWhenHot = everyFunction;
+  clock.policy = clockFor(settings).ticks;
+  clock.thinsWhenHot = probesEveryFunction(settings);
   platform.startSampling?.(settings);
 }
 

@@ -76,14 +76,14 @@ export function makeRuntime(sink: Sink): Runtime {
     flush() {
       if (!earlyMarks) untimed(sink.flush);
     },
-    traceAllocations(constructor, on) {
+    traceAllocations(constructor, on = true) {
       const isClass = switchClass(constructor, !!on);
       if (warned || (isClass && tracing.built)) return;
       warned = true;
       sink.warn(
         isClass
-          ? "traceAllocations() does nothing here: instrument with --allocations (any class name, or '') to use it"
-          : "traceAllocations() takes a class or a constructor function, and got something else",
+          ? "traceAllocations() does nothing here: instrument with --allocations"
+          : "traceAllocations() takes a class or a constructor function",
       );
     },
   };

@@ -1,10 +1,11 @@
 // The calling-context tree: one node for each call path, up to a fixed number.
-import { PATH_ROW } from "@tickflame/profile/journal";
+import { PATH_ROWS } from "@tickflame/profile/journal";
 import { FRAME, MAX_NODES, NODE, NODES, OPENED, RESOLVED, START } from "../memory.ts";
 import { frames, paths, stack, words } from "./state.ts";
 
 const SLOTS = 2 * MAX_NODES;
 const slots = new Int32Array(SLOTS);
+const { width, at } = PATH_ROWS;
 const { imul } = Math;
 
 /** The last quarter of the tree is kept for allocation stacks. */
@@ -18,12 +19,12 @@ function childOf(parent: number, id: number, limit: number): number {
     if (node === 0) {
       const made = words[NODES];
       if (made >= limit) return 0;
-      paths[made * PATH_ROW] = parent;
-      paths[made * PATH_ROW + 1] = id;
+      paths[made * width + at.parentNode] = parent;
+      paths[made * width + at.functionId] = id;
       words[NODES] = made + 1;
       return (slots[slot] = made);
     }
-    if (paths[node * PATH_ROW] === parent && paths[node * PATH_ROW + 1] === id) return node;
+    if (paths[node * width + at.parentNode] === parent && paths[node * width + at.functionId] === id) return node;
     slot = (slot + step) & (SLOTS - 1);
   }
 }

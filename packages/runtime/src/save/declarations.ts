@@ -1,6 +1,7 @@
 // The journal's records that give names to things.
 import * as format from "@tickflame/profile/journal";
 import type { Sink } from "../record/runtime.ts";
+import { prefixOfKey } from "@tickflame/profile/model";
 
 export interface Declarations extends Pick<Sink, "saveNames" | "saveMark"> {
   saveClass(id: number, name: string, source: string): void;
@@ -18,10 +19,7 @@ export function declarations(append: (type: number, json: string) => void): Decl
     },
     saveMark: (name, timeUs) => append(format.MARK, JSON.stringify({ name, timeUs } satisfies format.MarkRecord)),
     saveClass(id, name, source) {
-      // The probes in a class's text are named after the first ten hex digits of its file's key, in base 36.
-      const name36 = /\bcov_([0-9a-z]+)_/.exec(source)?.[1];
-      const digits = name36 && parseInt(name36, 36).toString(16).padStart(10, "0");
-      const key = digits && keys.find((known) => known.includes(`_${digits}`));
+      const key = keys.find((known) => source.includes(prefixOfKey(known)));
       const record: format.ClassRecord = { id, name, builtin: /\{\s*\[native code\]\s*\}$/.test(source), key };
       append(format.CLASS, JSON.stringify(record));
     },

@@ -2,7 +2,15 @@
 import { createHash } from "node:crypto";
 import type { File, Function as FunctionNode } from "@babel/types";
 import type { TraceMap } from "@jridgewell/trace-mapping";
-import type { FunctionEntry, NamesTable, RecordingSettings } from "@tickflame/profile";
+import {
+  clockFor,
+  type FunctionEntry,
+  isOnSampleClock,
+  KEY_START,
+  type NamesTable,
+  prefixOfKey,
+  type RecordingSettings,
+} from "@tickflame/profile";
 import { isInModulePackage, type SourceType, typeByExtension } from "../parse/module-kind.ts";
 import { relativePath } from "../selection/file-filter.ts";
 import type { RuntimeLink, Selection } from "../selection/options.ts";
@@ -46,7 +54,7 @@ export interface Plan {
   tableJson: string;
   /** Identifies the table to the runtime, and marks the file as instrumented. */
   key: string;
-  /** Starts every name that the edits add. Jest lets hoisted code use names that start with `cov`. */
+  /** Starts every name that the edits add. */
   prefix: string;
   settings: RecordingSettings;
   link: Link;
@@ -59,13 +67,12 @@ export interface Plan {
 /** V8 spends long compiling a program this large, and longer for every `try`. Its brief functions get none. */
 const LARGE_FILE_FUNCTIONS = 2000;
 
-/** A clock that was asked for times every function, and an allocation's stack has to be whole. */
-function mayOnlyCount({ mode, clock = "auto", allocations }: RecordingSettings): boolean {
-  return mode === "survey" && clock === "auto" && !allocations;
+/** An allocation's stack has to be whole. */
+function sparesBriefFunctions(settings: RecordingSettings): boolean {
+  return settings.mode === "survey" && clockFor(settings).times === "most" && !settings.allocations;
 }
 
-const KEY_PREFIX = "tickflame1_";
-const KEY_LITERAL = new RegExp(`["'\`]${KEY_PREFIX}[0-9a-f]{16}\\\\?["'\`]`);
+const KEY_LITERAL = new RegExp(`["'\`]${KEY_START}[0-9a-f]{16}\\\\?["'\`]`);
 
 /** The key is a string, so it is still there after bundling and minifying, if only inside webpack's `eval`. */
 export function isInstrumented(code: string): boolean {
@@ -120,8 +127,8 @@ class Planner {
     const origin = this.#origins.ofFunction(found);
     if (!origin || !this.#selection.includesFunction(origin.file, origin.name)) return;
     const { file, name, line, column, endLine, kind } = origin;
-    const { mode, clock } = this.#selection.settings;
-    const onlyCounts = mode === "count" || clock === "sample";
+    const { settings } = this.#selection;
+    const onlyCounts = settings.mode === "count" || isOnSampleClock(settings);
     const reason = origin.skip ?? (found.suspendsInWith && !onlyCounts ? "with statement" : undefined);
     if (reason) {
       this.skipped.push({ file, name, line, reason });
@@ -172,7 +179,7 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
     ? mappedOrigins(inputMap, root, file, (original) => selection.mayHaveFunctions(original))
     : ownOrigins(file);
   const planner = new Planner(origins, selection);
-  const brief = mayOnlyCount(settings) ? findBriefFunctions(scan.functions) : undefined;
+  const brief = sparesBriefFunctions(settings) ? findBriefFunctions(scan.functions) : undefined;
   const briefShape = scan.functions.length > LARGE_FILE_FUNCTIONS ? "counted" : "brief";
   for (const found of scan.functions) planner.addFunction(found, brief?.has(found) ? briefShape : "timed");
   if (settings.allocations) planner.addAllocations(scan);
@@ -183,8 +190,8 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   // A file that starts processes or threads registers even with nothing to record, so that they join its run.
   const changed = table.files.length > 0 || (scan.startsChildren && !scan.isIgnored);
   const link: Link = changed ? planLink(scan, code, options) : { by: "global" };
-  const key = KEY_PREFIX + hash.slice(0, 16);
-  const prefix = `cov_${parseInt(hash.slice(0, 10), 16).toString(36)}_`;
+  const key = KEY_START + hash.slice(0, 16);
+  const prefix = prefixOfKey(key);
   const mayRunEarly = scan.hasModuleSyntax || scan.hasModuleTypes || link.by === "import";
   return { changed, table, tableJson, key, prefix, settings, link, mayRunEarly, edits, skipped };
 }

@@ -1,6 +1,6 @@
 // Options come from config files as well as from flags, so their types prove nothing.
 import { inspect } from "node:util";
-import { TickflameError } from "@tickflame/profile";
+import { CLOCK_CHOICES, TickflameError } from "@tickflame/profile";
 import type { SelectionOptions } from "./options.ts";
 
 interface Check {
@@ -34,7 +34,7 @@ export const OPTION_CHECKS: Record<keyof SelectionOptions, Check> = {
   candidates: texts("the path of a candidate list"),
   only: texts("a file|name pattern"),
   count: oneOf(true, false),
-  clock: oneOf("auto", "tick", "exact", "sample"),
+  clock: oneOf(...CLOCK_CHOICES),
   allocations: texts("a class name"),
   maxDepth: numeric("a whole number of frames, 1 or more", (value) => Number.isInteger(value) && value >= 1),
   root: { expected: "the path of a folder", accepts: isText },

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import path from "node:path";
 import {
+  CLOCKS,
   compilePatterns,
   type FunctionName,
   type FunctionPatterns,
@@ -78,9 +79,9 @@ function settingsOf(options: SelectionOptions, narrowed: boolean): RecordingSett
   if (count && allocations) {
     throw new TickflameError("--allocations needs call stacks, which --count doesn't keep. Leave one of them out.");
   }
-  if (clock === "sample" && allocations) {
+  if (clock && CLOCKS[clock].times === "none" && allocations) {
     throw new TickflameError(
-      "--allocations needs call stacks, which --clock sample doesn't keep. Leave one of them out.",
+      `--allocations needs call stacks, which --clock ${clock} doesn't keep. Leave one of them out.`,
     );
   }
   const given = Object.entries({ clock, rule, thresholdUs, budgetPercent, allocations, maxDepth });

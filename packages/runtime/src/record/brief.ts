@@ -16,32 +16,32 @@ const { freeze } = Object;
  * One function's switch. V8 takes a frozen array's element for a constant, and an added member too. So code that it
  * optimises after the switch holds the counter alone, and no call to `enter` or `exit`.
  */
-export class Throttle {
+export class Switch {
   declare counted?: true;
 }
-Object.setPrototypeOf(Throttle.prototype, null);
+Object.setPrototypeOf(Switch.prototype, null);
 
 /** What a brief function does until it is switched. */
-export function enterOrThrottle(id: number, throttle: Throttle): number {
+export function enterBrief(id: number, own: Switch): number {
   const calls = counts[2 * id];
   const totalUs = stats[id * at.STATS + at.TOTAL];
   if (clock.hot && calls >= LEAST_CALLS && totalUs >= 0 && totalUs <= calls * MOST_MEAN_US) {
-    stats[id * at.STATS + at.THROTTLED] = 1;
-    throttle.counted = true;
+    stats[id * at.STATS + at.BRIEF] = 1;
+    own.counted = true;
   }
   return enter(id);
 }
 
-export function makeThrottledProbe(
+export function makeSwitchedProbe(
   firstFunction: number,
   functionCount: number,
-  unswitched: (id: number, throttle: Throttle) => number,
+  unswitched: (id: number, own: Switch) => number,
 ): (id: number) => number {
-  const made: Throttle[] = [];
-  for (let id = 0; id < functionCount; id++) made[id] = new Throttle();
-  const throttles = freeze(made);
+  const made: Switch[] = [];
+  for (let id = 0; id < functionCount; id++) made[id] = new Switch();
+  const switches = freeze(made);
   return (id) => {
-    if (!throttles[id].counted) return unswitched(firstFunction + id, throttles[id]);
+    if (!switches[id].counted) return unswitched(firstFunction + id, switches[id]);
     count(firstFunction + id);
     return 0;
   };

@@ -1,0 +1,3 @@
+// `tickflame/runtime` for a page's CommonJS.
+require("./recorder.js");
+module.exports = Reflect.get(globalThis, "__tickflame__");

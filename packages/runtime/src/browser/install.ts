@@ -1,0 +1,3 @@
+import { findRuntime } from "./find-runtime.ts";
+
+findRuntime();
