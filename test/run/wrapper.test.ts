@@ -226,5 +226,6 @@ test.for([
   const project = makeProject(SMALL);
   const result = await project.tickflame(["run", ...args]);
   expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
-  expect(project.exists(".tickflame/runs") ? fs.readdirSync(project.path(".tickflame/runs")) : []).toEqual([]);
+  const { status, stderr } = await project.tickflame(["report"]);
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/never started|There is no recording/)]);
 });

@@ -13,6 +13,7 @@ export {
   type FunctionProfile,
   type Profile,
   type ProfileDiff,
+  type RunOutcome,
   type ThreadProfile,
   TickflameError,
   type Timeline,

@@ -16,6 +16,7 @@ import {
   readVariable,
   say,
   setVariables,
+  storeOwnExit,
 } from "@tickflame/run";
 
 const LIST_FILE = "candidates.txt";
@@ -65,8 +66,6 @@ export function listMadeByThisRun(): string | undefined {
 
 export function finishTestRun(runPath: string): void {
   try {
-    // An empty folder would count as the latest run.
-    if (fs.readdirSync(runPath).every((name) => name === "run.json")) return fs.rmSync(runPath, { recursive: true });
     if (!fs.existsSync(path.join(runPath, "../..", LIST_FILE))) createText(path.join(runPath, MADE_LIST_FILE), "");
     const finished = needsFinishing(runPath) ? finishRun(runPath) : undefined;
     if (finished && !isOn("quiet")) describeFinished(finished, process.cwd()).forEach(say);
@@ -90,7 +89,9 @@ export function ownTestRun(id: string): void {
  */
 export function finishAtExit(ownRunPath?: string): void {
   const { finish1 } = defineRuntime();
-  process.on("exit", () => {
-    if (!finish1() && ownRunPath && fs.existsSync(ownRunPath)) finishTestRun(ownRunPath);
+  process.on("exit", (code) => {
+    if (finish1() || !ownRunPath || !fs.existsSync(ownRunPath)) return;
+    storeOwnExit(ownRunPath, { exitCode: Number(process.exitCode ?? code), signal: null });
+    finishTestRun(ownRunPath);
   });
 }

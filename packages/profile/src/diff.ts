@@ -1,6 +1,8 @@
 // Compares two runs by function. `diff --json` prints a ProfileDiff as it is, so its keys are only ever added to.
+import { clocksDiffer, describeClock, isNarrowed, keyOf, MODE_NAMES } from "./comparable.ts";
 import { parsePatterns } from "./function-pattern.ts";
 import { TickflameError } from "./model/error.ts";
+import { endedWell, explainOutcome } from "./model/outcome.ts";
 import type { FunctionLocation, FunctionProfile, Profile } from "./model/profile.ts";
 import { countOf } from "./model/quantities.ts";
 
@@ -9,6 +11,8 @@ export interface DiffOptions {
   maxCallsIncrease?: number;
   /** `file|name` patterns of functions to leave out. */
   ignore?: string | string[];
+  /** Exit statuses other than 0 with which the program ends normally, so that the gate takes them for no crash. */
+  allowExitCodes?: number[];
 }
 
 export type FunctionTotals = Pick<FunctionProfile, "calls" | "selfMs" | "totalMs">;
@@ -30,7 +34,9 @@ export interface FunctionDiff {
   totalMsChange: number | null;
 }
 
-export interface DiffedRun extends Pick<Profile, "id" | "mode" | "clock" | "complete" | "durationMs"> {
+type RunFacts = "id" | "mode" | "clock" | "complete" | "durationMs" | "command" | "startedAtMs" | "outcome";
+
+export interface DiffedRun extends Pick<Profile, RunFacts | "warnings"> {
   /** Of the functions that were compared. */
   calls: number;
 }
@@ -50,10 +56,6 @@ export interface ProfileDiff {
   regressions: FunctionDiff[];
 }
 
-export const MODE_NAMES = { survey: "a survey", narrowed: "a narrowed run", count: "a --count run" };
-
-const keyOf = ({ file, name }: FunctionLocation): string => `${file}\0${name}`;
-const isNarrowed = ({ mode, settings }: Profile): boolean => mode === "narrowed" || settings.narrowed === true;
 const sumOf = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
 /** Null for a function that was instrumented and never ran. */
@@ -98,6 +100,34 @@ function findRegressions(functions: FunctionDiff[], callsBefore: number, limitPe
   return functions.filter((fn) => (fn.status === "new" ? newFail : (fn.callsChangePercent ?? 0) > limitPercent));
 }
 
+/** Why a run's counts can't stand for its whole program, as the rest of a sentence about it. */
+function faultOf({ outcome, running, damaged }: Profile, allowExitCodes: number[]): string | undefined {
+  const isAllowed = outcome?.kind === "crashed" && allowExitCodes.some((code) => code === outcome.exitCode);
+  if (outcome && !endedWell(outcome) && !isAllowed) return explainOutcome(outcome);
+  if (!outcome && running) return "is still running.";
+  return damaged ? "has a damaged recording." : undefined;
+}
+
+/** A run that did less makes fewer calls, and would pass. As the first run, it would fail a sound second one. */
+function requireWhole(profile: Profile, side: string, allowExitCodes: number[]): void {
+  const isIdle = profile.functions.length === 0;
+  const fault = faultOf(profile, allowExitCodes) ?? (isIdle ? "is empty, as no call was recorded." : undefined);
+  if (!fault) return;
+  const code = profile.outcome?.kind === "crashed" && profile.outcome.exitCode;
+  const hint = code && !allowExitCodes.includes(code) ? ` If that status is normal, add --allow-exit ${code}.` : "";
+  throw new TickflameError(
+    `The gate can't judge by the ${side} run, ${profile.path}, which ${fault} Compare runs that ended normally.${hint}`,
+  );
+}
+
+function doubtOf(profile: Profile, allowExitCodes: number[]): string | undefined {
+  const { id, complete, outcome, running } = profile;
+  const fault = faultOf(profile, allowExitCodes);
+  if (complete) return fault && `Run ${id} ${fault} Its counts and times may be too low.`;
+  const unseen = outcome || running ? "" : ' Whether it was stopped or crashed is unknown; "tickflame run" can tell.';
+  return `Run ${id} is incomplete, so its counts and times may be too low.${fault ? ` It ${fault}` : unseen}`;
+}
+
 function warningsFor(before: Profile, after: Profile, notCompared: number): string[] {
   const warnings: string[] = [];
   if (before.path === after.path) {
@@ -107,6 +137,11 @@ function warningsFor(before: Profile, after: Profile, notCompared: number): stri
     warnings.push(
       `The first run is ${MODE_NAMES[before.mode]} and the second is ${MODE_NAMES[after.mode]}, so only calls are compared.`,
     );
+  } else if (before.mode !== "count" && clocksDiffer(before, after)) {
+    warnings.push(
+      `The first run is ${describeClock(before)} and the second is ${describeClock(after)}, so only calls are compared. ` +
+        "To compare times, give both the same --clock.",
+    );
   }
   if (notCompared > 0) {
     warnings.push(
@@ -114,16 +149,17 @@ function warningsFor(before: Profile, after: Profile, notCompared: number): stri
         "To compare everything, record both runs in the same way.",
     );
   }
-  for (const { id, complete } of [before, after]) {
-    if (!complete) warnings.push(`Run ${id} is incomplete, so its counts and times may be too low.`);
-  }
   return warnings;
 }
 
 export function diffProfiles(before: Profile, after: Profile, options: DiffOptions = {}): ProfileDiff {
-  const { maxCallsIncrease = null, ignore = [] } = options;
+  const { maxCallsIncrease = null, ignore = [], allowExitCodes = [] } = options;
   if (maxCallsIncrease !== null && !(maxCallsIncrease >= 0)) {
     throw new TickflameError(`maxCallsIncrease is ${maxCallsIncrease}. Give a number of percent, from 0.`);
+  }
+  if (maxCallsIncrease !== null) {
+    requireWhole(before, "first", allowExitCodes);
+    requireWhole(after, "second", allowExitCodes);
   }
   const ignored = parsePatterns(ignore, { origin: "ignore", root: after.root ?? undefined });
   const sides = [before, after].map((profile) => ({ narrowed: isNarrowed(profile), totals: totalsByKey(profile) }));
@@ -136,7 +172,8 @@ export function diffProfiles(before: Profile, after: Profile, options: DiffOptio
     else notCompared.push({ file: fn.file, name: fn.name });
   }
   // Self time includes callees that weren't timed, so it means something else when other functions were.
-  const timesComparable = before.mode === after.mode && before.mode !== "count" && notCompared.length === 0;
+  const timesComparable =
+    before.mode === after.mode && before.mode !== "count" && notCompared.length === 0 && !clocksDiffer(before, after);
   const totalsOf = (key: string): (FunctionTotals | null)[] => sides.map(({ totals }) => totals.get(key) ?? null);
   const functions = compared.map(([key, fn]) => compare(fn, totalsOf(key), timesComparable));
   functions.sort(
@@ -151,8 +188,10 @@ export function diffProfiles(before: Profile, after: Profile, options: DiffOptio
     );
   }
 
-  const describe = ({ id, mode, clock, complete, durationMs }: Profile, side: "before" | "after"): DiffedRun => {
-    return { id, mode, clock, complete, durationMs, calls: sumOf(functions.map((fn) => fn[side]?.calls ?? 0)) };
+  const describe = (profile: Profile, side: "before" | "after"): DiffedRun => {
+    const { id, mode, clock, complete, durationMs, command, startedAtMs, outcome, warnings } = profile;
+    const calls = sumOf(functions.map((fn) => fn[side]?.calls ?? 0));
+    return { id, mode, clock, complete, durationMs, calls, command, startedAtMs, outcome, warnings };
   };
   const first = describe(before, "before");
   return {
@@ -160,7 +199,10 @@ export function diffProfiles(before: Profile, after: Profile, options: DiffOptio
     before: first,
     after: describe(after, "after"),
     timesComparable,
-    warnings: warningsFor(before, after, notCompared.length),
+    warnings: [
+      ...warningsFor(before, after, notCompared.length),
+      ...[before, after].flatMap((run) => doubtOf(run, allowExitCodes) ?? []),
+    ],
     functions,
     notCompared,
     maxCallsIncrease,

@@ -1,9 +1,10 @@
 export * from "./model/index.ts";
 export { namedStacks } from "./allocation-stacks.ts";
 export { type Candidate, chooseCandidates } from "./candidate-rule.ts";
-export { type DiffOptions, diffProfiles, type FunctionDiff, MODE_NAMES, type ProfileDiff } from "./diff.ts";
-export { formatCandidateDebug, formatCandidateList } from "./formats/candidates.ts";
-export { streamChromeTrace } from "./formats/chrome.ts";
+export { clocksDiffer, describeClock, isNarrowed, MODE_NAMES } from "./comparable.ts";
+export { type DiffOptions, diffProfiles, type FunctionDiff, type ProfileDiff } from "./diff.ts";
+export { formatCandidateDebug, formatCandidateList, listOfCandidateDebug } from "./formats/candidates.ts";
+export { isChromeTrace, streamChromeTrace } from "./formats/chrome.ts";
 export type { FunctionGroup } from "./function-groups.ts";
 export {
   compilePatterns,

@@ -43,7 +43,10 @@ export interface ThreadRow extends ThreadIdentity {
 
 type RunFacts = "mode" | "clock" | "resolutionUs" | "complete" | "id" | "command" | "durationMs" | "overheadMs";
 
-export interface Report extends Pick<Profile, RunFacts | "running" | "warnings"> {
+export interface Report extends Pick<
+  Profile,
+  RunFacts | "running" | "damaged" | "startedAtMs" | "outcome" | "warnings"
+> {
   format: 1;
   functions: FunctionRow[];
   /** Only when grouped by file or package. */
@@ -122,8 +125,11 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
     resolutionUs,
     complete,
     running,
+    damaged: profile.damaged,
     id,
     command,
+    startedAtMs: profile.startedAtMs,
+    outcome: profile.outcome,
     durationMs,
     overheadMs,
     warnings,

@@ -66,6 +66,19 @@ export function readBytes(file: string): Uint8Array {
   }
 }
 
+/** The text of a file's first and last bytes, however large it is. */
+export function readEnds(file: string, length: number): [start: string, end: string] {
+  const descriptor = openSync(file, "r");
+  try {
+    const bytes = new Uint8Array(length);
+    const textAt = (position: number): string =>
+      new TextDecoder().decode(bytes.subarray(0, readSync(descriptor, bytes, 0, length, position)));
+    return [textAt(0), textAt(Math.max(fstatSync(descriptor).size - length, 0))];
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** Returns undefined if the small file is missing, or isn't JSON, as when another process is just creating it. */
 export function readJson<T>(file: string): T | undefined {
   try {

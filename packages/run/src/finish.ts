@@ -1,17 +1,19 @@
 // Writes an output folder's top-level files from one of its runs.
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import path from "node:path";
 import {
   type Candidate,
   chooseCandidates,
+  countOf,
   formatCandidateDebug,
   formatCandidateList,
   type Profile,
   streamChromeTrace,
 } from "@tickflame/profile";
-import { readJson, replaceFile, replaceText } from "./files.ts";
+import { readEnds, readJson, replaceFile, replaceText } from "./files.ts";
 import { FINISHED_FILE, listJournals, outDirOf } from "./folder.ts";
 import { openProfile } from "./open.ts";
+import { type EditedList, type Placement, placeTrace, writeLists } from "./top-level-files.ts";
 
 export interface FinishedRun {
   profile: Profile;
@@ -20,52 +22,82 @@ export interface FinishedRun {
   candidatesFile: string | null;
   debugFile: string | null;
   candidates: Candidate[];
+  /** What was done about the user's own files. These are among the profile's warnings too. */
+  notes: string[];
 }
 
-/** Changes when any thread saves more. */
-function stateOf(runPath: string): string {
-  const files = listJournals(runPath).flatMap((group) => group.map((file) => file.replace(/journal$/, "snapshot")));
-  return files.map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs).join();
+/** `finished.json`, which has neither member during an attempt. */
+interface FinishedMark {
+  saved?: string;
+  /** Release 0.1.0 stored file times, which a copy loses. So they only tell that it finished the run. */
+  state?: string;
+}
+
+/** A snapshot ends with its summary, which has the time of the checkpoint. */
+const SUMMARY_BYTES = 1024;
+
+/** Changes when any thread saves more, and not when the files are copied. */
+function digestSaved(runPath: string): string {
+  let hash = 0;
+  const journals = listJournals(runPath).flat();
+  for (const journal of journals) {
+    const snapshot = journal.replace(/journal$/, "snapshot");
+    const text = `${statSync(journal).size} ${existsSync(snapshot) ? readEnds(snapshot, SUMMARY_BYTES)[1] : ""}`;
+    for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) >>> 0;
+  }
+  return `${journals.length}-${hash}`;
 }
 
 export function needsFinishing(runPath: string): boolean {
-  return readJson<{ state: string }>(path.join(runPath, FINISHED_FILE))?.state !== stateOf(runPath);
+  const { saved, state } = readJson<FinishedMark>(path.join(runPath, FINISHED_FILE)) ?? {};
+  return state === undefined && saved !== digestSaved(runPath);
 }
 
-function listFiles(outDir: string, mode: "survey" | "narrowed"): [list: string, debug: string] {
-  const stem = path.join(outDir, mode === "survey" ? "candidates" : "candidates_subsequent");
-  return [`${stem}.txt`, `${stem}_debug.txt`];
+/**
+ * For a pass in which the program ran and had no function to record, so that an earlier list isn't taken for its own.
+ * Returns notes on the user's own files.
+ */
+export function emptyCandidateList(outDir: string, mode: "survey" | "narrowed"): string[] {
+  const notes: string[] = [];
+  writeLists(mode, ["", ""], "set aside", { outDir, notes });
+  return notes;
 }
 
-/** For a pass in which the program ran and had no function to record, so that an earlier list isn't taken for its own. */
-export function emptyCandidateList(outDir: string, mode: "survey" | "narrowed"): void {
-  for (const file of listFiles(outDir, mode)) replaceText(file, "");
-}
-
-export function writeTopLevelFiles(runPath: string, read: () => Profile): FinishedRun {
-  const outDir = outDirOf(runPath) ?? runPath;
-  // From here on, a process that ends finishes the run again by itself. A state that matches nothing says that this
-  // attempt hasn't succeeded yet.
+export function writeTopLevelFiles(runPath: string, read: () => Profile, edited: EditedList): FinishedRun {
+  const to: Placement = { outDir: outDirOf(runPath) ?? runPath, notes: [] };
+  // From here on, a process that ends finishes the run again by itself.
   const finishedFile = path.join(runPath, FINISHED_FILE);
   replaceText(finishedFile, "{}\n");
-  const state = stateOf(runPath);
+  const mark: FinishedMark = { saved: digestSaved(runPath) };
   const profile = read();
-  const traceFile = path.join(outDir, "trace.json");
-  const finished: FinishedRun = { profile, traceFile, candidatesFile: null, debugFile: null, candidates: [] };
-  if (profile.mode !== "count") {
-    const [listFile, debugFile] = listFiles(outDir, profile.mode);
-    finished.candidates = chooseCandidates(profile);
-    replaceText((finished.candidatesFile = listFile), formatCandidateList(finished.candidates));
-    replaceText((finished.debugFile = debugFile), formatCandidateDebug(profile, finished.candidates));
-  }
+  const candidates = profile.mode === "count" ? [] : chooseCandidates(profile);
+  const [candidatesFile, debugFile] =
+    profile.mode === "count"
+      ? [null, null]
+      : writeLists(
+          profile.mode,
+          [formatCandidateList(candidates), formatCandidateDebug(profile, candidates)],
+          edited,
+          to,
+        );
+  const traceFile = placeTrace(to);
   replaceFile(traceFile, (write) => streamChromeTrace(profile, write));
-  replaceText(finishedFile, `${JSON.stringify({ state })}\n`);
-  return finished;
+  replaceText(finishedFile, `${JSON.stringify(mark)}\n`);
+  profile.warnings.push(...to.notes);
+  return { profile, traceFile, candidatesFile, debugFile, candidates, notes: to.notes };
 }
 
-/** Returns undefined, and writes nothing, if no thread recorded anything. */
-export function finishRun(runPath: string): FinishedRun | undefined {
-  return listJournals(runPath).length === 0 ? undefined : writeTopLevelFiles(runPath, () => openProfile(runPath));
+/**
+ * Returns undefined, and writes nothing, if no thread recorded anything.
+ *
+ * @param edited Whoever makes a new run asks for a new list. Finishing a run again must not undo their editing of it.
+ */
+export function finishRun(
+  runPath: string,
+  edited: EditedList = existsSync(path.join(runPath, FINISHED_FILE)) ? "keep" : "set aside",
+): FinishedRun | undefined {
+  if (listJournals(runPath).length === 0) return undefined;
+  return writeTopLevelFiles(runPath, () => openProfile(runPath), edited);
 }
 
 /** The lines that tell a user what was written, with paths as seen from `folder`. */
@@ -74,12 +106,10 @@ export function describeFinished(
   folder: string,
 ): string[] {
   const show = (file: string): string => (file.startsWith(folder + path.sep) ? path.relative(folder, file) : file);
-  const counted = (count: number, noun: string): string =>
-    `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
   const calls = profile.functions.reduce((sum, fn) => sum + fn.calls, 0);
-  const recorded = `${counted(calls, "call")} of ${counted(profile.functions.length, "function")}`;
+  const recorded = `${countOf(calls, "call")} of ${countOf(profile.functions.length, "function")}`;
   const written = candidatesFile
-    ? `trace in ${show(traceFile)}, ${counted(candidates.length, "candidate")} in ${show(candidatesFile)}`
+    ? `trace in ${show(traceFile)}, ${countOf(candidates.length, "candidate")} in ${show(candidatesFile)}`
     : `counts in ${show(path.dirname(traceFile))}, for "tickflame report"`;
   return [...profile.warnings, `${recorded}; ${written}`];
 }

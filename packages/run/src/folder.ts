@@ -4,19 +4,8 @@ import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile";
 import { readVariable } from "./environment.ts";
-import { createText, readJson } from "./files.ts";
-import { identifyProcess, isAlive, type ProcessIdentity } from "./liveness.ts";
-
-export interface RunDescription {
-  command: string[];
-  root: string | null;
-}
-
-/** `run.json`. Whoever creates it owns the run, and finishes it. */
-export interface RunManifest extends RunDescription, ProcessIdentity {
-  format: 1;
-  startedAtMs: number;
-}
+import { createText } from "./files.ts";
+import { describeStoredRun } from "./manifest.ts";
 
 export interface Run {
   id: string;
@@ -24,7 +13,6 @@ export interface Run {
 }
 
 export const FINISHED_FILE = "finished.json";
-const MANIFEST_FILE = "run.json";
 
 export const DEFAULT_OUT_DIR = ".tickflame";
 
@@ -39,51 +27,21 @@ export function makeRunId(startedAtMs: number, suffix: string): string {
   return `${day}-${time.replace(".", "-")}-${suffix}`;
 }
 
-/** Makes the run's folder, for `ownerPid` to finish, if it isn't there. */
-export function joinRun(
-  outDir: string,
-  givenId: string,
-  description: RunDescription,
-  ownerPid: number = process.pid,
-): Run {
+const isUnused = (folder: string): boolean => !existsSync(folder) || readdirSync(folder).length === 0;
+
+export function makeRunFolder(outDir: string, givenId: string): Run {
   const id = givenId.replace(/[^\p{L}\p{N}_.-]|^\./gu, "_");
-  const runPath = path.resolve(outDir, "runs", id);
-  // An output folder that has the user's own files in it must not be hidden from git as a whole.
-  const ours = !existsSync(outDir) || readdirSync(outDir).length === 0;
+  const runs = path.resolve(outDir, "runs");
+  // A folder that has the user's own files in it must not be hidden from git.
+  const ours = [outDir, runs].find(isUnused);
+  const runPath = path.join(runs, id);
   mkdirSync(runPath, { recursive: true });
   const ignoresAll = "*\n";
   const ignored = statSync(path.join(outDir, ".gitignore"), { throwIfNoEntry: false })?.size === ignoresAll.length;
-  if (!ignored) createText(path.join(outDir, ours ? "" : "runs", ".gitignore"), ignoresAll);
-  const manifest: RunManifest = {
-    format: 1,
-    ...description,
-    startedAtMs: Date.now(),
-    ...identifyProcess(ownerPid),
-  };
-  createText(path.join(runPath, MANIFEST_FILE), `${JSON.stringify(manifest)}\n`);
+  if (!ignored && !existsSync(path.join(runs, ".gitignore"))) {
+    createText(path.join(ours ?? runPath, ".gitignore"), ignoresAll);
+  }
   return { id, path: runPath };
-}
-
-/** Starts a run that this process owns. Others join it through `TICKFLAME_OUT` and `TICKFLAME_RUN`. */
-export function startRun(outDir: string, description: RunDescription): Run {
-  return joinRun(outDir, makeRunId(Date.now(), Math.random().toString(36).slice(2, 6)), description);
-}
-
-export function readManifest(runPath: string): Partial<RunManifest> {
-  return readJson<RunManifest>(path.join(runPath, MANIFEST_FILE)) ?? {};
-}
-
-/** Whether another process has yet to finish this run. */
-export function isLeftToOwner(runPath: string): boolean {
-  const manifest = readManifest(runPath);
-  return manifest.pid !== process.pid && isAlive(manifest) && !existsSync(path.join(runPath, FINISHED_FILE));
-}
-
-/** The id of the run that a living process started by itself in this folder, and has yet to finish. */
-export function runStartedBy(outDir: string, pid: number): string | undefined {
-  const runs = path.join(outDir, "runs");
-  const ids = existsSync(runs) ? Array.from(readdirSync(runs)) : [];
-  return ids.find((id) => id.endsWith(`-${pid}`) && isLeftToOwner(path.join(runs, id)));
 }
 
 export function outDirOf(runPath: string): string | undefined {
@@ -91,16 +49,27 @@ export function outDirOf(runPath: string): string | undefined {
   return path.basename(runs) === "runs" ? path.dirname(runs) : undefined;
 }
 
-export function latestRun(outDir: string): string | undefined {
+/** Where the manifest is lost, the id tells, so that the run before isn't taken for the latest. */
+function startOf(runPath: string): number {
+  const time = /^(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)-(\d{3})-.*/;
+  const fromId = (): number => Date.parse(path.basename(runPath).replace(time, "$1-$2-$3T$4:$5:$6.$7Z"));
+  return Number(describeStoredRun(runPath).startedAtMs) || (time.test(path.basename(runPath)) && fromId()) || 0;
+}
+
+/** The folders of the runs, in the order that they started. */
+export function listRuns(outDir: string): string[] {
   const runs = path.join(outDir, "runs");
-  let latest: { runPath: string; startedAtMs: number } | undefined;
-  for (const name of Array.from(readdirSync(runs)).sort()) {
-    const runPath = path.join(runs, name);
-    if (!statSync(runPath, { throwIfNoEntry: false })?.isDirectory()) continue;
-    const startedAtMs = Number(readManifest(runPath).startedAtMs ?? 0);
-    if (!latest || startedAtMs >= latest.startedAtMs) latest = { runPath, startedAtMs };
-  }
-  return latest?.runPath;
+  return Array.from(existsSync(runs) ? readdirSync(runs) : [])
+    .sort()
+    .map((name) => path.join(runs, name))
+    .filter((runPath) => statSync(runPath, { throwIfNoEntry: false })?.isDirectory())
+    .map((runPath) => ({ runPath, startedAtMs: startOf(runPath) }))
+    .sort((a, b) => a.startedAtMs - b.startedAtMs)
+    .map(({ runPath }) => runPath);
+}
+
+export function latestRun(outDir: string): string | undefined {
+  return listRuns(outDir).at(-1);
 }
 
 /** Resolves what a user calls RUN: an output folder, one run's folder, or a recording in one file. */

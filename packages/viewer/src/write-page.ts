@@ -1,12 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
 import { messageOf, type Profile, TickflameError } from "@tickflame/profile";
-import { outDirOf } from "@tickflame/run";
+import { outDirOf, placeFile } from "@tickflame/run";
 
-/** Beside `trace.json`. A run that isn't in an output folder gets a page in the current one. */
-export function defaultPageFile(profile: Profile): string {
+const isOurPage = (start: string): boolean => /Content-Security-Policy[^]*<title>tickflame<\/title>/.test(start);
+
+/** Beside `trace.json`, and never over a page of the user's. A run that isn't in an output folder gets a page in the current one. */
+export function defaultPageFile(profile: Profile, onNote: (text: string) => void): string {
   const outDir = outDirOf(profile.path);
-  return outDir ? path.join(outDir, "view.html") : "tickflame-view.html";
+  const notes: string[] = [];
+  const file = placeFile(outDir ? "view.html" : "tickflame-view.html", isOurPage, { outDir: outDir ?? ".", notes });
+  for (const text of notes) onNote(text);
+  return file;
 }
 
 /** Makes the file's folder if need be, and returns its absolute path. */

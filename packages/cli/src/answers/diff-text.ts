@@ -59,7 +59,8 @@ function summaryOf({ before, after, timesComparable }: ProfileDiff): string {
   return timesComparable ? `${calls} Duration: ${formatMs(before.durationMs)} → ${formatMs(after.durationMs)}.` : calls;
 }
 
-function sectionsOf({ functions, regressions, maxCallsIncrease, timesComparable }: ProfileDiff): Section[] {
+function sectionsOf(diff: ProfileDiff): Section[] {
+  const { before, after, functions, regressions, maxCallsIncrease, timesComparable } = diff;
   const columns = [...CALL_COLUMNS, ...PLACE_COLUMNS];
   const failing = new Set(regressions);
   const changed = functions.filter((fn) => fn.status !== "same" && !failing.has(fn));
@@ -70,7 +71,9 @@ function sectionsOf({ functions, regressions, maxCallsIncrease, timesComparable 
   const timed = functions.filter((fn) => fn.selfMsChange);
   timed.sort((a, b) => Math.abs(b.selfMsChange!) - Math.abs(a.selfMsChange!));
   if (timesComparable && timed.length > 0) {
-    const title = "Self time (varies from run to run)";
+    // On the auto clock, only one of two runs may have grown hot enough to tick.
+    const clocks = before.clock === after.clock ? "" : `; ${before.clock} clock before, ${after.clock} clock after`;
+    const title = `Self time (varies from run to run${clocks})`;
     sections.push({ title, columns: [...TIME_COLUMNS, ...PLACE_COLUMNS], rows: timed });
   }
 
@@ -118,7 +121,8 @@ function markdownTable(columns: Column<FunctionDiff>[], rows: FunctionDiff[]): s
 }
 
 export function formatDiffMarkdown(diff: ProfileDiff, top: number): string {
-  const warnings = diff.warnings.map((text) => `> **Warning:** ${printable(text).replace(/[\\`*_[\]<&]/g, "\\$&")}`);
+  const texts = new Set([...diff.before.warnings, ...diff.after.warnings, ...diff.warnings]);
+  const warnings = [...texts].map((text) => `> **Warning:** ${printable(text).replace(/[\\`*_[\]<&]/g, "\\$&")}`);
   const sections = sectionsOf(diff).flatMap(({ title, columns, rows, whole }) => {
     if (rows.length === 0) return [`**${title}**`];
     const shown = whole ? rows : rows.slice(0, top);

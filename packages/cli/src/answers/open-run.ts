@@ -1,5 +1,7 @@
+import { shellWords } from "@tickflame/hosts/shell-words";
 import {
   countOf,
+  describeEnding,
   formatCount,
   formatMs,
   type FunctionPatterns,
@@ -14,6 +16,7 @@ import { readProfile } from "@tickflame/run";
 import { note } from "../text/print.ts";
 
 const THREADS_LISTED = 20;
+const COMMAND_CHARACTERS = 200;
 
 function readThreads(run: string | undefined, choices: string[]): Profile {
   const threads: ThreadIdentity[] = [];
@@ -47,8 +50,23 @@ export function patternsOf(texts: string[], origin: string, profiles: Profile[])
   return patterns;
 }
 
-/** One line that says what kind of run the figures come from. */
-export function describeRun(profile: Profile): string {
+/** In the reader's time zone. By hand, because `toLocaleString` is slow to load its data. */
+function formatDate(timeMs: number): string {
+  const date = new Date(timeMs);
+  const pad = (parts: number[]): string[] => parts.map((part) => String(part).padStart(2, "0"));
+  const day = pad([date.getFullYear(), date.getMonth() + 1, date.getDate()]).join("-");
+  return `${day} ${pad([date.getHours(), date.getMinutes(), date.getSeconds()]).join(":")}`;
+}
+
+function describeOrigin({ startedAtMs, command, outcome }: Profile): string {
+  const words = Array.from(shellWords(command));
+  const shown = words.slice(0, COMMAND_CHARACTERS).join("") + (words.length > COMMAND_CHARACTERS ? "…" : "");
+  const ending = outcome && outcome.kind !== "finished" ? `, and ${describeEnding(outcome)}` : "";
+  return `Started ${formatDate(startedAtMs)}${ending}${shown && `: ${shown}`}`;
+}
+
+/** Two lines: what kind of run the figures come from, and when and how it was made. */
+export function describeRun(profile: Profile): string[] {
   const { mode, clock, resolutionUs, functions, threads } = profile;
   const calls = functions.reduce((sum, fn) => sum + fn.calls, 0);
   const kind = { survey: "Survey", narrowed: "Narrowed run", count: "Count run" }[mode];
@@ -60,7 +78,7 @@ export function describeRun(profile: Profile): string {
   const counted = clock === null ? 0 : functions.filter((fn) => fn.totalMs === null).length;
   if (counted > 0) facts.push(`${formatCount(counted)} only counted`);
   if (!profile.complete) facts.push(profile.running ? "still running" : "incomplete");
-  return `${kind}, ${formatMs(profile.durationMs)}: ${facts.join(", ")}`;
+  return [`${kind}, ${formatMs(profile.durationMs)}: ${facts.join(", ")}`, describeOrigin(profile)];
 }
 
 /** For a run that isn't complete. */

@@ -138,9 +138,9 @@ function tableSections(report: Report, view: ReportView): string[] {
   return [formatTop(report.functions, { top, noun: "function", terminal }, format)];
 }
 
-export function formatReport(heading: string, report: Report, view: ReportView): string {
+export function formatReport(heading: string[], report: Report, view: ReportView): string {
   const { terminal } = view;
-  const head = [heading, ...(report.focus ? [describeFocus(report.focus)] : [])];
+  const head = [...heading, ...(report.focus ? [describeFocus(report.focus)] : [])];
   return [
     head.map((line) => prose(line, terminal)).join("\n"),
     ...tableSections(report, view),

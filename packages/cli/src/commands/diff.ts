@@ -8,6 +8,7 @@ import { terminalOf } from "../text/terminal.ts";
 
 interface Flags {
   maxCallsIncrease?: number;
+  allowExit?: number[];
   ignore?: string[];
   thread?: string[];
   top?: number;
@@ -23,10 +24,15 @@ function parsePercent(text: string): number {
   throw new InvalidArgumentError("It takes a number of percent from 0, as in 5 or 2.5.");
 }
 
+function parseStatuses(text: string, earlier: number[] = []): number[] {
+  if (!/^\d+(?:,\d+)*$/.test(text)) throw new InvalidArgumentError("It takes exit statuses, as in 1 or 1,124.");
+  return [...earlier, ...text.split(",").map(Number)];
+}
+
 function diff(beforeRun: string, afterRun: string, flags: Flags): void {
   const [before, after] = [beforeRun, afterRun].map((run) => openRun(run, flags));
   if (flags.ignore) patternsOf(flags.ignore, "--ignore", [after, before]);
-  const result = diffProfiles(before, after, flags);
+  const result = diffProfiles(before, after, { ...flags, allowExitCodes: flags.allowExit });
   for (const warning of result.warnings) note(`Warning: ${warning}`);
   if (result.regressions.length > 0) process.exitCode = 1;
   if (flags.json) printJson({ ...result, functions: result.functions.slice(0, flags.top) });
@@ -40,6 +46,7 @@ export function define(command: Command): void {
     .argument("<before>", "an output folder, meaning its latest run, or one run's folder")
     .argument("<after>", "the run to compare with it")
     .option("--max-calls-increase <percent>", "exit 1 if a function's calls grew by more than this", parsePercent)
+    .option("--allow-exit <status>", "an exit status that is normal for this program, and no crash", parseStatuses)
     .addOption(listOption("--ignore <file|name>", "leave these functions out; * is a wildcard"))
     .addOption(threadOption())
     .addOption(limitOption("--top <n>", `rows in a table, or all (default: ${DEFAULT_TOP}, and all with --json)`))

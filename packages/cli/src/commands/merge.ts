@@ -6,10 +6,11 @@ import { note, printJson } from "../text/print.ts";
 function merge(runs: string[], { out, json }: { out: string; json?: boolean }): void {
   if (out.trim() === "") throw new TickflameError("--out is empty. Name a folder for the merged run.");
   const merged = mergeRuns(runs, out);
-  const { profile, parts, notes } = merged;
-  for (const text of [...notes, `Merged ${countOf(parts.length, "run")} into ${out}.`]) note(text);
+  const { profile, parts, notesOnParts } = merged;
+  for (const text of [...notesOnParts, `Merged ${countOf(parts.length, "run")} into ${out}.`]) note(text);
   for (const text of describeFinished(merged, process.cwd())) note(text);
-  if (json) printJson({ format: 1, id: profile.id, path: profile.path, parts });
+  const { id, path, outcome, warnings } = profile;
+  if (json) printJson({ format: 1, id, path, parts, outcome, warnings });
 }
 
 export function define(command: Command): void {

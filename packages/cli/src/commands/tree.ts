@@ -29,7 +29,8 @@ function tree(run: string | undefined, flags: TreeFlags): void {
     root.children.length === 0
       ? prose(`No time was recorded${flags.focus ? " in the functions in focus" : ""}.`, terminal)
       : formatTree(rows, flags, (us) => formatMs(us / 1000), terminal);
-  print(`${prose(describeRun(profile), terminal)}\n\n${body}`);
+  const heading = describeRun(profile).map((line) => prose(line, terminal));
+  print(`${heading.join("\n")}\n\n${body}`);
 }
 
 export function define(command: Command): void {

@@ -63,7 +63,7 @@ async function view(run: string | undefined, flags: ViewFlags): Promise<void> {
   const sites = sources && project ? await findSites(project, sources.root) : [];
   // The built command and the page's assets are side by side in dist/.
   const html = renderPage(profile, { assetsFolder: path.join(__dirname, "viewer"), sources, sites });
-  const file = writePage(flags.out ?? defaultPageFile(profile), html);
+  const file = writePage(flags.out ?? defaultPageFile(profile, note), html);
   const bytes = Buffer.byteLength(html);
   const opened = flags.open && (await openInBrowser(file));
   note(`Wrote ${formatBytes(bytes)}. ${opened ? "Opening it in a browser." : "Open the file in any browser."}`);

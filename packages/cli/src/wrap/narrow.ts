@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { differentWork, type Pass, record, type Request } from "@tickflame/hosts";
-import { countOf, formatFunctionKey, formatMs } from "@tickflame/profile";
+import { countOf, formatCandidateList, formatMs } from "@tickflame/profile";
 import type { FinishedRun } from "@tickflame/run";
 import { note } from "../text/print.ts";
 import { instrumentedCount, printWarnings } from "./summary.ts";
@@ -27,8 +27,8 @@ function reopenStdin(): number | undefined {
 
 /** The list is a private copy, because another run may replace the output folder's while this one's processes start. */
 async function recordNarrowed(request: Request, { candidates, profile }: FinishedRun): Promise<Pass> {
-  const list = path.join(request.outDir, `candidates-${profile.id}.txt`);
-  fs.writeFileSync(list, candidates.map(({ fn }) => `${formatFunctionKey(fn)}\n`).join(""));
+  const list = path.join(profile.path, "next-pass.txt");
+  fs.writeFileSync(list, formatCandidateList(candidates));
   const stdin = reopenStdin();
   try {
     // Samples are for finding the candidates, which then get their true times.

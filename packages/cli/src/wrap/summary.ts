@@ -99,10 +99,11 @@ export function printSummary(request: Request, pass: Pass): void {
 }
 
 /** What `--json` prints of a pass: the keys of `report --json`, and how the command ended. */
-export function passAsJson({ ended, finished, reason, warnings }: Pass): object {
+export function passAsJson({ ended, outcome, finished, reason, warnings }: Pass): object {
   return {
     ...(finished ? makeReport(finished.profile) : { format: 1, functions: [] }),
     warnings,
+    outcome,
     recorded: finished !== undefined,
     reason: reason ?? null,
     exitCode: ended.status,

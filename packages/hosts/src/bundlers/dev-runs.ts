@@ -70,6 +70,7 @@ export class DevRuns {
   /** Under `tickflame run` there is one run, and the wrapper finishes it. */
   readonly #wrapperRun = isOn("wrapped") ? readVariable("run") : undefined;
   #current: { path: string; threads: number } | undefined;
+  readonly #told = new Set<string>();
   #lastPath: string | undefined;
   #timer: NodeJS.Timeout | undefined;
   #finishMs = 0;
@@ -137,7 +138,12 @@ export class DevRuns {
     if (!runPath || this.#wrapperRun || !fs.existsSync(runPath)) return;
     const startMs = performance.now();
     try {
-      if (latestRun(this.outDir) === runPath && needsFinishing(runPath)) finishRun(runPath);
+      // Every reload is a run, so a list that is being edited stays where it is.
+      const isDue = latestRun(this.outDir) === runPath && needsFinishing(runPath);
+      for (const text of (isDue && finishRun(runPath, "keep")?.notes) || []) {
+        if (!this.#told.has(text)) printNote(text);
+        this.#told.add(text);
+      }
     } catch (error) {
       printNote(`cannot finish the run in ${runPath}: ${messageOf(error)}`);
     }

@@ -1,16 +1,21 @@
 // One recorded run of a command: start the run, launch, finish.
 import fs from "node:fs";
 import path from "node:path";
-import { messageOf, type Profile } from "@tickflame/profile";
+import { messageOf, type Profile, type RunOutcome } from "@tickflame/profile";
 import {
   emptyCandidateList,
   findRoot,
   type FinishedRun,
   finishRun,
+  latestRun,
   type LoadEvent,
+  outcomeOfExit,
+  outcomeWithoutExit,
   readLoadLog,
   type Run,
+  type RunScope,
   startRun,
+  storeOutcome,
   toEnvironment,
   VARIABLES,
 } from "@tickflame/run";
@@ -31,6 +36,7 @@ export interface Request extends Pick<LaunchOptions, "stdin" | "stdoutToStderr">
 
 export interface Pass {
   ended: Ended;
+  outcome: RunOutcome;
   /** Undefined if nothing was recorded. */
   finished?: FinishedRun;
   /** Why nothing was. */
@@ -38,12 +44,17 @@ export interface Pass {
   warnings: string[];
 }
 
+interface Launched {
+  ended: Ended;
+  events: LoadEvent[];
+}
+
 /** In the output folder, which is known to be writable, but not in the run, which holds only journals. */
 function logFileOf({ outDir }: Request, id: string): string {
   return path.join(outDir, `loading-${id}.log`);
 }
 
-async function launchLogged(request: Request, id: string): Promise<{ ended: Ended; events: LoadEvent[] }> {
+async function launchLogged(request: Request, id: string): Promise<Launched> {
   const logFile = logFileOf(request, id);
   const env = { ...instrumentOnLoad(request.options, { outDir: request.outDir, id }), [VARIABLES.loadLog]: logFile };
   if (request.copies) Object.assign(env, toEnvironment({ copies: "1" }));
@@ -60,49 +71,91 @@ function hasContent({ functions, idleFunctions, copies, allocations }: Profile):
   return [functions, idleFunctions, copies, allocations].some(({ length }) => length > 0);
 }
 
-/** An empty folder would count as the latest run. */
-function removeIfEmpty(runPath: string): void {
-  const isEmpty = fs.existsSync(runPath) && fs.readdirSync(runPath).every((name) => name === "run.json");
-  if (isEmpty) fs.rmSync(runPath, { recursive: true });
-}
-
 /** With no options there is nothing to check, and start-up is spared the glob matcher. */
 async function checkSelection({ options, onNote }: Request): Promise<ResolvedSelection | undefined> {
   if (Object.keys(options).length === 0) return undefined;
   return (await import("@tickflame/transform/selection")).resolveSelection(options, { onNote });
 }
 
-/** Throws for a bad option or a command that cannot start. If only recording fails, the command still runs. */
+/** With no options, start-up is spared `node:crypto` too. */
+function scopeOf({ include = [], exclude = [] }: SelectionOptions, selection?: ResolvedSelection): RunScope {
+  const digest = (...sets: string[][]): string =>
+    process.getBuiltinModule("node:crypto").hash("sha256", JSON.stringify(sets.map((set) => [...new Set(set)].sort())));
+  const entries = selection?.patterns?.entries.map(({ text }) => text);
+  const globs = [include, exclude].map((given) => [given].flat());
+  return { list: entries ? digest(entries) : null, files: globs.flat().length > 0 ? digest(...globs) : "" };
+}
+
+function start({ outDir, command, options }: Request, scope?: RunScope): Run {
+  return startRun(outDir, { command, root: findRoot(options.root), supervised: true, scope });
+}
+
+/** After a bad option, so that the run before isn't taken for this one. With no run before, nothing is written. */
+function storeRefusal(request: Request, error: unknown): void {
+  try {
+    if (latestRun(request.outDir))
+      storeOutcome(start(request).path, outcomeWithoutExit("never started", messageOf(error)));
+  } catch {
+    // The option is what the user must hear of.
+  }
+}
+
+function conclude(
+  request: Request,
+  run: Run,
+  selection: ResolvedSelection | undefined,
+  { ended, events }: Launched,
+): Pass {
+  const outcome = outcomeOfExit({ exitCode: ended.status, signal: ended.signal }, ended.interruptedBy !== null);
+  storeOutcome(run.path, outcome);
+  const warnings = [...new Set(events.flatMap((event) => (event.kind === "warning" ? [event.text] : [])))];
+  let finished: FinishedRun | undefined;
+  try {
+    finished = finishRun(run.path);
+  } catch (error) {
+    return { ended, outcome, reason: `Cannot finish the run in ${run.path}: ${messageOf(error)}`, warnings };
+  }
+  const { functions = [], idleFunctions = [] } = finished?.profile ?? {};
+  const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
+  if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings([...functions, ...idleFunctions]));
+  warnings.push(...(finished?.profile.warnings ?? []));
+  if (finished && hasContent(finished.profile)) return { ended, outcome, finished, warnings };
+
+  const reason = whyNothingWasRecorded(events, request, ended);
+  const empty: RunOutcome = { ...outcome, kind: "empty", reason };
+  storeOutcome(run.path, empty);
+  const mode = selection?.settings.mode ?? "survey";
+  if (loadedProgram && !finished && mode !== "count") warnings.push(...emptyCandidateList(request.outDir, mode));
+  return { ended, outcome: empty, reason, warnings };
+}
+
+/**
+ * Throws for a bad option or a command that cannot start. If only recording fails, the command still runs. Whatever
+ * happens, the run stays as the folder's latest, and says what became of it.
+ */
 export async function record(request: Request): Promise<Pass> {
   const { command, outDir } = request;
-  const selection = await checkSelection(request);
+  const selection = await checkSelection(request).catch((error: unknown) => {
+    storeRefusal(request, error);
+    throw error;
+  });
   let run: Run;
   try {
-    run = startRun(outDir, { command, root: findRoot(request.options.root) });
+    run = start(request, scopeOf(request.options, selection));
     fs.writeFileSync(logFileOf(request, run.id), "");
   } catch (error) {
     const reason = `Cannot write to ${outDir} (${messageOf(error)}). Choose another folder with --out.`;
-    return { ended: await (request.launch ?? launch)(command, request), reason, warnings: [] };
+    const ended = await (request.launch ?? launch)(command, request);
+    return {
+      ended,
+      outcome: { kind: "empty", exitCode: ended.status, signal: ended.signal, reason },
+      reason,
+      warnings: [],
+    };
   }
-
-  try {
-    const { ended, events } = await launchLogged(request, run.id);
-    const warnings = [...new Set(events.flatMap((event) => (event.kind === "warning" ? [event.text] : [])))];
-    let finished: FinishedRun | undefined;
-    try {
-      finished = finishRun(run.path);
-    } catch (error) {
-      return { ended, reason: `Cannot finish the run in ${run.path}: ${messageOf(error)}`, warnings };
-    }
-    const { functions = [], idleFunctions = [] } = finished?.profile ?? {};
-    const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
-    if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings([...functions, ...idleFunctions]));
-    warnings.push(...(finished?.profile.warnings ?? []));
-    if (finished && hasContent(finished.profile)) return { ended, finished, warnings };
-    const mode = selection?.settings.mode ?? "survey";
-    if (loadedProgram && !finished && mode !== "count") emptyCandidateList(outDir, mode);
-    return { ended, reason: whyNothingWasRecorded(events, request, ended), warnings };
-  } finally {
-    removeIfEmpty(run.path);
-  }
+  const launched = await launchLogged(request, run.id).catch((error: unknown) => {
+    storeOutcome(run.path, outcomeWithoutExit("never started", messageOf(error)));
+    throw error;
+  });
+  return conclude(request, run, selection, launched);
 }

@@ -5,7 +5,7 @@ import path from "node:path";
 import { readVariable, replaceText } from "@tickflame/run";
 import { withPreload } from "../environment.ts";
 
-const { mkdirSync } = fs;
+const { existsSync, mkdirSync, readdirSync, readFileSync } = fs;
 
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -20,14 +20,24 @@ exec node "$@"
 `;
 }
 
+/** A user's folder of that name is neither written to nor put on the PATH. */
+function isOurFolder(folder: string): boolean {
+  const isOurs = (name: string): boolean =>
+    name === "node"
+      ? readFileSync(path.join(folder, name), "utf8").startsWith("#!/bin/sh\nshim=")
+      : /^node(?:-\d+|\.[\w-]+\.tmp)$/.test(name);
+  return !existsSync(folder) || readdirSync(folder).every(isOurs);
+}
+
 /** The environment for a command. It has the stand-in only if the command's words set `NODE_OPTIONS`. */
 export function withNodeShim(env: NodeJS.ProcessEnv, words: unknown[], preload: string): NodeJS.ProcessEnv {
   const { PATH } = env;
   const outDir = readVariable("out", env);
   const setsOptions = words.some((word) => String(word).includes("NODE_OPTIONS="));
   if (!setsOptions || !PATH || !outDir || outDir.includes(":") || process.platform === "win32") return env;
-  const folder = path.join(outDir, "node-shim");
   try {
+    let folder = path.join(outDir, "node-shim");
+    while (!isOurFolder(folder)) folder += ".tickflame";
     mkdirSync(folder, { recursive: true });
     replaceText(path.join(folder, "node"), shimText(folder, preload), 0o755);
     return { ...env, PATH: `${folder}:${PATH}` };

@@ -6,6 +6,7 @@ import { isMainThread, parentPort } from "node:worker_threads";
 import { messageOf, TickflameError } from "@tickflame/profile";
 import { chooseRunId, findRoot, givenOutDir, isLauncher, readVariable, say, setVariables } from "@tickflame/run";
 import { NEEDS_COMPILING, optionsFromEnvironment, optionsToVariables, withPreload } from "../environment.ts";
+import { announceProgram } from "./announce.ts";
 import { followChildren } from "./children.ts";
 import { hookImports } from "./hook-imports.ts";
 import { hookRequire } from "./hook-require.ts";
@@ -55,6 +56,7 @@ function install(isFirst: boolean): void {
   const runtime = readVariable("instrument") === "0" ? undefined : defineRuntime();
   const loader = createLoader({ wantsSourceMaps: sourceMapsAreOn, isFirst, untimed: runtime?.untimed1 });
   loader.log.first({ kind: "started" });
+  if (runtime) announceProgram(entry);
   // As under tsx, stack traces show the TypeScript.
   if (loader.typescript) process.setSourceMapsEnabled(true);
   hookRequire(loader, hookImports(loader));

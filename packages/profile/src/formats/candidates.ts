@@ -16,3 +16,14 @@ export function formatCandidateDebug(profile: Profile, candidates: Candidate[]):
   });
   return `# Rule: a mean of ${thresholdUs} us or more per outermost call, less the probes inside it${budget}.\n${lines.join("")}`;
 }
+
+const DEBUG_LINE = /^(.*)\tcount=\d+(?:\t\w+=-?[\d.]+ms){4}\treason=[a-z ]+(?:, uncertain)?$/s;
+
+/** The list that was written with a debug file, or undefined if the text is no debug file. It is empty after an empty run. */
+export function listOfCandidateDebug(text: string): { list: string; isIntact: boolean } | undefined {
+  if (text === "") return { list: "", isIntact: true };
+  if (!text.startsWith("# Rule: a mean of ")) return undefined;
+  const lines = text.split("\n").slice(1);
+  const keys = lines.flatMap((line) => DEBUG_LINE.exec(line)?.[1] ?? []);
+  return { list: keys.map((key) => `${key}\n`).join(""), isIntact: keys.length === lines.length - 1 && !lines.at(-1) };
+}

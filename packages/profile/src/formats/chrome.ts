@@ -183,3 +183,8 @@ export function streamChromeTrace(profile: Profile, write: (chunk: Uint8Array) =
   out.text(`${isEmpty ? "" : "}"}\n],"displayTimeUnit":"ms","otherData":${otherData}}\n`);
   out.flush();
 }
+
+/** Whether a file that starts and ends so was written by `streamChromeTrace`, of this release or an earlier one. */
+export function isChromeTrace(start: string, end: string): boolean {
+  return start.startsWith('{"traceEvents":[\n') && /"otherData":\{"mode":.*"sliceThresholdUs":.*\}\}\n$/.test(end);
+}

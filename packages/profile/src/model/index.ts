@@ -3,6 +3,7 @@ export { bottomUp, type CallNode, topDown, walkTree } from "./call-tree.ts";
 export { messageOf, TickflameError } from "./error.ts";
 export { formatFunctionKey } from "./function-key.ts";
 export * from "./names-table.ts";
+export { describeEnding, endedWell, explainOutcome, type RunOutcome } from "./outcome.ts";
 export { allocationPaths, type Frame, type PathTable, TIME_CUT_NAME, timePaths } from "./path-table.ts";
 export { printable } from "./printable.ts";
 export {

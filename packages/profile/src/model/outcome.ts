@@ -1,5 +1,41 @@
-/** How the command of a run ended, where its owner saw that. */
+// What became of a run's command, and whether its counts stand for the whole program.
+
 export interface RunOutcome {
+  /**
+   * - `finished`: it exited with status 0.
+   * - `stopped`: it was asked to stop, as by Ctrl-C.
+   * - `crashed`: any other status or signal.
+   * - `unfinished`: its end should have been stored and wasn't, as when the wrapper is killed.
+   * - `empty`: it ran, however it ended, and nothing was recorded.
+   */
+  kind: "finished" | "stopped" | "crashed" | "unfinished" | "empty" | "never started";
   exitCode: number | null;
   signal: string | null;
+  /** Whole sentences, where the other members don't tell why. */
+  reason: string | null;
+}
+
+const VERBS: Record<RunOutcome["kind"], string> = {
+  finished: "finished",
+  stopped: "was stopped",
+  crashed: "crashed",
+  unfinished: "is unfinished",
+  empty: "is empty, as nothing was recorded",
+  "never started": "never started",
+};
+
+/** What follows a run's name in a sentence: `crashed (exit status 1)`. */
+export function describeEnding({ kind, exitCode, signal }: RunOutcome): string {
+  const how = signal ?? (exitCode ? `exit status ${exitCode}` : null);
+  return how ? `${VERBS[kind]} (${how})` : VERBS[kind];
+}
+
+/** The same to the end of the sentence, and then the reason. */
+export function explainOutcome(outcome: RunOutcome): string {
+  return `${describeEnding(outcome)}.${outcome.reason ? ` ${outcome.reason}` : ""}`;
+}
+
+/** Whether the command ended as it was meant to. */
+export function endedWell({ kind }: RunOutcome): boolean {
+  return kind === "finished" || kind === "stopped";
 }

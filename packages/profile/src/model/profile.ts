@@ -23,6 +23,8 @@ export interface Profile {
   resolutionUs: number | null;
   /** False if a thread ended without its last checkpoint, or is still running. */
   complete: boolean;
+  /** True if some of what was saved could not be read back. */
+  damaged: boolean;
   /** True if a process of the run is still alive. */
   running: boolean;
   /** The calibrated cost of one call's probes on the exact clock. */

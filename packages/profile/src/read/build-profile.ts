@@ -197,6 +197,7 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
     clock,
     resolutionUs: clock === null ? null : Math.round(tickUs) || (clock === "sample" ? SAMPLE_US : exactUs),
     complete: !lostThreads && threads.every(({ complete }) => complete),
+    damaged: lostThreads || names.some(({ journal, hasGaps }) => (journal.torn || hasGaps) && !alive(journal)),
     running: everyThread.some(({ journal }) => alive(journal)),
     exactCallUs: largest(summaries.map(({ exactCallUs }) => exactCallUs)),
     overheadMs: summaries.reduce((sum, { overheadUs }) => sum + overheadUs, 0) / 1000,

@@ -1,0 +1,82 @@
+// `run.json`: what a run is, who owns it, and how it ended.
+import { existsSync } from "node:fs";
+import path from "node:path";
+import type { RunOutcome } from "@tickflame/profile";
+import { createText, readJson, replaceText } from "./files.ts";
+import { identifyProcess, type ProcessIdentity } from "./liveness.ts";
+
+/** Digests of what chose the functions to record. They are only compared. */
+export interface RunScope {
+  /** Of the entries of the lists, or null if nothing narrowed the run. */
+  list: string | null;
+  /** Of `include` and `exclude`. */
+  files: string;
+}
+
+export interface RunDescription {
+  command: string[];
+  root: string | null;
+  /** The owner outlives the command and stores its outcome, so a run that has none was cut off. */
+  supervised?: true;
+  scope?: RunScope;
+  /** What every reader of the run must be told. */
+  warnings?: string[];
+}
+
+/** Whoever creates it owns the run, and finishes it. Only the owner changes it. */
+export interface RunManifest extends RunDescription, ProcessIdentity {
+  format: 1;
+  startedAtMs: number;
+  /** The owner's parent, whose other children may share the run. */
+  parentPid?: number;
+  /** Null in a merge of runs whose ends nobody saw. */
+  outcome?: RunOutcome | null;
+}
+
+const MANIFEST_FILE = "run.json";
+/** Stands in for the manifest until a process records something, and so becomes the owner. */
+const ANNOUNCEMENT_FILE = "announced.json";
+
+function create(file: string, description: RunDescription, pid: number): void {
+  const parentPid = pid === process.pid ? process.ppid : undefined;
+  const manifest: RunManifest = {
+    format: 1,
+    ...description,
+    startedAtMs: Date.now(),
+    ...identifyProcess(pid),
+    parentPid,
+  };
+  createText(file, `${JSON.stringify(manifest)}\n`);
+}
+
+/** Does nothing if the run has an owner. */
+export function createManifest(runPath: string, description: RunDescription, ownerPid: number): void {
+  create(path.join(runPath, MANIFEST_FILE), description, ownerPid);
+}
+
+export function createAnnouncement(runPath: string, description: RunDescription): void {
+  create(path.join(runPath, ANNOUNCEMENT_FILE), description, process.pid);
+}
+
+/** Empty if the run has no owner, or the file is damaged. */
+export function readManifest(runPath: string): Partial<RunManifest> {
+  return readJson<RunManifest>(path.join(runPath, MANIFEST_FILE)) ?? {};
+}
+
+/** The manifest, or else the announcement. */
+export function describeStoredRun(runPath: string): Partial<RunManifest> {
+  const manifest = readManifest(runPath);
+  return manifest.format ? manifest : (readJson<RunManifest>(path.join(runPath, ANNOUNCEMENT_FILE)) ?? {});
+}
+
+export function hasDamagedManifest(runPath: string): boolean {
+  return existsSync(path.join(runPath, MANIFEST_FILE)) && readManifest(runPath).format === undefined;
+}
+
+export function updateManifest(runPath: string, changes: Partial<RunManifest>): void {
+  const manifest = readManifest(runPath);
+  // The program may have deleted the folder.
+  if (!manifest.format) return;
+  const text = JSON.stringify({ ...manifest, ...changes });
+  if (text !== JSON.stringify(manifest)) replaceText(path.join(runPath, MANIFEST_FILE), `${text}\n`);
+}
