@@ -7,6 +7,7 @@ import { makeProject, nodeBinary, type Project, repo } from "../support/project.
 import { callsIn } from "../support/record.ts";
 
 const NOTHING = /nothing was recorded.*/;
+const isNode20 = execFileSync(nodeBinary, ["-v"]).includes("v20.");
 
 async function run(project: Project, ...args: string[]) {
   const result = await project.tickflame(["run", "--include", "src", "--", "node", ...args]);
@@ -129,10 +130,19 @@ test("an import after fs.promises.readFile was wrapped is recorded, or on an old
   });
   const { stdout, stderr, warnings } = await run(project, "main.mjs");
   expect(stdout).toBe("3\n");
-  if (execFileSync(nodeBinary, ["-v"]).includes("v20.") || warnings.length > 0) {
+  if (isNode20 || warnings.length > 0) {
     expect(warnings).toEqual([expect.stringMatching(/wrapped fs\.promises\.readFile.*tickflame instrument/)]);
     expect(NOTHING.exec(stderr)?.[0]).toContain("tickflame instrument");
   } else {
     expect(callsIn(project)).toEqual({ "src/sum.mjs|sum": 1 });
   }
+});
+
+test.runIf(isNode20)("a hooks thread that Node refuses leaves the program running, with a way out", async () => {
+  const project = makeProject({ "main.mjs": `console.log("ran");` });
+  project.link("tickflame");
+  const withoutWorkers = ["--experimental-permission", "--allow-fs-read=*", "--allow-fs-write=*"];
+  const { stdout, stderr } = await project.node([...withoutWorkers, "--import", "tickflame/register", "main.mjs"]);
+  expect(stdout).toBe("ran\n");
+  expect(stderr).toMatch(/Node refused the hooks.*tickflame instrument/);
 });
