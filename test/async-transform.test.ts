@@ -6,34 +6,41 @@ import { describe, expect, test } from "vitest";
 import { checkRecording } from "./support/check-trace.ts";
 import { EMITTERS, instrumentedProject } from "./support/emitters.ts";
 import { makeProject, repo } from "./support/project.ts";
+import { expectBetween } from "./support/timing.ts";
 
 const require = createRequire(path.join(repo, "package.json"));
 
 describe.each(EMITTERS)("the %s emitter", (emitter) => {
   test("keeps the running time of concurrent calls apart from their waiting time", async () => {
     const main = `
-      const measured = { runningMs: 0, waitingMs: 0 };
-      async function request(delayMs) {
+      const took = { running: 0, leastWaiting: 0, mostWaiting: 0, whole: 0 };
+      async function request(timer) {
         const start = performance.now();
         while (performance.now() < start + 20);
         const middle = performance.now();
-        await new Promise((resolve) => setTimeout(resolve, delayMs));
-        measured.runningMs += middle - start;
-        measured.waitingMs += performance.now() - middle;
+        await timer;
+        took.running += middle - start;
+        took.mostWaiting += performance.now() - middle;
       }
-      await Promise.all([request(100), request(100), request(100)]);
-      console.log(JSON.stringify(measured));`;
+      await Promise.all([100, 100, 100].map(async (delayMs) => {
+        const timer = new Promise((resolve) => setTimeout(resolve, delayMs)).then(() => performance.now());
+        const called = performance.now(), call = request(timer), returned = performance.now();
+        await call;
+        took.whole += performance.now() - called;
+        const woken = await timer;
+        took.leastWaiting += woken - returned;
+      }));
+      console.log(JSON.stringify(took));`;
     const project = instrumentedProject(emitter, { "main.mjs": main });
-    const { runningMs, waitingMs } = JSON.parse((await project.node(["main.mjs"])).stdout);
+    const took = JSON.parse((await project.node(["main.mjs"])).stdout);
     const profile = checkRecording(project.path(".tickflame"));
     const request = profile.functions.find(({ name }) => name === "request")!;
     expect(request).toMatchObject({ calls: 3, outermostCalls: 3, resumes: 3 });
-    expect(request.totalMs).toBeGreaterThanOrEqual(59);
-    expect(request.waitMs).toBeGreaterThanOrEqual(290);
-    // The program's own readings bound the figures, so that a busy machine can't fail the test.
-    expect(request.totalMs).toBeLessThan(runningMs + waitingMs / 2);
-    expect(request.waitMs).toBeLessThan(waitingMs + 1);
-    expect(profile.waits).toMatchObject([{ file: "main.mjs", line: 7, count: 3, pending: 0 }]);
+    expectBetween(request.totalMs, took.running, took.whole - took.leastWaiting);
+    expectBetween(request.waitMs, took.leastWaiting, took.mostWaiting);
+    expect(profile.waits.filter(({ functionId }) => functionId === request.id)).toMatchObject([
+      { file: "main.mjs", line: 7, count: 3, pending: 0 },
+    ]);
   });
 
   test("leaves the stack for every disposal of `await using`, on the same microtask turns", async () => {

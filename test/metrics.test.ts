@@ -92,6 +92,20 @@ describe("the command", () => {
     expect(await lines("--by", "function")).toContain("   2 1 1 50.0% 1 yes spare main.js:3");
   });
 
+  test("warns of a narrowed recording, and of one that the source has moved on from", async () => {
+    const edited = makeProject({
+      "package.json": '{ "main": "main.js" }',
+      "jsconfig.json": '{ "compilerOptions": { "lib": ["es2022"] } }',
+      "main.js": "function before() { return 1; } before();",
+    });
+    await recordRun(edited, ".tickflame", ["--only", "*|before"]);
+    edited.write({ "main.js": "function after() { return 1; } after();" });
+    expect((await metricsOf(edited, "--profile", ".tickflame")).warnings).toEqual([
+      expect.stringMatching(/source has changed.*main\.js\|before/),
+      expect.stringContaining("narrowed run"),
+    ]);
+  });
+
   test("names a bad flag", async () => {
     const wrongMetric = await project.tickflame(["metrics", "--sites", "slow"]);
     expect(wrongMetric).toMatchObject({ status: 2, stderr: expect.stringMatching(/'slow'.*virtual/) });

@@ -85,6 +85,24 @@ describe("candidate lists", () => {
     expect(resolve(options).cacheKey).not.toBe(selection.cacheKey);
   });
 
+  test("every setting is in the cache key", () => {
+    const options = [
+      {},
+      { count: true },
+      { clock: "tick" },
+      { allocations: "A" },
+      { thresholdUs: 1 },
+      { exclude: "a" },
+    ];
+    expect(new Set(options.map((each) => resolve(each).cacheKey)).size).toBe(options.length);
+  });
+
+  test("of many entries that match nothing, the first are named and the rest counted", () => {
+    const only = Array.from({ length: 24 }, (_, index) => `a.js|f${index}`);
+    const warnings = resolve({ only }).warnings([{ file: "a.js", name: "f0" }]);
+    expect(warnings.slice(19)).toEqual([expect.stringContaining("f20"), expect.stringContaining("3 more entries")]);
+  });
+
   test("allocations need every function, even in a narrowed run", () => {
     const selection = resolve({ only: "a.js|f", allocations: "A, B" });
     expect(selection.settings).toEqual({ mode: "narrowed", allocations: ["A", "B"] });

@@ -45,6 +45,24 @@ describe.concurrent("diff", () => {
     expect((await gate("first", "quadratic", "--ignore", "*|same")).status).toBe(0);
   });
 
+  test("the largest changes come first, and a change in time is the second less the first", async () => {
+    const { functions } = await json(project, "diff", "first", "quadratic");
+    expect(functions.map((fn: any) => fn.callsChange).slice(0, 2)).toEqual([9900, -100]);
+    for (const { before, after, selfMsChange, totalMsChange } of functions) {
+      expect(selfMsChange).toBeCloseTo((after?.selfMs ?? 0) - (before?.selfMs ?? 0), 2);
+      expect(totalMsChange).toBeCloseTo((after?.totalMs ?? 0) - (before?.totalMs ?? 0), 2);
+    }
+  });
+
+  test("a run against itself gets a warning", () => {
+    expect(diffProfiles(first, first).warnings).toEqual([expect.stringContaining("Both sides are run")]);
+  });
+
+  test("a gate with nothing to check doesn't pass", async () => {
+    const result = await gate("first", "again", "--ignore", "*|*");
+    expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining("nothing to check") });
+  });
+
   test("Markdown keeps a name as text, and nothing fails without a gate", async () => {
     const markdown = await text(project, "diff", "first", "quadratic", "--markdown");
     expect(markdown).toContain("| 100 | 10,000 | ×100 | `same` | `main.js:1` |");
@@ -90,7 +108,7 @@ describe.concurrent("diff", () => {
 describe.concurrent("merge", () => {
   const callsOf = async (run: string) => byName((await json(project, "report", run)).functions).same.calls;
 
-  test("counts add up, also in a merge of a merge, and the originals can go", async () => {
+  test("counts of the latest runs add up, also in a merge of a merge, and the originals can go", async () => {
     fs.cpSync(project.path("quadratic"), project.path("from another machine"), { recursive: true });
     await text(project, "merge", "first", "from another machine", "--out", "both");
     fs.rmSync(project.path("from another machine"), { recursive: true });
@@ -102,6 +120,7 @@ describe.concurrent("merge", () => {
     expect(await callsOf("both")).toBe(10_200);
     const twice = await project.tickflame(["merge", "both", "first", "--out", "twice"]);
     expect(twice).toMatchObject({ status: 0, stderr: expect.stringContaining("counted once") });
+    expect(twice.stderr).toContain("Only the latest of the 2 runs in both");
     expect(await callsOf("twice")).toBe(10_200);
   });
 

@@ -127,6 +127,9 @@ describe.concurrent("an export has the report's totals", () => {
     const threads = [...model.parsedTrace(0)!.data.Renderer.processes.values()].flatMap((each) => [
       ...each.threads.values(),
     ]);
+    expect(threads.map(({ name }) => name)).toEqual(
+      expect.arrayContaining(["main", expect.stringMatching(/^worker \d+ \(worker\.js\)$/)]),
+    );
     const roots = threads.flatMap((thread) => [...(thread.tree?.roots ?? [])]);
     const weights = treeWeights(roots, ({ entry, selfTime }) => ({
       name: entry.name,

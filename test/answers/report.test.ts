@@ -1,3 +1,4 @@
+import { makeReport } from "@tickflame/profile";
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { cli, makeProject, nodeBinary } from "../support/project.ts";
@@ -49,6 +50,7 @@ describe.concurrent("report", () => {
     const table = await text(project, "report", "--sort", "calls", "--top", "1");
     expect(table).toMatch(/calls +self +total +mean .*max .*function +file\n +7 .* work +worker\.js:1\n/);
     expect(table).toContain(`${report.functions.length - 1} more functions`);
+    expect((await json(project, "report", "--top", "2")).functions).toEqual(report.functions.slice(0, 2));
   });
 
   test("a name is text, and the table fits the terminal", async () => {
@@ -71,8 +73,9 @@ describe.concurrent("report", () => {
     expect(groups).toEqual([{ ...focus, name: "@shop/lib", calls: 6, functions: 2 }]);
   });
 
-  test("a focus includes its callees' time", async () => {
-    const { focus } = await json(project, "report", "--focus", "*|query,*|down");
+  test("a focus includes its callees' time, and no other function's waits or copies", async () => {
+    const { focus, waits, copies } = await json(project, "report", "--focus", "*|query,*|down");
+    expect([waits, copies]).toEqual([[], []]);
     expect(focus.totalMs).toBeCloseTo(functions.query.totalMs + functions.down.totalMs, 2);
   });
 
@@ -84,9 +87,32 @@ describe.concurrent("report", () => {
     expect(stderr).toMatch(/--thread 99 matches no thread.*\n.*:\d\)\n.*:\d\)\n$/);
   });
 
+  test("--threads gives each thread's running time", async () => {
+    const allMs = report.functions.reduce((sum: number, fn: any) => sum + fn.selfMs, 0);
+    const expected = [allMs - functions.work.selfMs, functions.work.selfMs];
+    expect(report.threads).toMatchObject(expected.map((ms) => ({ runningMs: expect.closeTo(ms, 1) })));
+    expect(await text(project, "report", "--threads")).toMatch(/:0 .* main +main\.js\n.* worker \d+ \(worker\.js\)/);
+  });
+
+  test("a time that is over half overhead is flagged", () => {
+    const profile = checkRecording(project.path(".tickflame"));
+    const probed = [5, 5.1].map((overheadMs, id) => ({
+      ...profile.functions[0],
+      id,
+      name: `${id}`,
+      totalMs: 10,
+      overheadMs,
+    }));
+    const made = makeReport({ ...profile, functions: probed, waits: [], copies: [] }, { sort: "name" });
+    expect(made.functions.map((fn) => fn.mostlyOverhead)).toEqual([false, true]);
+  });
+
   test("--waits ranks await sites, and shows what is pending", async () => {
     expect(report.waits[0]).toMatchObject({ name: "slow", file: "main.js", line: 5, count: 2, pending: 0 });
-    expect(report.waits[0].totalMs).toBeGreaterThan(100);
+    const { totalMs, meanMs } = report.waits[0];
+    expect([totalMs + report.waits[1].totalMs, meanMs]).toEqual(
+      [functions.slow.waitMs, totalMs / 2].map((ms) => expect.closeTo(ms, 2)),
+    );
     expect(byName(report.waits).never).toMatchObject({ count: 0, pending: 1, maxMs: null });
     expect(await text(project, "report", "--waits")).toMatch(/main\.js:5 +slow\n[^]* 1 +main\.js:8 +never/);
   });
@@ -163,6 +189,19 @@ describe.concurrent("tree", () => {
     expect(callers.sort()).toEqual(["down", "main", "query"]);
     const down = nodes.find((node: any) => node.name === "down" && node.depth === 1);
     expect(down.inclusiveMs).toBeCloseTo(functions.down.totalMs, 2);
+  });
+
+  test("--top keeps the heaviest of the outermost functions", async () => {
+    const { nodes } = await json(project, "tree", "--top", "1");
+    expect(nodes.filter((node: any) => node.depth === 1)).toHaveLength(1);
+    expect(nodes[0].name).toBe(report.functions.toSorted((a: any, b: any) => b.totalMs - a.totalMs)[0].name);
+  });
+
+  test("--min takes a share of the whole", async () => {
+    const all = await json(project, "tree");
+    const names = (nodes: any[]) => nodes.map(({ name }) => name);
+    const heavy = all.nodes.filter((node: any) => node.inclusiveMs >= all.totalMs * 0.3);
+    expect(names((await json(project, "tree", "--min", "30%")).nodes)).toEqual(names(heavy));
   });
 
   test("--min hides light nodes", async () => {

@@ -109,6 +109,11 @@ test("--rule t-test, --strict and --class", async () => {
   expect(result.warnings).toEqual(["--class Typo matches no class in the program."]);
 });
 
+test("exits with 0 for no leak", async () => {
+  const result = await leaks(makeProject({ "main.cjs": CHANGES }), ["--", "main.cjs"]);
+  expect(result).toMatchObject({ status: 0, leaks: [], checkpoints: 8 });
+});
+
 test("--every watches a server, and stops it and its children though they ignore SIGTERM", async () => {
   const project = makeProject({
     "server.cjs": `class Session {}

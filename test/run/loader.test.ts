@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { makeProject, nodeBinary, repo } from "../support/project.ts";
 import { stripsTypes, tsxCli } from "../support/node.ts";
-import { callsIn } from "../support/record.ts";
+import { callsIn, recordingOf, recordRun } from "../support/record.ts";
 
 const MIXED = {
   "main.mjs": `import { fromCommonJs, hasRealRequire } from "./lib dir/index.cjs";
@@ -164,6 +164,17 @@ describe("JavaScript", () => {
     expect(Object.values(callsIn(project))).toEqual([1]);
   });
 
+  test("rewriting a file isn't charged to the function that requires it", async () => {
+    const project = makeProject({
+      "main.js": `function load() { require("./big.js"); }
+        const start = performance.now(); load(); console.log(performance.now() - start);`,
+      "big.js": Array.from({ length: 5000 }, (_, index) => `function f${index}(x) { return g(x); }`).join("\n"),
+    });
+    const { stdout } = await project.tickflame(["run", "main.js"]);
+    // Node's own part, reading and compiling, is the caller's, and is far less.
+    expect(recordingOf(project).fn("load").totalMs).toBeLessThan(Number(stdout) / 2);
+  });
+
   test("an instrumented build is left alone", async () => {
     const project = makeProject({ "src/main.mjs": "function work() { return 1 + 1; } work(); work();" });
     await project.tickflame(["instrument", "src", "--out", "build"]);
@@ -253,7 +264,7 @@ describe("processes and threads", () => {
     const project = makeProject({
       "work.cjs": WORK,
       "child.mjs": `import { work } from "./work.cjs"; work(Number(process.argv.at(-1)));`,
-      "main.cjs": `const { execSync, fork, spawn, spawnSync } = require("node:child_process");
+      "main.cjs": `const { exec, execFile, execFileSync, execSync, fork, spawn, spawnSync } = require("node:child_process");
         const cluster = require("node:cluster");
         const { Worker } = require("node:worker_threads");
         const child = require.resolve("./child.mjs");
@@ -263,7 +274,10 @@ describe("processes and threads", () => {
           fork(child, [4], { cwd: "/" });
           spawn(process.execPath, [child, 8], { env: {} });
           spawnSync(process.execPath, [child, 16], { env: {} });
-          execSync("node child.mjs 32");
+          execSync("node child.mjs 32", { env: { ...process.env, OWN: "1" } });
+          exec("node child.mjs 128", { env: { ...process.env, NODE_OPTIONS: "--no-warnings" } });
+          execFile(process.execPath, [child, 256], { env: {} });
+          execFileSync(process.execPath, [child, 512], { env: {} });
           cluster.fork();
           process.stdout.write(spawnSync("/usr/bin/env", { env: { ONLY: "this" } }).stdout);
         } else {
@@ -273,7 +287,7 @@ describe("processes and threads", () => {
     });
     const result = await project.tickflame(["run", "main.cjs"]);
     expect(result).toMatchObject({ status: 0, stdout: "ONLY=this\n" });
-    expect(callsIn(project)).toEqual({ "work.cjs|work": 127 });
+    expect(callsIn(project)).toEqual({ "work.cjs|work": 1023 });
     expect(fs.readdirSync(project.path(".tickflame/runs"))).toHaveLength(1);
   });
 
@@ -339,6 +353,49 @@ describe("the cache", () => {
     expect(await run()).toBe("2\n");
     expect(callsIn(project)).toEqual({ "main.cjs|other": 1 });
     expect(entriesOf(cache)).toHaveLength(1);
+  });
+
+  test("follows a source map that changes while its file doesn't", async () => {
+    const project = makeProject({ "main.js": "function f() { return 1 + 1; } f();\n//# sourceMappingURL=main.js.map" });
+    for (const source of ["first.ts", "the-second.ts"]) {
+      project.write({ "main.js.map": JSON.stringify({ version: 3, sources: [source], names: [], mappings: "AAAA" }) });
+      expect((await recordRun(project)).functions.map(({ file }) => file)).toEqual([source]);
+    }
+  });
+
+  test("follows --enable-source-maps", async () => {
+    const project = makeProject({ "main.js": `function f() { console.log(new Error().stack.split("\\n")[1]); } f();` });
+    await recordRun(project);
+    const args = ["--enable-source-maps", "main.js"];
+    expect((await project.tickflame(["run", "node", ...args])).stdout).toBe((await project.node(args)).stdout);
+  });
+
+  test("follows the tsconfig.json and the selection of a file that tickflame compiles", async () => {
+    const project = makeProject({
+      "app.ts": `class A { x?: number } function a() { b(); } function b() { console.log("x" in new A()); } a();`,
+    });
+    const run = async (useDefineForClassFields: boolean, name: string) => {
+      project.write({ "tsconfig.json": JSON.stringify({ compilerOptions: { useDefineForClassFields } }) });
+      return [(await project.tickflame(["run", "--only", `*|${name}`, "app.ts"])).stdout, callsIn(project)];
+    };
+    expect(await run(true, "a")).toEqual(["true\n", { "app.ts|a": 1 }]);
+    expect(await run(false, "a")).toEqual(["false\n", { "app.ts|a": 1 }]);
+    expect(await run(false, "b")).toEqual(["false\n", { "app.ts|b": 1 }]);
+  });
+
+  test("isn't used by another release of tickflame", async () => {
+    const project = makeProject({ "main.cjs": "function main() { console.log(1); } main();" });
+    fs.cpSync(path.join(repo, "package.json"), project.path("tool/package.json"));
+    fs.symlinkSync(path.join(repo, "node_modules"), project.path("tool/node_modules"));
+    const installAndRun = async () => {
+      fs.cpSync(path.join(repo, "dist"), project.path("tool/dist"), { recursive: true });
+      return (await project.node(["tool/dist/cli.cjs", "run", "main.cjs"], { env: { TICKFLAME_CACHE: "cache" } }))
+        .stdout;
+    };
+    await installAndRun();
+    const entry = `cache/${entriesOf(project.path("cache"))[0]}`;
+    project.write({ [entry]: project.read(entry).replace("log(1)", "log(7)") });
+    expect(await installAndRun()).toBe("1\n");
   });
 
   test("is shared by runs with different selections at once, and may be unwritable", async () => {

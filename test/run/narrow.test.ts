@@ -25,6 +25,7 @@ test("surveys, narrows, and gives every pass the file on stdin", async () => {
   expect([status, JSON.parse(stdout)]).toMatchObject([0, { sameWork: true, passes }]);
   expect(callsIn(project)).toEqual({ "main.cjs|slow": 3 });
   expect(fs.readdirSync(project.path(".tickflame/runs"))).toHaveLength(3);
+  expect(fs.readdirSync(project.path(".tickflame")).filter((name) => name.startsWith("candidates-"))).toEqual([]);
   for (const list of ["candidates.txt", "candidates_subsequent.txt"]) {
     expect(project.read(`.tickflame/${list}`)).toBe("main.cjs|slow\n");
   }
@@ -38,11 +39,18 @@ test("warns when the passes did different work, and exits as the last did", asyn
       slow();
       fs.writeFileSync("done", "");`,
   });
-  const { status, stderr } = await project.tickflame(["narrow", "main.cjs"]);
+  const { status, stdout, stderr } = await project.tickflame(["narrow", "--json", "main.cjs"]);
+  expect(JSON.parse(stdout).sameWork).toBe(false);
   expect(stderr).toContain(
     "passes 1 and 2 did different work: main.cjs|slow had 2 calls and then 1; the program ended",
   );
   expect(status).toBe(5);
+  expect(callsIn(project)).toEqual({ "main.cjs|slow": 1 });
+});
+
+test("surveys what --only names, and narrows that too", async () => {
+  const project = makeProject({ "main.cjs": `${WORK} slow();` });
+  await project.tickflame(["narrow", "--only", "*|slow,*|tiny", "main.cjs"]);
   expect(callsIn(project)).toEqual({ "main.cjs|slow": 1 });
 });
 

@@ -55,7 +55,7 @@ describe.skipIf(process.platform === "win32")("signals", () => {
   test("reach the program once, whether sent to the wrapper or to its group", async () => {
     const project = makeProject({
       "main.cjs": `function onSignal(name) { console.log(name); if (name === "SIGTERM") process.exit(3); }
-        for (const name of ["SIGINT", "SIGHUP", "SIGUSR2", "SIGTERM"]) process.on(name, onSignal);
+        for (const name of ["SIGINT", "SIGHUP", "SIGUSR2", "SIGQUIT", "SIGALRM", "SIGTERM"]) process.on(name, onSignal);
         setInterval(() => {}, 1000);
         console.log("ready");`,
     });
@@ -69,6 +69,8 @@ describe.skipIf(process.platform === "win32")("signals", () => {
       [alone, "SIGINT"],
       [group, "SIGHUP"],
       [alone, "SIGUSR2"],
+      [alone, "SIGQUIT"],
+      [alone, "SIGALRM"],
       [alone, "SIGTERM"],
     ] as const;
     for (const [index, [target, signal]] of sent.entries()) {
@@ -78,8 +80,8 @@ describe.skipIf(process.platform === "win32")("signals", () => {
       process.kill(target, signal);
     }
     expect(await closed).toEqual([3, null]);
-    expect(stdout).toBe("ready\nSIGINT\nSIGINT\nSIGHUP\nSIGUSR2\nSIGTERM\n");
-    expect(callsIn(project)["main.cjs|onSignal"]).toBe(5);
+    expect(stdout).toBe("ready\nSIGINT\nSIGINT\nSIGHUP\nSIGUSR2\nSIGQUIT\nSIGALRM\nSIGTERM\n");
+    expect(callsIn(project)["main.cjs|onSignal"]).toBe(7);
   });
 
   /** Prints once the open stack is on disk. */

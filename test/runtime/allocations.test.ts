@@ -73,6 +73,14 @@ test("an object counts once, under its real class", async () => {
   expect(stdout).toBe("");
 });
 
+test("an object counts once, however many of its class came before", async () => {
+  const { profile } = await record(
+    `class Item {} function Factory() { return new Item(); } for (let i = 0; i < 5000; i++) new Factory();`,
+    ["--allocations", "Item"],
+  );
+  expect(countsOf(profile)).toEqual({ Item: 5000 });
+});
+
 test("tracing a class covers its subclasses, and two classes with one name stay apart", async () => {
   const item = "module.exports = class Item { size() { return 1 + 1; } };";
   const { profile } = await record(

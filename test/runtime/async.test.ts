@@ -1,26 +1,41 @@
 import { expect, test } from "vitest";
 import { readTraceEvents } from "../support/check-trace.ts";
 import { outline, record, SPIN } from "../support/record.ts";
+import { expectBetween, sum } from "../support/timing.ts";
 
 test("concurrent calls never nest, and their running and waiting are apart", async () => {
-  const { profile, fn, stdout, project } = await record(`const { setTimeout: sleep } = require("node:timers/promises");
+  const { profile, fn, stdout, project } = await record(
+    `const { setTimeout: sleep } = require("node:timers/promises");
     async function request() {
-      const start = performance.now();
-      took.running += spin(20);
-      await sleep(100);
-      took.whole += performance.now() - start;
+      const call = calls.at(-1), timer = sleep(100).then(() => { call.woken = performance.now(); });
+      call.ranMs = spin(20); call.suspending = performance.now();
+      await timer;
+      call.resumed = performance.now();
     }
-    async function main() { await Promise.all([request(), request(), request()]); console.log(JSON.stringify(took)); }
+    async function main() {
+      const pending = [];
+      for (let i = 0; i < 3; i++) {
+        const call = (calls[i] = { called: performance.now() });
+        pending.push(request().then(() => { call.ended = performance.now(); }));
+        call.returned = performance.now();
+      }
+      await Promise.all(pending);
+      console.log(JSON.stringify(calls));
+    }
     ${SPIN}
-    const took = { running: 0, whole: 0 };
-    main();`);
-  const took = JSON.parse(stdout);
+    const calls = [];
+    main();`,
+    ["--only", "*|main,*|request"],
+  );
+  const calls: Record<string, number>[] = JSON.parse(stdout);
+  const spansMs = (from: string, to: string) => calls.map((call) => call[to] - call[from]);
+  const [leastWaits, mostWaits] = [spansMs("returned", "woken"), spansMs("suspending", "resumed")];
+  const mostRunning = spansMs("called", "ended").map((ms, index) => ms - leastWaits[index]);
   const request = fn("request");
   expect(request).toMatchObject({ calls: 3, resumes: 3 });
-  expect(request.totalMs).toBeGreaterThanOrEqual(took.running);
-  expect(request.waitMs).toBeGreaterThan(250);
-  expect(request.waitMs).toBeLessThanOrEqual(took.whole - took.running);
-  expect((request.totalMs! + request.waitMs!) / took.whole).toBeCloseTo(1, 0);
+  expectBetween(request.totalMs, sum(calls.map(({ ranMs }) => ranMs)), sum(mostRunning));
+  expectBetween(request.waitMs, sum(leastWaits), sum(mostWaits));
+  expectBetween(profile.waits.find(({ line }) => line === 5)!.maxMs, Math.max(...leastWaits), Math.max(...mostWaits));
   expect(outline(profile)).toEqual([
     "main",
     " request",
@@ -35,11 +50,18 @@ test("concurrent calls never nest, and their running and waiting are apart", asy
     expect.objectContaining({ line: 5, kind: "await", count: 3, pending: 0, totalMs: request.waitMs }),
   );
 
-  const spans = readTraceEvents(project.path(".tickflame")).filter((event) => event.ph === "b");
+  const events = readTraceEvents(project.path(".tickflame"));
+  const spans = events.filter((event) => event.ph === "b").sort((a, b) => a.ts - b.ts);
   const mainId = spans.find((span) => span.name === "main").id;
   expect(spans.filter((span) => span.name === "request").map((span) => span.args)).toEqual(
     Array(3).fill(expect.objectContaining({ parent: "main", parentId: mainId })),
   );
+  for (const [index, { id, ts, args }] of spans.filter((span) => span.name === "request").entries()) {
+    const { ranMs, called, ended } = calls[index];
+    expectBetween(args.runningMs, ranMs, mostRunning[index]);
+    const end = events.find((event) => event.ph === "e" && event.id === id);
+    expectBetween((end.ts - ts) / 1000, ranMs + mostWaits[index], ended - called);
+  }
 });
 
 test("a generator's work goes under whoever resumed it", async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { callsOf, outline, record, SPIN } from "../support/record.ts";
+import { expectBetween } from "../support/timing.ts";
 
 const HOT = `${SPIN}
   function twice(x) { return x * 2; }
@@ -49,7 +50,7 @@ describe("a brief function", () => {
 });
 
 test("a small function that turns out slow is timed, and becomes a candidate", async () => {
-  const { fn, project } = await record(
+  const { fn, project, stdout } = await record(
     `${SPIN}
     const list = [];
     const has = (x) => list.includes(x);
@@ -60,13 +61,15 @@ test("a small function that turns out slow is timed, and becomes a candidate", a
     for (let i = 0; i < 1000; i++) { has(i); wait(0); }
     for (let i = 0; i < 100000; i++) noise(i);
     function noise(x) { return String(x); }
-    for (let i = 0; i < 600; i++) measure();
+    let measuredMs = 0;
+    for (let i = 0; i < 1200; i++) measuredMs += measure() - 1;
+    console.log(measuredMs);
     for (let i = 0; i < 2e6; i++) list.push(i);
     for (let i = 0; i < 300; i++) has(-1);
     wait(200);`,
     ["--budget", "10"],
   );
-  expect(fn("measure").totalMs).toBeGreaterThan(250);
+  expectBetween(fn("measure").totalMs! / Number(stdout), 0.85, 1.15);
   const listed = project.read(".tickflame/candidates.txt");
   for (const name of ["has", "wait", "measure"]) expect(listed).toContain(`|${name}\n`);
 });

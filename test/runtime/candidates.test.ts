@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { chooseCandidates, type FunctionProfile, type Profile } from "@tickflame/profile";
+import { beforeAll, describe, expect, test } from "vitest";
 import { buildProject, callsOf, instrument, record, recordingOf, SPIN } from "../support/record.ts";
 
 const lines = (text: string) => text.split("\n").filter(Boolean).sort();
@@ -68,4 +69,46 @@ test("odd names survive the trace and the list", async () => {
   expect(recordingOf(project).profile.functions.map((fn) => fn.name)).toEqual(before);
   const events = JSON.parse(project.read(".tickflame/trace.json")).traceEvents;
   expect(events.filter((event: any) => event.cat === "src/main.cjs").map((event: any) => event.name)).toEqual(before);
+});
+
+describe("the rule", () => {
+  let recorded: Profile;
+  beforeAll(async () => void ({ profile: recorded } = await record("function f() { return Date.now(); } f();")));
+
+  /** In a run of a second, where timing a call costs 1 µs. So the default budget is 20,000 calls. */
+  function choose(figures: Record<string, Partial<FunctionProfile>>, run: Partial<Profile> = {}) {
+    const functions = Object.entries(figures).map(([name, { calls = 1, ...own }], id) => {
+      const plain = { selfMs: 0, maxMs: 0, overheadMs: 0, belowResolution: false };
+      return { ...recorded.functions[0], id, name, calls, outermostCalls: 1, ...plain, ...own };
+    });
+    const threads = [{ ...recorded.threads[0], startUs: 0, endUs: 1e6 }];
+    const chosen = chooseCandidates({ ...recorded, functions, threads, overheadMs: 0, exactCallUs: 1 / 8, ...run });
+    return chosen.map(({ fn, reason, uncertain }) => `${fn.name}: ${reason}${uncertain ? "?" : ""}`);
+  }
+
+  test("takes a mean of 500 µs in a survey, and of 50 µs in a narrowed pass", () => {
+    const figures = { a: { totalMs: 0.5 }, b: { totalMs: 0.499 }, c: { totalMs: 0.05 }, d: { totalMs: 0.049 } };
+    expect(choose(figures)).toEqual(["a: mean"]);
+    expect(choose(figures, { mode: "narrowed" })).toEqual(["a: mean", "b: mean", "c: mean"]);
+  });
+
+  test("takes the probes off a mean, and marks one that rests on few ticks", () => {
+    const figures = { probed: { totalMs: 2, overheadMs: 1.6 }, guessed: { totalMs: 1, belowResolution: true } };
+    expect(choose(figures)).toEqual(["guessed: mean?"]);
+  });
+
+  test("lets the costliest leave until the rest fit the budget together", () => {
+    const figures = {
+      a: { totalMs: 3, calls: 12_000 },
+      b: { totalMs: 2, calls: 9000 },
+      c: { totalMs: 1, calls: 8000 },
+    };
+    expect(choose(figures)).toEqual(["b: mean", "c: mean"]);
+    expect(choose(figures, { settings: { mode: "survey", budgetPercent: 3 } })).toHaveLength(3);
+  });
+
+  test("adds a self time of ten thresholds", () => {
+    const often = (ms: number) => ({ totalMs: ms, selfMs: ms, calls: 1000, outermostCalls: 1000 });
+    expect(choose({ large: often(5), small: often(4.9) })).toEqual(["large: self time"]);
+  });
 });

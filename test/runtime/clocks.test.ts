@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { callsOf, outline, record, SPIN } from "../support/record.ts";
+import { expectBetween, median } from "../support/timing.ts";
 
 test("a small program gets a complete, exact trace", async () => {
   const { profile, fn, stdout, stderr } = await record(`${SPIN}
@@ -13,15 +14,36 @@ test("a small program gets a complete, exact trace", async () => {
   expect(profile).toMatchObject({ mode: "survey", clock: "exact", complete: true, warnings: [] });
   expect(outline(profile)).toEqual(["outer", " inner", " outer", "  inner", "  outer", "   inner"]);
   expect(fn("outer")).toMatchObject({ calls: 3, outermostCalls: 1, file: "src/main.cjs" });
-  expect(fn("inner").selfMs).toBeGreaterThanOrEqual(took.inner);
+  expectBetween(fn("inner").selfMs, took.inner, took.all);
   // Recursion counts once.
-  expect(fn("outer").totalMs).toBeLessThanOrEqual(took.all);
+  expectBetween(fn("outer").totalMs, took.inner, took.all);
+  expect(fn("outer").meanMs).toBe(fn("outer").totalMs);
   expect(fn("outer").selfMs! + fn("inner").selfMs!).toBeCloseTo(fn("outer").totalMs!, 5);
-  expect(fn("inner").p50Ms).toBeGreaterThan(15 * 0.95);
   expect(stderr).toBe(
     "tickflame: 6 calls of 2 functions; trace in .tickflame/trace.json, 2 candidates in .tickflame/candidates.txt\n",
   );
 });
+
+test("the longest call and the percentiles are those that the program measured", async () => {
+  const { fn, stdout } = await record(`${SPIN}
+    function job(ms) { return spin(ms); }
+    const inside = [], outside = [];
+    for (const ms of [4, 64, 16, 8, 32]) {
+      const start = performance.now();
+      inside.push(job(ms));
+      outside.push(performance.now() - start);
+    }
+    console.log(JSON.stringify([inside, outside]));`);
+  const [inside, outside]: number[][] = JSON.parse(stdout);
+  const { maxMs, p50Ms, p99Ms } = fn("job");
+  expectBetween(maxMs, Math.max(...inside), Math.max(...outside));
+  // A percentile is the middle of a bucket, of which there are 16 to a doubling.
+  const halfBucket = 1 + 1 / 32;
+  expectBetween(p50Ms, median(inside) / halfBucket, median(outside) * halfBucket);
+  expectBetween(p99Ms, Math.max(...inside) / halfBucket, maxMs!);
+});
+
+const SLOW = ["a", "b", "c", "d", "e"];
 
 // If V8 ever hoists the load of the gate out of an optimised loop, `hot` stops seeing ticks and `leaf` gets no time.
 test("a hot thread moves to ticks, with exact counts, and its optimised loops still see them", async () => {
@@ -30,18 +52,31 @@ test("a hot thread moves to ticks, with exact counts, and its optimised loops st
     function hot(n) { let x = 0; for (let i = 0; i < n; i++) x = leaf(x); return x; }
     function late(x) { for (let i = 0; i < 200; i++) x = (x * 17 + i) | 0; return x; }
     function optimised(n) { let x = 0; for (let i = 0; i < n; i++) x = late(x); return x; }
-    function slow() { return spin(300); }
+    ${SLOW.map((name) => `function ${name}() { return spin(200); }`).join(" ")}
+    function once() { return Date.now(); }
     let rounds = 0;
     for (const end = performance.now() + 1500; performance.now() < end; rounds++) hot(10000);
     optimised(500000);
-    console.log(rounds, slow());`);
-  const [rounds, slowMs] = stdout.split(" ").map(Number);
+    once();
+    console.log(rounds, a(), b(), c(), d(), e());`);
+  const [rounds, ...slowMs] = stdout.split(" ").map(Number);
   expect(profile.clock).toBe("tick");
   expect(profile.resolutionUs).toBeGreaterThan(400);
-  expect(callsOf(profile)).toEqual({ hot: rounds, leaf: rounds * 10000, optimised: 1, late: 500000, slow: 1 });
-  expect(fn("late").selfMs).toBeGreaterThan(fn("optimised").totalMs! / 2);
+  expect(callsOf(profile)).toEqual({
+    hot: rounds,
+    leaf: rounds * 10000,
+    optimised: 1,
+    late: 500000,
+    once: 1,
+    ...Object.fromEntries(SLOW.map((name) => [name, 1])),
+  });
+  expect(fn("late").selfMs).toBeGreaterThan(fn("optimised").totalMs! * 0.75);
   expect(fn("late").p50Ms).toBeNull();
-  expect(Math.abs(fn("slow").totalMs! / slowMs - 1)).toBeLessThan(0.4);
+  // A late tick moves time between two neighbours, which leaves the median where it was.
+  expectBetween(median(SLOW.map((name, index) => fn(name).totalMs! / slowMs[index])), 0.95, 1.05);
+  for (const { name, totalMs, belowResolution } of [fn("leaf"), fn("once")]) {
+    expect(belowResolution, name).toBe(totalMs! * 1000 < 10 * profile.resolutionUs!);
+  }
   expect(profile.threads[0].readTimeline().sliceThresholdUs).toBe(1000);
 });
 

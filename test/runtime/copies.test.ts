@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
 import { readTraceEvents } from "../support/check-trace.ts";
 import { record } from "../support/record.ts";
+import { expectBetween } from "../support/timing.ts";
 
 const SOURCE = `
   const { Worker, MessageChannel, BroadcastChannel, isMainThread, parentPort } = require("node:worker_threads");
@@ -13,6 +14,8 @@ const SOURCE = `
     view() { port1.postMessage(new Uint8Array(new ArrayBuffer(100000), 0, 4)); },
     cycle() { const shared = {}; shared.self = shared; structuredClone([shared, shared]); },
     collections() { structuredClone(new Map([[{}, new Set([[], "x".repeat(500)])]])); },
+    wide() { structuredClone("計".repeat(500)); },
+    key() { structuredClone({ ["k".repeat(500)]: 0 }); },
     transferred() { const view = new Uint8Array(50000); port1.postMessage(view, [view.buffer]); },
     transferOption() { const buffer = new ArrayBuffer(50000); structuredClone({ buffer }, { transfer: [buffer] }); },
     shared() { port1.postMessage(new Int32Array(new SharedArrayBuffer(40000))); },
@@ -41,6 +44,8 @@ test.each([
   ["view", 1, 100000, 0],
   ["cycle", 2, 0, 0],
   ["collections", 4, 500, 0],
+  ["wide", 0, 1000, 0],
+  ["key", 1, 500, 0],
   ["transferred", 1, 0, 50000],
   ["transferOption", 1, 0, 50000],
   ["shared", 1, 0, 0],
@@ -61,9 +66,17 @@ test("measuring runs no getter and changes no error", () => {
 
 test("each of the program's copies is a slice, and none of Node's own", () => {
   const copies = readTraceEvents(run.project.path(".tickflame")).filter((event) => event.cat === "copy");
-  expect(copies).toHaveLength(13);
+  expect(copies).toHaveLength(15);
   expect(copies[1]).toMatchObject({ ph: "X", name: "postMessage", args: { objects: 3 } });
   expect(copies.filter((event) => event.args.partial)).toHaveLength(1);
+});
+
+test("a sender's copies add up to those on the timeline", async () => {
+  const source = "function send(value) { structuredClone(value); } send([{}, {}]); send(new Uint8Array(1000));";
+  const { profile } = await record(source, [], [], { TICKFLAME_COPIES: "1" });
+  const [first, second] = profile.threads[0].readTimeline().copies;
+  const totalMs = expect.closeTo((first.endUs - first.startUs + second.endUs - second.startUs) / 1000, 5);
+  expect(profile.copies).toMatchObject([{ count: 2, objects: 4, bytes: first.bytes + second.bytes, totalMs }]);
 });
 
 test("the time of measuring isn't charged to the sender", async () => {
@@ -76,5 +89,5 @@ test("the time of measuring isn't charged to the sender", async () => {
     { TICKFLAME_COPIES: "1" },
   );
   const measuringMs = Number(stdout) - profile.copies[0].totalMs;
-  expect(fn("send").totalMs! - profile.copies[0].totalMs).toBeLessThan(measuringMs / 2);
+  expectBetween(fn("send").totalMs! - profile.copies[0].totalMs, 0, measuringMs / 4);
 });

@@ -1,10 +1,12 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Profile } from "@tickflame/profile";
 import { identifyProcess, isAlive, readProfile } from "@tickflame/run";
 import { describe, expect, test } from "vitest";
-import { readTraceEvents } from "../support/check-trace.ts";
+import { checkTree, readTraceEvents } from "../support/check-trace.ts";
 import { nodeBinary, type Project } from "../support/project.ts";
 import { buildProject, callsOf, record, recordingOf } from "../support/record.ts";
+import { expectBetween } from "../support/timing.ts";
 
 /** Waits until the helper has saved a profile for which `holds` is true. */
 async function saved(project: Project, holds: (calls: Record<string, number>) => boolean) {
@@ -144,7 +146,7 @@ describe("a recording that can't be written", () => {
 describe("a program that is killed", () => {
   const STUCK = `
     function step(x) { return x + 1; }
-    function stuck() { require("node:fs").writeSync(1, "stuck"); for (;;); }
+    function stuck() { require("node:fs").writeSync(1, performance.timeOrigin + performance.now() + " stuck"); for (;;); }
     function main() { for (let i = 0; i < 3000000; i++) step(i); stuck(); }
     main();`;
 
@@ -152,11 +154,14 @@ describe("a program that is killed", () => {
     "by %s in an endless loop shows where it was",
     async (signal) => {
       const project = await buildProject(STUCK);
-      const { child, printed, finished } = project.start(nodeBinary, ["build/main.cjs"]);
+      const { child, output, printed, finished } = project.start(nodeBinary, ["build/main.cjs"]);
       await printed("stuck");
       expect(await saved(project, (calls) => calls.stuck === 1)).toMatchObject({ running: true, complete: false });
       expect(project.exists(".tickflame/trace.json")).toBe(false);
-      await sleep(1000);
+      const stuckMs = ({ startedAtMs, durationMs }: Profile) => startedAtMs + durationMs - parseFloat(output.stdout);
+      await expect
+        .poll(() => stuckMs(readProfile(project.path(".tickflame"))), { timeout: 60_000, interval: 200 })
+        .toBeGreaterThan(1500);
       child.kill(signal);
       expect(await finished).toMatchObject({ signal, stderr: "" });
 
@@ -164,7 +169,9 @@ describe("a program that is killed", () => {
       expect(profile).toMatchObject({ running: false, complete: false });
       expect(callsOf(profile)).toEqual({ main: 1, step: 3000000, stuck: 1 });
       expect(profile.threads[0].openStack).toEqual([fn("main").id, fn("stuck").id]);
-      expect(fn("stuck").selfMs).toBeGreaterThan(500);
+      // It also gets the time since the tick before it.
+      expectBetween(fn("stuck").selfMs, stuckMs(profile) - 1, stuckMs(profile) * 1.1);
+      checkTree(profile, 0);
       expect(project.read(".tickflame/candidates.txt")).toContain("|stuck\n");
     },
   );

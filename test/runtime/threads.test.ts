@@ -40,6 +40,23 @@ test("workers, fork, spawn and cluster children join one run, on one time base",
   }
 });
 
+test("counts and times add up over threads, and the longest is one thread's", async () => {
+  const { profile, project, fn } = await record(`const { Worker, isMainThread } = require("node:worker_threads");
+    async function job() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10); await require("node:timers/promises").setTimeout(10); }
+    job();
+    if (isMainThread) new Worker(__filename);`);
+  const alone = [true, false].map((isMain) =>
+    readProfile(project.path(".tickflame"), { thread: ({ threadId }) => (threadId === 0) === isMain }),
+  );
+  const [runs, waits] = [alone.map(({ functions }) => functions[0].totalMs!), alone.map((one) => one.waits[0].totalMs)];
+  const summed = ([a, b]: number[]) => ({
+    totalMs: expect.closeTo(a + b, 5),
+    maxMs: expect.closeTo(Math.max(a, b), 5),
+  });
+  expect(fn("job")).toMatchObject({ calls: 2, ...summed(runs) });
+  expect(profile.waits).toMatchObject([{ count: 2, ...summed(waits) }]);
+});
+
 test("a child with an env of its own joins its parent's run", async () => {
   const { profile, stderr } = await record({
     "job.cjs": JOB,

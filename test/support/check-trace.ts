@@ -7,7 +7,9 @@ function check(holds: boolean, describe: () => string) {
   if (!holds) throw new Error(`Broken invariant: ${describe()}`);
 }
 
-const close = (a: number, b: number, slack: number) => Math.abs(a - b) <= slack + 1e-6 * Math.abs(a);
+/** The most that a running thread may charge between the reading of its totals and of its tree. */
+const DRIFT_US = 50_000;
+const ROUNDING_US = 1;
 
 /** Slices nest on each track in file order, with parents first, and every async span has both ends. */
 export function checkTraceEvents(events: any[]) {
@@ -58,12 +60,21 @@ function checkSlices(thread: ThreadProfile, seen: number[]) {
   return sliceThresholdUs === 0;
 }
 
-/** In the tree, self and children add up to each function's total. */
-function checkTree(profile: Profile) {
+/** A thread saves itself as it ends. Otherwise the helper does, also for a worker that outlasts its process's first. */
+function wasSavedRunning(thread: ThreadProfile, { threads }: Profile) {
+  const first = threads.find(({ processKey }) => processKey === thread.processKey)!;
+  return !thread.complete || (thread !== first && thread.endUs >= first.endUs);
+}
+
+/** In the tree, self and children add up to each function's total. Give no drift for threads that stood still. */
+export function checkTree(profile: Profile, driftUs = DRIFT_US) {
   const self = profile.functions.map(() => 0);
   const total = profile.functions.map(() => 0);
+  const drift = profile.functions.map(() => 0);
   let cutUs = 0;
-  for (const { paths } of profile.threads) {
+  for (const thread of profile.threads) {
+    const { paths } = thread;
+    if (wasSavedRunning(thread, profile)) for (const id of new Set(paths.functionId.subarray(1))) drift[id] += driftUs;
     const inclusive = paths.selfUs.map((us, node) => us + paths.cutUs[node]);
     const children: number[][] = Array.from({ length: paths.length }, () => []);
     for (let node = paths.length - 1; node > 0; node--) {
@@ -83,18 +94,16 @@ function checkTree(profile: Profile) {
       }
     }
   }
-  // A thread that was saved while it ran may have moved on between the reading of its totals and of its tree.
-  const slackUs = cutUs + (profile.complete && profile.threads.length === 1 ? 1 : 60_000 * profile.threads.length);
-  for (const fn of profile.functions) {
-    if (fn.totalMs === null) continue;
-    check(
-      close(fn.selfMs! * 1000, self[fn.id], slackUs),
-      () => `${fn.name}: self ${fn.selfMs} ms, tree ${self[fn.id]} µs`,
-    );
-    check(
-      close(fn.totalMs * 1000, total[fn.id], slackUs),
-      () => `${fn.name}: total ${fn.totalMs} ms, tree ${total[fn.id]} µs`,
-    );
+  for (const { id, name, selfMs, totalMs } of profile.functions) {
+    if (totalMs === null) continue;
+    const compare = (what: string, ms: number, treeUs: number, lessUs: number, moreUs: number) => {
+      const [excessUs, roundingUs] = [ms * 1000 - treeUs, ROUNDING_US + 1e-6 * treeUs];
+      const holds = excessUs >= -lessUs - roundingUs && excessUs <= moreUs + roundingUs;
+      check(holds, () => `${name}: ${what} ${ms} ms, tree ${treeUs} µs`);
+    };
+    // The tree is read last, so a self time can only lag behind it. Time that was cut is missing only from the tree.
+    compare("self", selfMs!, self[id], drift[id], cutUs);
+    compare("total", totalMs, total[id], drift[id], cutUs + drift[id]);
   }
 }
 
@@ -109,7 +118,7 @@ export function checkProfile(profile: Profile) {
   const seen = profile.functions.map(() => 0);
   const whole = profile.threads.map((thread) => checkSlices(thread, seen)).every(Boolean);
   // A run of samples is not a call.
-  if (!profile.complete || profile.threads.length > 1 || profile.clock === "sample") return;
+  if (profile.clock === "sample" || profile.threads.some((thread) => wasSavedRunning(thread, profile))) return;
   for (const { id, name, calls, resumes, totalMs } of profile.functions) {
     const exact = whole && profile.clock === "exact" && totalMs !== null;
     const holds = exact ? seen[id] === calls + resumes : seen[id] <= calls + resumes;

@@ -104,6 +104,21 @@ test("a production build is instrumented only on request, and keeps its names wh
   expectRun(project, "survey", CALLS);
 });
 
+test.each([
+  ["esbuild", "esbuild, minified"],
+  ["rollup", "Rollup, with the plugin twice"],
+])("%s leaves a production build alone", async (tool, name) => {
+  const project = await packedProject({ ...SOURCES, "build.mjs": BUILDS[name][1] }, [tool]);
+  const stderr = await buildAndRun(project, { NODE_ENV: "production" });
+  expect([stderr, project.exists(".tickflame")]).toEqual([expect.stringContaining("so it is not instrumented"), false]);
+});
+
+test("a file that doesn't parse is named, and left to the bundler", async () => {
+  const files = { "src/banner.js": "function broken( {", "build.mjs": BUILDS["esbuild, minified"][1] };
+  const { status, stderr } = await (await packedProject({ ...SOURCES, ...files }, ["esbuild"])).node(["build.mjs"]);
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/warning: src\/banner\.js:1:.* is built as it is/)]);
+});
+
 test("tickflame run leaves an instrumented bundle as it is, even one of eval strings", async () => {
   const script = webpackBuild('mode: "development", devtool: "eval", plugins: [tickflame()]');
   const project = await packedProject({ ...SOURCES, "build.mjs": script }, ["webpack"]);

@@ -5,6 +5,8 @@ import { expect, onTestFinished } from "vitest";
 import { browserTest, openPage } from "../support/browser.ts";
 import { checkProfile } from "../support/check-trace.ts";
 import type { Project } from "../support/project.ts";
+import { functionNamed } from "../support/record.ts";
+import { expectBetween } from "../support/timing.ts";
 import {
   copyExample,
   expectRun,
@@ -129,18 +131,20 @@ browserTest("an isolated page moves to ticks when it is hot, and each page load 
   const project = await packedProject(ISOLATED_APP, ["vite"]);
   const { page, errors } = await openPage((await serve(project)).url);
   const spun = { calls: 0, steps: 0, ms: 0 };
-  const spin = async () => {
-    const { steps, ms } = await page.evaluate<{ steps: number; ms: number }>("spin(200)");
+  const spin = async (forMs = 200) => {
+    const { steps, ms } = await page.evaluate<{ steps: number; ms: number }>(`spin(${forMs})`);
     Object.assign(spun, { calls: spun.calls + 1, steps: spun.steps + steps, ms: spun.ms + ms });
     await arrival(project, { "src/main.js|spin": spun.calls, "src/main.js|step": spun.steps });
   };
   // The ticking worker takes a moment to start.
   do await spin();
   while (latest(project).clock !== "tick" && spun.calls < 20);
+  // Long enough that a late tick at either end is a small share.
+  await spin(2000);
   const profile = expectRun(project, "survey", { "src/main.js|spin": spun.calls, "src/main.js|step": spun.steps });
   expect(profile.clock).toBe("tick");
   expect(profile.resolutionUs).toBeGreaterThan(400);
-  expect(profile.functions.find(({ name }) => name === "spin")!.totalMs).toBeGreaterThan(spun.ms / 2);
+  expectBetween(functionNamed(profile, "spin").totalMs, spun.ms * 0.9, spun.ms * 1.1);
 
   await page.reload();
   Object.assign(spun, { calls: 0, steps: 0 });

@@ -6,7 +6,7 @@ import { readSources } from "@tickflame/viewer";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { makeProject, type Project } from "../support/project.ts";
 import { eventually, shop, writeView } from "../support/view.ts";
-import { recordFiles } from "../support/record.ts";
+import { recordFiles, recordRun } from "../support/record.ts";
 
 const MARKER = "the-marker-of-this-source";
 let project: Project;
@@ -26,6 +26,11 @@ test("the page goes in the output folder, and holds the source but not where the
   expect(html).not.toContain(project.dir);
   expect(stderr).toContain(`the source of 1 file from ${project.dir}`);
   expect(stderr).not.toContain("changed");
+});
+
+test("a path in the command is given from the root, so the page doesn't hold it", async () => {
+  await recordRun(project, "absolute", [], [project.path("src/shop.ts")]);
+  expect((await writeView(project, ["absolute"])).html).not.toContain(project.dir);
 });
 
 test("--no-source leaves the source out, --out makes its folder, and --json names the file", async () => {

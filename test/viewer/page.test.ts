@@ -1,7 +1,8 @@
+import { pathToFileURL } from "node:url";
 import { formatMs, type Profile } from "@tickflame/profile";
 import type { Page } from "playwright-core";
 import { beforeAll, expect } from "vitest";
-import { browserTest } from "../support/browser.ts";
+import { browserTest, openPage } from "../support/browser.ts";
 import {
   eventually,
   lineOf,
@@ -187,6 +188,22 @@ browserTest("the flame graphs go both ways, for time and for allocations, by key
   await page.keyboard.press("b");
   await descend("(all)", "main", "checkout", "new Ticket");
   await textOf(page, ".status").toContain("shop.ts:22 Total 3 (100.0%)");
+});
+
+browserTest("a line gets no figures from the same line of another file", async () => {
+  const { project } = await recordFiles({
+    "main.cjs": 'function here() { return require("./other.cjs"); }\nhere();',
+    "other.cjs": "\nfunction there() { return Date.now(); } there();",
+  });
+  const page = await openView((await writeView(project)).file);
+  await rowOf(page, "here").locator(".name").click();
+  await textOf(page, ".line[aria-current=true] code").toContain("function here");
+  expect((await lineOf(page, "here();").locator(".gutter span").allTextContents()).join("")).toBe("2");
+});
+
+browserTest("the page forbids itself to load anything", async () => {
+  const { page } = await openPage(pathToFileURL(file).href);
+  expect(await page.evaluate("fetch('data:,').then(() => 'loaded', () => 'refused')")).toBe("refused");
 });
 
 browserTest("the theme follows the system's, and the reader can switch it", async () => {

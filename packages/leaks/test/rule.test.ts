@@ -78,3 +78,12 @@ test("the t-test alone reports a lazily made object and many bounded queues", ()
   expect(share(healthy["a lazily made object"], grows)).toBe(1);
   expect(share(queue, grows)).toBeGreaterThan(0.1);
 });
+
+test("a class swells if its objects grow, and not if there are only more of them", () => {
+  const swells = (tallyAt: (now: number) => { count: number; bytes: number }) => {
+    const tallies = Array.from({ length: 20 }, (_, now) => ({ ...tallyAt(now + 1), byAge: new Map() }));
+    return new Population([tallies], { first: 0, last: 19 }).swells();
+  };
+  expect(swells((now) => ({ count: 10, bytes: 160 * now }))).toBe(true);
+  expect(swells((now) => ({ count: 10 * now, bytes: 160 * now }))).toBe(false);
+});
