@@ -42,12 +42,15 @@ test("a pause leaves out allocations and copies", async () => {
 test("a mark is where it was made, also before any instrumented file has loaded", async () => {
   const { profile } = await record({
     "main.cjs": `require("tickflame/runtime").mark("early"); require("./late.cjs");`,
-    "late.cjs": `function step() { return Date.now(); } step(); require("tickflame/runtime").mark("between"); step();`,
+    "late.cjs": `function step() { return Date.now(); } step();
+      for (let i = 0; i < 10; i++) { require("tickflame/runtime").mark("between"); step(); }`,
   });
   const { marks, slices } = profile.threads[0].readTimeline();
-  expect(marks.map(({ name }) => name)).toEqual(["early", "between"]);
+  expect(marks.map(({ name }) => name)).toEqual(["early", ...Array(10).fill("between")]);
   expect(marks[0].timeUs).toBeLessThan(slices.startUs[0]);
-  expectBetween(marks[1].timeUs / 1000, slices.endUs[0] / 1000, slices.startUs[1] / 1000);
+  for (const [index, { timeUs }] of marks.slice(1).entries()) {
+    expectBetween(timeUs / 1000, slices.endUs[index] / 1000, slices.startUs[index + 1] / 1000);
+  }
 });
 
 test("a long mark is cut, and too many marks get a warning", async () => {
