@@ -3,6 +3,7 @@ import { type FunctionGroup, groupFunctions } from "./function-groups.ts";
 import type { FunctionPatterns } from "./function-pattern.ts";
 import type { CopyTotal, FunctionProfile, Profile, ThreadIdentity, ThreadProfile, WaitSite } from "./model/profile.ts";
 import { packageNamer } from "./package-of.ts";
+import type { SampledFunction, Stall } from "./model/whole-run.ts";
 
 export const SORT_KEYS = ["self", "total", "calls", "mean", "max", "wait", "p50", "p99", "name"] as const;
 export type SortKey = (typeof SORT_KEYS)[number];
@@ -32,6 +33,16 @@ export interface CopyRow extends Omit<CopyTotal, "functionId"> {
   line: number | null;
 }
 
+export type SampledRow = Omit<SampledFunction, "id">;
+
+export interface StallRow extends Pick<Stall, "durationMs" | "atStartUp"> {
+  startMs: number;
+  /** An index into `threads`. */
+  thread: number;
+  /** Innermost first. */
+  stack: { file: string; name: string; line: number | null }[];
+}
+
 export interface ThreadRow extends ThreadIdentity {
   complete: boolean;
   durationMs: number;
@@ -56,6 +67,11 @@ export interface Report extends Pick<
   waits: WaitRow[];
   copies: CopyRow[];
   threads: ThreadRow[];
+  /** These four are null in a run without the sampler. */
+  breakdown: Profile["breakdown"];
+  sampled: SampledRow[] | null;
+  modules: Profile["modules"];
+  stalls: StallRow[] | null;
 }
 
 /** True if most of the function's time is the cost of probes. */
@@ -110,9 +126,20 @@ function threadRow(thread: ThreadProfile, { functions, clock }: Profile): Thread
   };
 }
 
+function stallRow({ startUs, durationMs, atStartUp, thread, stack }: Stall, { functions, sampled }: Profile): StallRow {
+  const frames = stack.map((id) => functions[id] ?? sampled![id - functions.length]);
+  return {
+    startMs: startUs / 1000,
+    durationMs,
+    atStartUp,
+    thread,
+    stack: frames.map(({ file, name, line }) => ({ file, name, line })),
+  };
+}
+
 export function makeReport(profile: Profile, { sort = "self", by = "function", focus }: ReportOptions = {}): Report {
   const { mode, clock, resolutionUs, complete, running, id, command, durationMs, overheadMs, warnings } = profile;
-  const chosen = ({ file, name }: FunctionProfile): boolean => focus?.matches(file, name) ?? true;
+  const chosen = ({ file, name }: FunctionProfile | SampledFunction): boolean => focus?.matches(file, name) ?? true;
   const isOfChosen = ({ functionId }: { functionId: number | null }): boolean =>
     functionId === null ? !focus : chosen(profile.functions[functionId]);
   const waits = profile.waits.filter(isOfChosen).map((site) => waitRow(site, profile));
@@ -137,6 +164,15 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
     waits: waits.sort((a, b) => (b[waitKey] ?? -1) - (a[waitKey] ?? -1) || b.pending - a.pending),
     copies: copies.sort((a, b) => b.bytes - a.bytes || b.totalMs - a.totalMs),
     threads: profile.threads.map((thread) => threadRow(thread, profile)),
+    breakdown: profile.breakdown,
+    sampled:
+      profile.sampled &&
+      profile.sampled
+        .filter((fn) => fn.totalMs > 0 && chosen(fn))
+        .map(({ id: _id, ...row }) => row)
+        .sort((a, b) => b.selfMs - a.selfMs),
+    modules: profile.modules,
+    stalls: profile.stalls && profile.stalls.map((stall) => stallRow(stall, profile)),
   };
   if (by !== "function") {
     const nameOf = by === "file" ? (file: string) => file : packageNamer(profile.root);

@@ -8,6 +8,8 @@ export const VARIABLES = {
   root: "TICKFLAME_ROOT",
   cache: "TICKFLAME_CACHE",
   copies: "TICKFLAME_COPIES",
+  /** `0` keeps a loader from starting the sampler, and `1` starts it in a build. */
+  sampler: "TICKFLAME_SAMPLER",
   quiet: "TICKFLAME_QUIET",
   production: "TICKFLAME_PRODUCTION",
 

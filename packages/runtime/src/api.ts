@@ -1,3 +1,4 @@
+import type { RecordingSettings } from "@tickflame/profile/model";
 import type { Register1 } from "./probes.ts";
 
 /** What a thread's one runtime offers to every copy of `tickflame/runtime`, of this release or another. */
@@ -12,6 +13,9 @@ export interface Runtime {
 }
 
 export interface NodeRuntime extends Runtime {
+  /** Undefined in the runtime of version 0.1.0, as is `interrupt1`. */
+  startSampler1?(settings: RecordingSettings, ownFolder: string): void;
+  interrupt1?(): void;
   settle1(): void;
   finish1(): boolean;
   /** Empty until an instrumented file has loaded. */

@@ -5,7 +5,7 @@
 // Everything here is hoisted, because an import cycle can call it before this module's body has run.
 import type { RecordingSettings } from "@tickflame/profile/model";
 import type { NodeRuntime } from "./api.ts";
-import type { Probes } from "./probes.ts";
+import type { FilePlaces, Probes } from "./probes.ts";
 
 /** `Uint8Array<ArrayBuffer>`, which a `Blob` takes, in a form that TypeScript before 5.7 can read too. */
 type Bytes = ReturnType<Uint8Array["slice"]>;
@@ -47,8 +47,14 @@ export function register1(
   siteCount: number,
   table: string,
   settings: RecordingSettings,
+  places?: FilePlaces,
 ): Probes {
-  return runtime().register1(key, functionCount, siteCount, table, settings);
+  return runtime().register1(key, functionCount, siteCount, table, settings, places);
+}
+
+/** Private: a loader starts the sampler before the program. What runs from `ownFolder` is not the program's. */
+export function startSampler1(settings: RecordingSettings, ownFolder: string): void {
+  found?.startSampler1?.(settings, ownFolder);
 }
 
 /** Private: a loader does its work inside this, so that the function that said `require` isn't charged for it. */

@@ -64,8 +64,10 @@ export const TICKED = 11;
 export const THRESHOLDS = 12;
 /** When the runtime loaded. */
 export const STARTED = 16;
-/** On the sample clock: the count of calls that the samples so far cover, plus one. */
-export const SAMPLED = 22;
+/** Our own time, taken from a running function by an interrupt, that the thread has yet to leave out. */
+export const STOLEN = 17;
+/** When the sampler last saved, or 0 if it isn't running. */
+export const COLLECTED = 18;
 /** The count of calls at which a test runner said that the thread may be killed, plus one. */
 export const SETTLED = 23;
 
@@ -99,8 +101,9 @@ export const FIRST_STRETCH = 1;
 export const RESUMED_STRETCH = 2;
 
 // A site's row of `waits`.
-export const WAITS = 4;
+export const WAITS = 5;
 export const ENDED_WAITS = 0;
 export const WAITED = 1;
 export const LONGEST_WAIT = 2;
 export const BEGUN_WAITS = 3;
+export const BLOCKED = 4;

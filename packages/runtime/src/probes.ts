@@ -15,7 +15,17 @@ export type Register1 = (
   siteCount: number,
   table: string,
   settings: RecordingSettings,
+  places?: FilePlaces,
 ) => Probes;
+
+/** Where a file's functions are in its own text, for a file that is expected to run as it was written. */
+export interface FilePlaces {
+  /** Where the file calls `register1`, from 0. */
+  line: number;
+  column: number;
+  /** `PlacesRecord.ranges` as JSON. */
+  ranges: string;
+}
 
 /** The members don't use `this`. Their names are short because frames' are repeated at every `await`. */
 export interface Probes {

@@ -26,6 +26,8 @@ export interface InstrumentOptions {
    * `code`, for a host that chains maps itself.
    */
   sourceMap?: boolean | "unchained" | undefined;
+  /** For a survey whose output is likely to run as it is. It spares the sampler a look at each function. */
+  withPlaces?: boolean;
 }
 
 export interface Instrumented {
@@ -87,7 +89,10 @@ export function instrumentSource(code: string, options: InstrumentOptions): Inst
 
   const found = findMapComment(code);
   const comment = found && ast.comments?.some(({ start }) => start === found.start) ? found : undefined;
-  const text = emitText(code, ast.program, plan, comment?.start ?? code.length);
+  const text = emitText(code, ast.program, plan, {
+    footerAt: comment?.start ?? code.length,
+    withPlaces: options.withPlaces ?? false,
+  });
   if (!options.sourceMap) return { code: text.toString(), map: null, changed: true, table, skipped };
   if (comment) text.remove(comment.start, comment.end);
   const map = mapOf(text, filename, options.sourceMap === "unchained" ? undefined : inputMap);

@@ -34,7 +34,7 @@ async function findLeaksIn(command: string[], flags: Flags): Promise<void> {
   const { report, interruptedBy } = await searchForLeaks(command, settings, {
     everyMs: every === undefined ? undefined : toMilliseconds("--every", every),
     stdoutToStderr: json,
-    tracing: allocations ? requestOf(command, { ...tracing, root, json }) : undefined,
+    tracing: allocations ? requestOf(command, { ...tracing, root, json, sampler: false }) : undefined,
   });
   if (report) {
     for (const warning of report.warnings) note(warning);

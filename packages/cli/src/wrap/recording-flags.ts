@@ -10,6 +10,7 @@ import { addSelectionFlags, type SelectionFlags, selectionOptions } from "./sele
 export interface RecordingFlags extends SelectionFlags {
   out?: string;
   copies?: boolean;
+  sampler?: boolean;
   json?: boolean;
 }
 
@@ -19,6 +20,7 @@ export function addRecordingFlags(command: Command): Command {
     .argument("<command...>", "any command that starts Node, or a lone JS or TS script, with its arguments")
     .option("--out <dir>", "the output folder (default: TICKFLAME_OUT, or .tickflame)")
     .option("--copies", "record what postMessage and structuredClone copy")
+    .option("--no-sampler", "record with probes alone, and see nothing of other code")
     .option("--json", "print the result as JSON, and move the command's stdout to stderr")
     .passThroughOptions();
   return addSelectionFlags(command);
@@ -36,6 +38,7 @@ export function requestOf(command: string[], flags: RecordingFlags): Request {
     options,
     outDir: path.resolve(flags.out ?? givenOutDir()),
     copies: flags.copies ?? false,
+    sampler: flags.sampler,
     stdoutToStderr: flags.json,
     onNote: note,
   };

@@ -29,6 +29,8 @@ export interface Request extends Pick<LaunchOptions, "stdin" | "stdoutToStderr">
   options: SelectionOptions;
   outDir: string;
   copies: boolean;
+  /** False keeps the sampler off. */
+  sampler?: boolean;
   onNote(text: string): void;
   /** For a caller that has more to do with the command than to wait for it. */
   launch?: typeof launch;
@@ -57,6 +59,7 @@ function logFileOf({ outDir }: Request, id: string): string {
 async function launchLogged(request: Request, id: string): Promise<Launched> {
   const logFile = logFileOf(request, id);
   const env = { ...instrumentOnLoad(request.options, { outDir: request.outDir, id }), [VARIABLES.loadLog]: logFile };
+  if (request.sampler === false) Object.assign(env, toEnvironment({ sampler: "0" }));
   if (request.copies) Object.assign(env, toEnvironment({ copies: "1" }));
   try {
     const ended = await (request.launch ?? launch)(request.command, { ...request, env });
@@ -67,8 +70,8 @@ async function launchLogged(request: Request, id: string): Promise<Launched> {
 }
 
 /** A file with no function registers too, if it may start children. */
-function hasContent({ functions, idleFunctions, copies, allocations }: Profile): boolean {
-  return [functions, idleFunctions, copies, allocations].some(({ length }) => length > 0);
+function hasContent({ functions, idleFunctions, copies, allocations, breakdown }: Profile): boolean {
+  return breakdown !== null || [functions, idleFunctions, copies, allocations].some(({ length }) => length > 0);
 }
 
 /** With no options there is nothing to check, and start-up is spared the glob matcher. */

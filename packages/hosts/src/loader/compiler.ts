@@ -12,6 +12,7 @@ interface InstrumentRequest {
   selection: Selection;
   sourceType: "module" | undefined;
   sourceMap: boolean;
+  withPlaces?: boolean;
 }
 
 function withInlineMap(code: string, map: { sources: readonly (string | null)[] } | null): string {
@@ -32,7 +33,13 @@ function tryInstrumenting(source: string, request: InstrumentRequest): Partial<I
 }
 
 export function instrument(source: string, request: InstrumentRequest): Rewritten {
-  const { code = source, map = null, changed, instrumented, problem } = tryInstrumenting(source, request);
+  const {
+    code = source,
+    map = null,
+    changed,
+    instrumented,
+    problem,
+  } = tryInstrumenting(source, { ...request, withPlaces: request.selection.settings.mode === "survey" });
   return { code: changed ? withInlineMap(code, map) : undefined, instrumented, problem };
 }
 

@@ -4,10 +4,13 @@ import { resolveSelection } from "@tickflame/transform/selection";
 import { optionsFromEnvironment } from "../environment.ts";
 import { createRewriter, type Rewriter, type Untimed } from "./rewriter.ts";
 import { createTypeScriptLoader, type TypeScriptLoader } from "./typescript-loader.ts";
+import { type RecordingSettings } from "@tickflame/profile";
 
 /** One thread's state. */
 export interface Loader {
   instruments: boolean;
+  /** Undefined unless it instruments. */
+  settings: RecordingSettings | undefined;
   rewriter: Rewriter;
   /** Only where tickflame compiles TypeScript itself. */
   typescript: TypeScriptLoader | undefined;
@@ -35,5 +38,5 @@ export function createLoader({ wantsSourceMaps, isFirst, untimed = (work) => wor
   const outDir = path.resolve(givenOutDir());
   const rewriter = createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed });
   const typescript = isOn("typescript") ? createTypeScriptLoader(rewriter) : undefined;
-  return { instruments, rewriter, typescript, usesTsx: false, log };
+  return { instruments, settings: selection?.settings, rewriter, typescript, usesTsx: false, log };
 }

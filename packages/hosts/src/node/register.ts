@@ -12,7 +12,7 @@ import { hookImports } from "./hook-imports.ts";
 import { hookRequire } from "./hook-require.ts";
 import { createLoader } from "../loader/loader.ts";
 import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
-import type { Untimed } from "../loader/rewriter.ts";
+import type * as Runtime from "@tickflame/runtime";
 
 const INSTALLED = Symbol.for("tickflame.loader");
 
@@ -41,7 +41,7 @@ function shareWithChildren(): void {
 }
 
 /** Before the program starts, because the runtime captures the clocks and `fs` as it loads. */
-function defineRuntime(): { untimed1: Untimed } {
+function defineRuntime(): typeof Runtime {
   const runtime = createRequire(__filename)("./runtime/runtime.cjs");
   Object.defineProperty(globalThis, "__tickflame__", { value: runtime, configurable: true });
   return runtime;
@@ -61,6 +61,8 @@ function install(isFirst: boolean): void {
   if (loader.typescript) process.setSourceMapsEnabled(true);
   hookRequire(loader, hookImports(loader));
   followChildren(__filename);
+  if (loader.settings?.mode === "survey" && readVariable("sampler") !== "0")
+    runtime?.startSampler1(loader.settings, __dirname);
 }
 
 // Node's hooks thread is the one worker without a port to its parent. No code of the program runs there.

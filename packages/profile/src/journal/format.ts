@@ -15,7 +15,7 @@ export const VERSION = 2;
 export const FILE_HEADER_BYTES = 16;
 export const RECORD_HEADER_BYTES = 16;
 
-// Records of a journal.
+// Records of a journal. See also samples.ts.
 /** JSON: `ThreadRecord`. Always the first. */
 export const THREAD = 1;
 /** JSON: `NamesRecord`. */
@@ -85,7 +85,7 @@ export interface SummaryRecord {
   journalBytes?: number;
   ticks: number;
   tickedUs: number;
-  /** On the sample clock, whose samples are its ticks: the times cover all the calls. */
+  /** Only in format 1, where the sample clock played its samples as ticks: the times cover all the calls. */
   sampled?: boolean;
   overheadUs: number;
   /** The calibrated cost of one call's probes on the exact clock. */
@@ -103,3 +103,4 @@ export interface SummaryRecord {
 export const FUNCTION_LIMIT = 1;
 export const MARK_LIMIT = 2;
 export const ALLOCATION_LIMIT = 4;
+export const SAMPLE_LIMIT = 8;

@@ -3,3 +3,4 @@ export * from "./encode.ts";
 export * from "./events.ts";
 export * from "./format.ts";
 export * from "./rows.ts";
+export * from "./samples.ts";

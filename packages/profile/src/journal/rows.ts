@@ -56,3 +56,6 @@ export const STACK_ROWS = layout(22, { functionId: 0, startUs: 1, sliceFlags: 2 
 
 /** The brief functions that were timed at first and then only counted, so that their times are partial. */
 export const BRIEF_ROWS = layout(24, { functionId: 0 });
+
+/** The part of a site's waits in which the thread was stalled. Only the sampler finds stalls. */
+export const BLOCKED_ROWS = layout(25, { siteId: 0, blockedUs: 1 });

@@ -14,6 +14,7 @@ export {
   type FunctionProfile,
   type Profile,
   SLICE_RESUMED,
+  SLICE_SAMPLED,
   SLICE_UNFINISHED,
   type Slices,
   type Spans,
@@ -26,3 +27,4 @@ export { countOf, formatBytes, formatCount, formatMs, formatPercent, NOT_MEASURE
 export { isChosenThread, threadLabel } from "./thread-filter.ts";
 export { fitsIn, type TreeLimits, type TreeRow, treeRows } from "./tree-rows.ts";
 export * from "./clocks.ts";
+export * from "./whole-run.ts";

@@ -15,8 +15,8 @@ export type FunctionEntry = [
   column: number,
   endLine: number,
   kind: FunctionKind,
-  /** 1 for a brief function that has only a counter, in a file whose others are timed. */
-  brief?: 1,
+  /** 1 for a function that has only a counter, in a file whose others may be timed. */
+  counted?: 1,
 ];
 
 /** `owner` indexes `NamesTable.functions`, and is -1 for a `new` outside any instrumented function. */
@@ -53,6 +53,8 @@ export interface RecordingSettings extends RuleSettings {
   narrowed?: boolean;
   /** Default: `auto` in a survey or when tracing allocations, `exact` in a narrowed run. */
   clock?: ClockChoice;
+  /** On the sample clock: its async functions have frames. Builds of version 0.1.0 only count them. */
+  asyncFrames?: boolean;
   /** Class names, or `*`. Present, even if empty, in a build that instruments `new`. */
   allocations?: string[];
   /** The frames kept of an allocation's stack, innermost first. Default: 256. */
@@ -70,7 +72,7 @@ export function clockFor(settings: RecordingSettings): Clock {
 
 /** Whether the times of the build's functions come from V8's sampler. */
 export function isOnSampleClock(settings: RecordingSettings): boolean {
-  return settings.mode !== "count" && clockFor(settings).times === "none";
+  return settings.mode !== "count" && clockFor(settings).times === "async";
 }
 
 /** What makes a file's key, which marks it as instrumented and identifies its table. Hex digits follow. */

@@ -5,21 +5,23 @@ import type { AllocatedClass, CallPaths, Profile } from "./profile.ts";
 /** What a node of a call tree stands for. */
 export interface Frame {
   /**
-   * `cut` stands for frames that the recording had no room for, `top level` for a file's code outside any function, and
+   * `sampled` is code without probes. `cut` stands for frames that the recording had no room for, `top level` for a file's code outside any function, and
    * `site` for one `new` expression.
    */
-  kind: "root" | "function" | "cut" | "top level" | "site";
+  kind: "root" | "function" | "sampled" | "cut" | "top level" | "site";
   name: string;
   file: string | null;
   /** From 1. */
   line: number | null;
   /** An index into `Profile.functions`, for the kind `function`. */
   functionId: number | null;
+  /** Only for the kind `sampled`. */
+  package?: string;
 }
 
 /** A tree as columns, in preorder: node 0 is the root, and the nodes below `n` are `n + 1` up to `end[n]`. */
 export interface PathTable {
-  /** Functions come first, so that a function's id is its index here. */
+  /** Functions come first, and in a tree of time the sampled ones next, so that a frame id is its index here. */
   frames: Frame[];
   length: number;
   parent: Int32Array;
@@ -32,6 +34,8 @@ export interface PathTable {
 }
 
 type NamedFunctions = readonly { name: string; file: string; line: number }[];
+
+type SampledFunctions = Profile["sampled"];
 
 export const TIME_CUT_NAME = "(paths not kept)";
 export const STACK_CUT_NAME = "(outer frames cut)";
@@ -94,24 +98,42 @@ class PathBuilder {
   }
 }
 
-/** The functions, then the frame for what was cut, then the root. */
-function listFrames(functions: NamedFunctions, cutName: string): Frame[] {
+/** The functions, then the sampled ones, then the frame for what was cut, then the root. */
+function listFrames(functions: NamedFunctions, cutName: string, sampled?: SampledFunctions): Frame[] {
   const nowhere = { file: null, line: null, functionId: null };
   return [
     ...functions.map(({ name, file, line }, functionId): Frame => ({ kind: "function", name, file, line, functionId })),
+    ...(sampled ?? []).map(({ name, file, line, package: from }): Frame => ({
+      kind: "sampled",
+      name,
+      file,
+      line,
+      functionId: null,
+      package: from,
+    })),
     { kind: "cut", name: cutName, ...nowhere },
     { kind: "root", name: "(all)", ...nowhere },
   ];
 }
 
-/** Running time in microseconds. Time in callees whose paths weren't kept is a `cut` node below their caller. */
-export function timePaths(profile: { functions: NamedFunctions; threads: readonly { paths: CallPaths }[] }): PathTable {
-  const builder = new PathBuilder(listFrames(profile.functions, TIME_CUT_NAME));
-  for (const { paths } of profile.threads) {
+/**
+ * Running time in microseconds. Time in callees whose paths weren't kept is a `cut` node below their caller.
+ * Given `sampled`, it has the code without probes too.
+ */
+export function timePaths(profile: {
+  functions: NamedFunctions;
+  sampled?: SampledFunctions;
+  threads: readonly { paths: CallPaths; wholePaths?: CallPaths }[];
+}): PathTable {
+  const { functions, sampled } = profile;
+  const builder = new PathBuilder(listFrames(functions, TIME_CUT_NAME, sampled));
+  for (const thread of profile.threads) {
+    const paths = (sampled && thread.wholePaths) || thread.paths;
     const merged = new Int32Array(paths.length);
     for (let node = 0; node < paths.length; node++) {
       if (node > 0) merged[node] = builder.add(merged[paths.parent[node]], paths.functionId[node], paths.selfUs[node]);
-      if (paths.cutUs[node] > 0) builder.add(merged[node], profile.functions.length, paths.cutUs[node]);
+      if (paths.cutUs[node] > 0)
+        builder.add(merged[node], functions.length + (sampled?.length ?? 0), paths.cutUs[node]);
     }
   }
   return builder.finish();

@@ -2,6 +2,7 @@
 // Times named `...Us` on a timeline count from the start of the run. A time that wasn't measured is null, never 0.
 import type { FunctionKind, Mode, RecordingSettings, SiteKind } from "./names-table.ts";
 import type { RunOutcome } from "./outcome.ts";
+import type { Breakdown, ModuleTime, SampledFunction, Stall } from "./whole-run.ts";
 
 export interface Profile {
   id: string;
@@ -40,6 +41,14 @@ export interface Profile {
   copies: CopyTotal[];
   allocations: AllocatedClass[];
   threads: ThreadProfile[];
+  /** These four come from the sampler, and are null in a run without it. */
+  breakdown: Breakdown | null;
+  /** All that any thread's whole paths, timeline or stalls refer to, so some may have no time. */
+  sampled: SampledFunction[] | null;
+  /** The most self time first. */
+  modules: ModuleTime[] | null;
+  /** The longest first. */
+  stalls: Stall[] | null;
   /** What the reader should know: damaged or foreign files, repaired exits, limits that were reached. */
   warnings: string[];
 }
@@ -65,6 +74,8 @@ export interface FunctionProfile extends FunctionLocation {
   resumes: number;
   /** Includes callees that weren't timed. */
   selfMs: number | null;
+  /** `selfMs` less what samples put in code without probes. Null in a run without the sampler. */
+  exclusiveMs: number | null;
   /** Running time with callees. Recursion counts once, and waiting not at all. */
   totalMs: number | null;
   /** `totalMs` per outermost call. */
@@ -78,6 +89,10 @@ export interface FunctionProfile extends FunctionLocation {
   p99Ms: number | null;
   /** The estimated part of `totalMs` that is the cost of probes. */
   overheadMs: number | null;
+  /** As in `SampledFunction`. Null in a run without the sampler. */
+  longestRunMs: number | null;
+  /** True if its probes only counted, and its times are the sampler's. */
+  fromSamples: boolean;
   /** True if `totalMs` rests on under ten ticks of the clock that measured it. */
   belowResolution: boolean;
 }
@@ -92,6 +107,8 @@ export interface WaitSite {
   count: number;
   totalMs: number;
   maxMs: number;
+  /** The part of `totalMs` in which the thread was stalled. Null in a run without the sampler. */
+  blockedMs: number | null;
   /** Calls that were still waiting here when the recording ended. */
   pending: number;
 }
@@ -151,6 +168,12 @@ export interface ThreadProfile {
   paths: CallPaths;
   /** Reads the thread's events from its journal. Over all threads they stay under a million trace events. */
   readTimeline(): Timeline;
+  /**
+   * The same two with the code that has no probes, or without the sampler, the very same. A `functionId` here is a frame
+   * id: past the end of `Profile.functions` it goes on into `Profile.sampled`.
+   */
+  wholePaths: CallPaths;
+  readWholeTimeline(): Timeline;
 }
 
 /**
@@ -182,6 +205,8 @@ export interface Timeline {
 export const SLICE_RESUMED = 1;
 /** The call hadn't returned when the recording ended, or its exit was missed. */
 export const SLICE_UNFINISHED = 2;
+/** A run of two or more samples, which may be several calls. */
+export const SLICE_SAMPLED = 4;
 
 /** Running stretches, as columns. They nest, and are sorted by start with parents first. */
 export interface Slices {

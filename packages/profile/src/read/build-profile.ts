@@ -3,17 +3,19 @@ import path from "node:path";
 import * as format from "../journal/format.ts";
 import { messageOf, TickflameError } from "../model/error.ts";
 import type { RecordingSettings } from "../model/names-table.ts";
-import type { CallPaths, Profile, ThreadIdentity, ThreadProfile } from "../model/profile.ts";
+import type { CallPaths, Profile, ThreadIdentity, ThreadProfile, Timeline } from "../model/profile.ts";
 import { sumAllocations } from "./allocations.ts";
 import { sumFunctions, tickIntervalUs } from "./functions.ts";
 import { type Journal, readJournal, rowsOf } from "./read-journal.ts";
-import { SAMPLE_US, usesSampleClock } from "./samples.ts";
+import { endOfSamplesUs, SAMPLE_US, usesSampleClock } from "./samples.ts";
 import { sumCopies, sumWaits } from "./sites.ts";
 import { planThinning, type ThinningPlan } from "./thinning.ts";
 import { ThreadNames } from "./thread-names.ts";
 import { readTimeline } from "./timeline.ts";
 import { readPaths } from "./paths.ts";
 import { STACK_ROWS } from "../journal/rows.ts";
+import { joinSamples, MOST_SAMPLED_SLICES, type SampledThread } from "../whole/index.ts";
+import { packageNamer } from "../package-of.ts";
 
 /** What the owner of a run knows of it. Reading a profile opens these journals, and touches nothing else. */
 export interface RunSource extends Pick<Profile, "path" | "root" | "command" | "outcome" | "warnings"> {
@@ -38,6 +40,7 @@ interface Placed {
 const LIMIT_WARNINGS: [number, string][] = [
   [format.FUNCTION_LIMIT, "a thread loaded over 524,288 functions or sites; the files after that were not recorded"],
   [format.MARK_LIMIT, "a thread made over 50,000 marks; the later ones were not recorded"],
+  [format.SAMPLE_LIMIT, "a thread's samples filled their 32 MB; the time after that is unknown"],
   [format.ALLOCATION_LIMIT, "a thread had too many distinct allocation sites; some allocations were not counted"],
 ];
 
@@ -97,11 +100,12 @@ function openJournals(source: RunSource, warnings: string[]): Placed[] {
 function describeThread(placed: Placed, names: ThreadNames, plan: () => ThinningPlan): ThreadProfile {
   const { journal, shiftUs } = placed;
   let paths: CallPaths | undefined;
+  const read = (): Timeline => readTimeline(names, shiftUs, plan());
   return {
     ...placed.identity,
     processKey: placed.processKey,
     startUs: journal.thread.startUs + shiftUs,
-    endUs: (journal.summary?.endUs ?? journal.thread.startUs) + shiftUs,
+    endUs: Math.max(journal.summary?.endUs ?? journal.thread.startUs, endOfSamplesUs(journal)) + shiftUs,
     complete: journal.summary?.complete === true && !journal.torn && !journal.damaged && !names.hasGaps,
     openStack: rowsOf(journal, STACK_ROWS)
       .map((row) => names.functionId(row.functionId))
@@ -110,8 +114,21 @@ function describeThread(placed: Placed, names: ThreadNames, plan: () => Thinning
     get paths() {
       return (paths ??= readPaths(names));
     },
-    readTimeline: () => readTimeline(names, shiftUs, plan()),
+    readTimeline: read,
+    get wholePaths() {
+      return this.paths;
+    },
+    readWholeTimeline: read,
   };
+}
+
+function sampledThread(
+  profile: ThreadProfile,
+  { journal, shiftUs }: Placed,
+  { functionIds }: ThreadNames,
+): SampledThread {
+  const records = journal.sampler.length > 0 ? journal : undefined;
+  return { profile, records, isOnSampleClock: usesSampleClock(journal), shiftUs, functionIds };
 }
 
 function chooseSettings(journals: Journal[], warnings: string[]): RecordingSettings {
@@ -121,7 +138,8 @@ function chooseSettings(journals: Journal[], warnings: string[]): RecordingSetti
   return (
     all.find(({ mode }) => mode === "narrowed") ??
     all.find(({ mode }) => mode === "survey") ??
-    all[0] ?? { mode: "survey" }
+    all[0] ??
+    journals.flatMap((journal) => journal.sampler)[0]?.settings ?? { mode: "survey" }
   );
 }
 
@@ -146,15 +164,13 @@ function warnOfLosses(threads: ThreadNames[], alive: (journal: Journal) => boole
 }
 
 function clockOf(journals: Journal[], tickUs: number, warnings: string[]): Profile["clock"] {
-  const sampling = journals.filter(usesSampleClock);
-  const lost = sampling.filter(({ summary }) => !summary?.sampled).length;
-  if (lost > 0) {
-    warnings.push(
-      `threads with counts and no times: ${lost}. --clock sample gets a thread's times from Node when it ends by itself`,
-    );
-  }
+  const probed = journals.filter(({ names, sampler }) => names.length > 0 || sampler.length === 0);
+  if (probed.length === 0 && journals.length > 0) return "sample";
+  const sampling = probed.filter(usesSampleClock);
+  const lost = sampling.filter(({ summary, samples }) => !summary?.sampled && samples.length === 0).length;
+  if (lost > 0) warnings.push(`threads with counts and no times: ${lost}. --clock sample got no samples from them`);
   if (lost < sampling.length) return "sample";
-  if (lost > 0 && lost === journals.length) return null;
+  if (lost > 0 && lost === probed.length) return null;
   return tickUs > 0 ? "tick" : "exact";
 }
 
@@ -171,10 +187,19 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
   );
   const { functions, idle } = sumFunctions(names);
   let idleFunctions: Profile["idleFunctions"] | undefined;
+  const hasSampler = settings.mode !== "count" && journals.some(({ sampler }) => sampler.length > 0);
   let plan: ThinningPlan | undefined;
-  const threads = placed.map((one, index) =>
-    describeThread(one, names[index], () => (plan ??= planThinning(journals))),
+  const probed = placed.map((one, index) =>
+    describeThread(one, names[index], () => (plan ??= planThinning(journals, hasSampler ? MOST_SAMPLED_SLICES : 0))),
   );
+  const whole = hasSampler
+    ? joinSamples(
+        functions,
+        probed.map((profile, index) => sampledThread(profile, placed[index], names[index])),
+        packageNamer(source.root),
+      )
+    : undefined;
+  const threads = whole?.threads ?? probed;
   const alive = (journal: Journal): boolean => !journal.summary?.ended && source.isAlive(journal.thread);
   warnOfLosses(names, alive, warnings);
 
@@ -195,13 +220,18 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
     mode: settings.mode,
     settings,
     clock,
-    resolutionUs: clock === null ? null : Math.round(tickUs) || (clock === "sample" ? SAMPLE_US : exactUs),
+    resolutionUs:
+      clock === null
+        ? null
+        : Math.round((clock === "sample" && whole?.intervalUs) || tickUs) || (clock === "sample" ? SAMPLE_US : exactUs),
     complete: !lostThreads && threads.every(({ complete }) => complete),
-    damaged: lostThreads || names.some(({ journal, hasGaps }) => (journal.torn || hasGaps) && !alive(journal)),
+    damaged:
+      lostThreads ||
+      names.some(({ journal, hasGaps }) => journal.damaged || ((journal.torn || hasGaps) && !alive(journal))),
     running: everyThread.some(({ journal }) => alive(journal)),
     exactCallUs: largest(summaries.map(({ exactCallUs }) => exactCallUs)),
     overheadMs: summaries.reduce((sum, { overheadUs }) => sum + overheadUs, 0) / 1000,
-    functions,
+    functions: whole?.functions ?? functions,
     get idleFunctions() {
       return (idleFunctions ??= idle());
     },
@@ -209,6 +239,10 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
     copies: sumCopies(names),
     allocations: sumAllocations(names, settings.maxDepth),
     threads,
-    warnings: [...source.warnings, ...warnings],
+    breakdown: whole?.breakdown ?? null,
+    sampled: whole?.sampled ?? null,
+    modules: null,
+    stalls: whole?.stalls ?? null,
+    warnings: [...source.warnings, ...warnings, ...(whole?.warnings ?? [])],
   };
 }

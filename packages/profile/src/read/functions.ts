@@ -36,6 +36,8 @@ interface Sum {
   /** Samples show neither single calls nor waits, nor how many calls of a recursive function were outermost. */
   sampled: boolean;
   recursive: boolean;
+  /** False if any of its calls had no frame to measure its waits. */
+  framed: boolean;
 }
 
 /** The mean time between the thread's ticks, or 0 if it had none. */
@@ -88,7 +90,7 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
   const tickUs = tickIntervalUs(journal);
   const unfinished = unfinishedCalls(names);
   const sampling = usesSampleClock(journal);
-  const recursive = sampling ? findRecursive(journal) : new Set();
+  const recursive = journal.summary?.sampled ? findRecursive(journal) : new Set();
   const brief = new Set(rowsOf(journal, BRIEF_ROWS).map((row) => row.functionId));
   for (const row of rowsOf(journal, FUNCTION_ROWS)) {
     const record = names.recordOf(row.functionId, "firstFunction");
@@ -111,6 +113,7 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
       ticked: false,
       sampled: false,
       recursive: false,
+      framed: true,
     };
     const sum = sums[id];
     // After a hot reload, the lines are those of the latest version.
@@ -118,11 +121,13 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
     if (sum.row !== row) addRow(sum.row, row);
     const open = unfinished.get(row.functionId) ?? 0;
     const ticked = tickUs > 0 && row.exactCalls < row.outermostCalls + row.nestedCalls - open;
-    const isBrief = record.table.functions[row.functionId - record.firstFunction][6] === 1 || brief.has(row.functionId);
+    const isCounted =
+      record.table.functions[row.functionId - record.firstFunction][6] === 1 || brief.has(row.functionId);
     const hasClock = isOnSampleClock(record.settings)
       ? journal.summary?.sampled === true
       : journal.summary !== undefined && !sampling;
-    sum.timed &&= record.settings.mode !== "count" && !isBrief && hasClock;
+    sum.timed &&= record.settings.mode !== "count" && !isCounted && hasClock;
+    sum.framed &&= record.settings.asyncFrames === true && !isCounted;
     sum.sampled ||= sampling;
     sum.recursive ||= recursive.has(row.functionId);
     sum.ticked ||= ticked;
@@ -177,13 +182,16 @@ function describe(sum: Sum, id: number): FunctionProfile {
     outermostCalls: row.outermostCalls,
     resumes: row.resumes,
     selfMs: timed ? row.selfUs / 1000 : null,
+    exclusiveMs: null,
     totalMs: timed ? row.totalUs / 1000 : null,
     meanMs: timed && !sum.recursive ? meanUs / 1000 : null,
     maxMs: byCall ? Math.min(Math.max(row.maxUs, meanUs), row.totalUs) / 1000 : null,
-    waitMs: byCall ? row.waitUs / 1000 : null,
+    waitMs: byCall || sum.framed ? row.waitUs / 1000 : null,
     p50Ms: byCall ? percentileMs(sum, 0.5) : null,
     p99Ms: byCall ? percentileMs(sum, 0.99) : null,
     overheadMs: byCall ? Math.min(row.innerOverheadUs, row.totalUs) / 1000 : null,
+    longestRunMs: null,
+    fromSamples: timed && sum.sampled,
     belowResolution: timed && row.totalUs < LEAST_TICKS * sum.resolutionUs,
   };
 }

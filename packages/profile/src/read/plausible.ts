@@ -2,6 +2,7 @@
 import { COPY_KINDS } from "../journal/events.ts";
 import * as format from "../journal/format.ts";
 import { COPY_ROWS, PATH_ROWS } from "../journal/rows.ts";
+import { PLACES, SAMPLER, SAMPLES } from "../journal/samples.ts";
 
 /** Over 30 years in microseconds, and more calls than a thread makes in as long. */
 export const LARGEST_NUMBER = 1e15;
@@ -25,6 +26,9 @@ const JSON_CHECKS: Record<number, (value: never) => boolean> = {
   [format.NAMES]: (value) => has(value, "number", "firstFunction", "firstSite") && isNames(value),
   [format.MARK]: (value) => has(value, "string", "name") && has(value, "number", "timeUs"),
   [format.CLASS]: (value) => has(value, "string", "name") && has(value, "number", "id"),
+  [SAMPLER]: (value) => has(value, "object", "settings"),
+  [SAMPLES]: (value) => has(value, "object", "frames", "nodes", "runs", "stalls"),
+  [PLACES]: (value) => has(value, "object", "ranges"),
   [format.SUMMARY]: (value: format.SummaryRecord) =>
     has(value, "number", "endUs", "observedUs", "ticks", "tickedUs", "overheadUs", "exactCallUs", "repairs") &&
     Array.isArray(value.thresholdsUs),

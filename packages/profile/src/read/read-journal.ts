@@ -6,6 +6,14 @@ import { messageOf, TickflameError } from "../model/error.ts";
 import { countOf, formatCount } from "../model/quantities.ts";
 import { areRows, LARGEST_NUMBER, parseRecord } from "./plausible.ts";
 import { type Extent, type JournalRecord, numbersOf, readPayloads, readRecords, type RecordsRead } from "./records.ts";
+import {
+  PLACES,
+  type PlacesRecord,
+  SAMPLER,
+  type SamplerRecord,
+  SAMPLES,
+  type SamplesRecord,
+} from "../journal/samples.ts";
 
 /** One thread's files as they are on disk, apart from the events, which are read again when they are needed. */
 export interface Journal {
@@ -16,6 +24,10 @@ export interface Journal {
   names: format.NamesRecord[];
   marks: format.MarkRecord[];
   classes: format.ClassRecord[];
+  /** Empty, or the one record that says the sampler started. */
+  sampler: SamplerRecord[];
+  samples: SamplesRecord[];
+  places: PlacesRecord[];
   events: Extent[];
   /** Undefined if there is no checkpoint, or its last record is lost. */
   summary: format.SummaryRecord | undefined;
@@ -52,6 +64,9 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     names: [],
     marks: [],
     classes: [],
+    sampler: [],
+    samples: [],
+    places: [],
     events: [],
     summary: undefined,
     tables: new Map(),
@@ -63,6 +78,9 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     [format.NAMES]: found.names,
     [format.MARK]: found.marks,
     [format.CLASS]: found.classes,
+    [SAMPLER]: found.sampler,
+    [SAMPLES]: found.samples,
+    [PLACES]: found.places,
     [format.SUMMARY]: summaries,
   };
   function visit({ type, start, length, payload }: JournalRecord): boolean {

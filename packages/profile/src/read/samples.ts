@@ -1,4 +1,4 @@
-// What is particular to a journal of the sample clock.
+// What is particular to a journal with samples.
 import { PATH_ROWS } from "../journal/rows.ts";
 import { isOnSampleClock } from "../model/names-table.ts";
 import { type Journal, tableOf } from "./read-journal.ts";
@@ -11,7 +11,12 @@ export function usesSampleClock({ names }: Journal): boolean {
   return names.length > 0 && isOnSampleClock(names[0].settings);
 }
 
-/** The thread's ids of the functions that are twice on some call path. */
+export function endOfSamplesUs({ samples }: Journal): number {
+  const { startUs = -Infinity, runs = [] } = samples.at(-1) ?? {};
+  return runs.reduce((us, value, index) => (index % 2 === 1 ? us + value : us), startUs);
+}
+
+/** The thread's ids of the functions that are twice on some call path, where format 1 has the samples as its tree. */
 export function findRecursive(journal: Journal): Set<number> {
   const { width, at } = PATH_ROWS;
   const rows = tableOf(journal, PATH_ROWS);

@@ -1,6 +1,6 @@
 // Sums waits by site and copies by sender, over all threads.
 import { COPY_KINDS } from "../journal/events.ts";
-import { COPY_ROWS, WAIT_ROWS } from "../journal/rows.ts";
+import { BLOCKED_ROWS, COPY_ROWS, WAIT_ROWS } from "../journal/rows.ts";
 import type { CopyTotal, WaitSite } from "../model/profile.ts";
 import { rowsOf } from "./read-journal.ts";
 import type { ThreadNames } from "./thread-names.ts";
@@ -8,17 +8,32 @@ import type { ThreadNames } from "./thread-names.ts";
 export function sumWaits(threads: ThreadNames[]): WaitSite[] {
   const sums = new Map<string, WaitSite>();
   for (const names of threads) {
+    const blockedUs = new Map(rowsOf(names.journal, BLOCKED_ROWS).map((row) => [row.siteId, row.blockedUs]));
     for (const row of rowsOf(names.journal, WAIT_ROWS)) {
       const site = names.site(row.siteId);
       const functionId = site ? names.functionId(site.owner) : -1;
       if (!site || functionId < 0 || site.kind === "yield" || site.kind === "new") continue;
       const { file, line, column, kind } = site;
       const key = `${functionId} ${line} ${column} ${kind}`;
-      const sum = sums.get(key) ?? { functionId, file, line, column, kind, count: 0, totalMs: 0, maxMs: 0, pending: 0 };
+      const sum = sums.get(key) ?? {
+        functionId,
+        file,
+        line,
+        column,
+        kind,
+        count: 0,
+        totalMs: 0,
+        maxMs: 0,
+        blockedMs: null,
+        pending: 0,
+      };
       sums.set(key, sum);
       sum.count += row.endedWaits;
       sum.totalMs += row.totalUs / 1000;
       sum.maxMs = Math.max(sum.maxMs, row.maxUs / 1000);
+      if (names.journal.sampler.length > 0) {
+        sum.blockedMs = (sum.blockedMs ?? 0) + Math.min(blockedUs.get(row.siteId) ?? 0, row.totalUs) / 1000;
+      }
       sum.pending += row.pendingWaits;
     }
   }

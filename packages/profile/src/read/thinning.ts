@@ -32,7 +32,8 @@ export interface ThinningPlan {
   kept(journal: Journal, kind: number): number;
 }
 
-export function planThinning(journals: Journal[]): ThinningPlan {
+/** `reserved` is how many events are to come from elsewhere. */
+export function planThinning(journals: Journal[], reserved: number): ThinningPlan {
   const all = new Float64Array(KINDS.length * GRADES);
   const tallies = new Map<Journal, Int32Array>();
   for (const journal of journals) {
@@ -55,7 +56,7 @@ export function planThinning(journals: Journal[]): ThinningPlan {
     events[kind] -= all[kind * GRADES + leastGrades[kind]++] * WEIGHTS[kind];
   }
   for (const kind of [COPY, COLLECTION]) while (events[kind] > MAX_RARE_EVENTS) raise(kind);
-  while (events.reduce((sum, count) => sum + count) > MAX_TRACE_EVENTS) {
+  while (events.reduce((sum, count) => sum + count) > MAX_TRACE_EVENTS - reserved) {
     raise(events[SLICE] >= events[SPAN] ? SLICE : SPAN);
   }
   return { leastGrades, kept: (journal, kind) => kept(tallies.get(journal) as Int32Array, kind) };

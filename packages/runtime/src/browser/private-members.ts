@@ -43,14 +43,14 @@ function allPrivate<const Name extends string>(
 
 // oxfmt-ignore
 export const PRIVATE_MEMBERS = allPrivate([
-  "bucket", "built", "bytes", "calls", "canTick", "classCount", "classId", "copies", "copyKind", "counted", "counts",
+  "bucket", "built", "bytes", "calls", "canTick", "classCount", "classId", "copies", "copyKind", "flipped", "counts",
   "credit", "current", "cutUs", "declareClass", "drain", "endedWaits", "exactCalls", "frames", "functionId",
   "generation", "histograms", "hot", "ids", "innerOverheadUs", "isProxy", "last", "maxUs", "names", "nestedCalls",
   "nowMs", "nowUs", "objects", "observe", "opened", "outerSpan", "outermostCalls", "parentFunction",
   "parentNode", "parentSpan", "partialCopies", "paths", "paused", "pendingUs", "pendingWaits", "place",
-  "policy", "pulse", "reading", "recordType", "replaceProbes", "resolved", "resumes", "reviewedUs", "ring", "runUs",
+  "policy", "pulse", "reading", "recordType", "blockedUs", "resolved", "resumes", "reviewedUs", "ring", "runUs",
   "runningUs", "saveClass", "saveMark", "saveNames", "selfUs", "senders", "since", "siteId", "sliceFlags", "source",
-  "span", "stack", "start", "startSampling", "stats", "switched", "tag", "tallies", "thinsWhenHot", "tickUs",
+  "span", "stack", "start", "adoptFile", "stats", "switched", "tag", "tallies", "thinsWhenHot", "tickUs",
   "ticking", "times", "toCheck", "totalUs", "transferredBytes", "untilReview", "waitUs", "waits", "wakeHelper",
   "width", "words", "floats",
 ]);

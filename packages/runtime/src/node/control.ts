@@ -13,6 +13,12 @@ export const SENT = 2;
 export const CLOSING = 3;
 /** 1 once a failure to write has been reported. */
 export const REPORTED = 4;
+/** 1 while the helper has an inspector session with the main thread. */
+export const CONNECTED = 5;
+/** The helper opens no such session before this second of the process. */
+export const HELD_UNTIL_SECOND = 6;
+/** 1 while a thread waits for the workers to save their samples. */
+export const COLLECTING = 7;
 export const CONTROL_LENGTH = 8;
 
 export const CHECKPOINT_US = 200_000;

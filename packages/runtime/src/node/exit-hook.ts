@@ -111,3 +111,13 @@ export function beforeSelfKill(save: (fatalSignal?: string) => void): void {
     };
   });
 }
+
+/** Calls `save` before the thread terminates a worker, after which that runs no more code. */
+export function beforeTerminate(save: () => void): void {
+  wrapMethod(process.getBuiltinModule("node:worker_threads").Worker.prototype, "terminate", (terminate) => {
+    return function (...args) {
+      save();
+      return Reflect.apply(terminate, this, args);
+    };
+  });
+}

@@ -15,6 +15,8 @@ interface Inheritance {
 const INHERITANCE_KEY = "tickflame.helper.3";
 const START_PATIENCE_MS = 2000;
 const CLOSE_PATIENCE_MS = 5000;
+const COLLECT_PATIENCE_MS = 300;
+const FOR_GOOD_US = 2e15;
 
 /** Taken before `--copies` can wrap it. */
 const postUnwatched = BroadcastChannel.prototype.postMessage;
@@ -56,10 +58,31 @@ export class HelperLink {
 
   /** Has the helper take the last checkpoint of the workers that are about to die with this thread. */
   close(): void {
-    if (!this.worker || !this.serving || this.control[signals.SENT] === 0) return;
+    if (!this.worker || !this.serving) return this.holdOff(FOR_GOOD_US);
+    this.collectFromWorkers();
+    this.holdOff(FOR_GOOD_US);
+    if (this.control[signals.SENT] === 0) return;
     Atomics.compareExchange(this.control, signals.CLOSING, 0, 1);
     signals.wake(this.control);
     Atomics.wait(this.control, signals.CLOSING, 1, CLOSE_PATIENCE_MS);
+  }
+
+  /** Returns once the workers have saved their samples, or have had their chance. */
+  collectFromWorkers(): void {
+    if (!this.serving || this.control[signals.SENT] === 0) return;
+    Atomics.store(this.control, signals.COLLECTING, 1);
+    signals.wake(this.control);
+    Atomics.wait(this.control, signals.COLLECTING, 1, COLLECT_PATIENCE_MS);
+  }
+
+  /** Returns once the helper has no inspector session with this thread, if it is the main one, and will have none. */
+  holdOff(untilUs: number): void {
+    if (threadId !== 0) return;
+    const second = Math.max(Math.ceil(untilUs / 1e6), this.control[signals.HELD_UNTIL_SECOND]);
+    Atomics.store(this.control, signals.HELD_UNTIL_SECOND, second);
+    if (Atomics.load(this.control, signals.CONNECTED) === 0) return;
+    signals.wake(this.control);
+    Atomics.wait(this.control, signals.CONNECTED, 1, CLOSE_PATIENCE_MS);
   }
 
   #start(owner: signals.ServedThread, source: string): void {

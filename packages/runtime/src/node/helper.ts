@@ -1,6 +1,7 @@
 // The helper thread: one for each process. It ticks the clock of every thread that asks, and saves every thread's
-// memory a few times a second. It never returns to its event loop, and ends with the thread that started it.
+// memory a few times a second. It has stuck threads save their samples, and ends with the thread that started it.
 import { performance } from "node:perf_hooks";
+import { setImmediate } from "node:timers/promises";
 import { BroadcastChannel, type MessagePort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import * as at from "../memory.ts";
 import { activityOf, callsOf, type Ending } from "../save/snapshot.ts";
@@ -8,6 +9,7 @@ import { park, TICK_WAIT_MS, tickThread } from "../tick.ts";
 import { calibrateCounter, calibrateTimers, type ProbeCost } from "./calibrate.ts";
 import * as signals from "./control.ts";
 import { reportFailure, ThreadFiles } from "./thread-files.ts";
+import { Interrupter } from "./interrupter.ts";
 
 /** Waking costs tens of microseconds in a virtual machine, and a long run has ticks enough at half the rate. */
 const FINE_TICKS = 500;
@@ -17,6 +19,11 @@ const LARGE_SNAPSHOT_BYTES = 2 ** 18;
 const LEAST_CALIBRATED_US = 20_000;
 /** Between rounds of calibrating. The first round only gets V8 to optimise the probes. */
 const CALIBRATION_GAPS_US = [200_000, 1_000_000, 5_000_000, Infinity];
+
+/** A thread whose loop turns saves its samples sooner by itself. With the time that saving takes, under a second. */
+const UNSAVED_US = 700_000;
+/** A thread that hasn't answered an interrupt by then is in native code, or was in no state to save. */
+const ANSWER_US = 50_000;
 
 interface Served {
   memory: at.Memory;
@@ -32,6 +39,8 @@ const threads = new Set<Served>();
 const nowUs = (): number => performance.now() * 1000;
 let received = 0;
 let tickedUs = 0;
+const interrupter = new Interrupter(control);
+let hasAskedWorkers = false;
 
 function serve({ buffer, stem, lineage }: signals.ServedThread): void {
   const memory = at.viewMemory(buffer);
@@ -76,20 +85,22 @@ function retire(thread: Served, endUs: () => number, ending: Ending): void {
   release(thread);
 }
 
+function handle(message: signals.HelperMessage): void {
+  received++;
+  if ("join" in message) return serve(message.join);
+  for (const thread of threads) {
+    if (!thread.lineage.includes(message.endedThreadId)) continue;
+    // A worker that was terminated between calls has lost nothing.
+    retire(thread, () => message.atUs, { complete: thread.memory.words[at.DEPTH] === 0, ended: true });
+  }
+}
+
+/** The helper's event loop turns only during an interrupt. */
 function receive(): void {
   while (received < Atomics.load(control, signals.SENT)) {
     const message: signals.HelperMessage | undefined = receiveMessageOnPort(channel as unknown as MessagePort)?.message;
     if (!message) return;
-    received++;
-    if ("join" in message) {
-      serve(message.join);
-      continue;
-    }
-    for (const thread of threads) {
-      if (!thread.lineage.includes(message.endedThreadId)) continue;
-      // A worker that was terminated between calls has lost nothing.
-      retire(thread, () => message.atUs, { complete: thread.memory.words[at.DEPTH] === 0, ended: true });
-    }
+    handle(message);
   }
 }
 
@@ -121,14 +132,34 @@ function calibrateFor(memory: at.Memory): void {
   }
 }
 
-function run(): void {
+/** Returns when it wants to be called again. */
+function interruptStuckThreads(): number {
+  interrupter.endIfDone(nowUs());
+  if (interrupter.isBusy) return tickedUs + (tickedUs - interrupter.startUs < ANSWER_US ? 500 : ANSWER_US);
+  const isAsked = Atomics.load(control, signals.COLLECTING) === 1;
+  const stuck: number[] = [];
+  let dueUs = Infinity;
+  for (const { memory, lineage } of threads) {
+    if (memory.floats[at.COLLECTED] === 0) continue;
+    const stuckUs = Math.max(memory.floats[at.COLLECTED] + UNSAVED_US, interrupter.startUs + ANSWER_US);
+    if (isAsked ? !hasAskedWorkers && lineage[0] !== 0 : tickedUs >= stuckUs) stuck.push(lineage[0]);
+    dueUs = Math.min(dueUs, stuckUs);
+  }
+  hasAskedWorkers = isAsked && stuck.length > 0;
+  if (stuck.length > 0) interrupter.begin(stuck, nowUs);
+  else if (isAsked && Atomics.compareExchange(control, signals.COLLECTING, 1, 0))
+    Atomics.notify(control, signals.COLLECTING);
+  return stuck.length > 0 ? tickedUs : dueUs;
+}
+
+async function run(): Promise<void> {
   let ticks = 0;
   for (;;) {
     const wakes = Atomics.load(control, signals.WAKE);
     receive();
     if (Atomics.load(control, signals.CLOSING) === 1) return closeAll();
     const ticking = tick();
-    let dueUs = tickedUs + signals.CHECKPOINT_US;
+    let dueUs = Math.min(tickedUs + signals.CHECKPOINT_US, interruptStuckThreads());
     for (const thread of threads) {
       if (thread.memory.words[at.ENDED] === 1) release(thread);
       else if (tickedUs >= thread.dueUs) {
@@ -139,18 +170,19 @@ function run(): void {
     }
     const tickWaitMs = ticking && ++ticks > FINE_TICKS ? COARSE_TICK_WAIT_MS : TICK_WAIT_MS;
     Atomics.wait(control, signals.WAKE, wakes, ticking ? tickWaitMs : Math.max((dueUs - nowUs()) / 1000, 1));
+    if (interrupter.isBusy) await setImmediate();
   }
 }
 
 serve(owner);
 Atomics.store(control, signals.HELPER, signals.SERVING);
 Atomics.notify(control, signals.HELPER);
-try {
-  run();
-} catch (error) {
-  reportFailure(control, error);
-} finally {
-  // The threads go back to the exact clock, and to saving themselves.
-  Atomics.store(control, signals.HELPER, signals.REFUSED);
-  for (const { memory } of threads) park(memory);
-}
+channel.onmessage = (event) => handle((event as MessageEvent).data);
+void run()
+  .catch((error) => reportFailure(control, error))
+  .finally(() => {
+    // The threads go back to the exact clock, and to saving themselves.
+    Atomics.store(control, signals.HELPER, signals.REFUSED);
+    interrupter.end();
+    for (const { memory } of threads) park(memory);
+  });

@@ -6,11 +6,13 @@
  * - `loader`: under `leaks`, and when `instrumenting` under `run`, `narrow` or `tickflame/register`. `oldNode`, `tsx` and
  *   `typescript` are the loader on a Node with no sound `registerHooks`, beside tsx, and with a lone TypeScript file.
  * - `testRunner`: in Jest or Vitest. `copies` and `leaks` are the flag and the command.
+ * - `sampler`: the sampler has started.
  */
 export type Occasion =
   | "runtime"
   | "recording"
   | "copies"
+  | "sampler"
   | "loader"
   | "instrumenting"
   | "oldNode"
@@ -44,6 +46,11 @@ const RUNTIME: Patch[] = [
     targets: ["process._kill", "process.abort"],
     when: ["recording"],
     reason: "The recording is saved before the program kills itself",
+  },
+  {
+    targets: ["worker_threads.Worker.prototype.terminate"],
+    when: ["sampler"],
+    reason: "A worker's last samples are saved before it is terminated",
   },
   {
     targets: ["process.env"],

@@ -5,18 +5,28 @@ import { tracing } from "../record/allocations.ts";
 import { clock, observeExactly, readUs, untimed } from "../record/clock.ts";
 import { recordCopy } from "../record/copies.ts";
 import { recordCollection } from "../record/events.ts";
-import { replay } from "../record/replay.ts";
 import { makeRuntime } from "../record/runtime.ts";
-import { buffer, platform } from "../record/state.ts";
+import { buffer, floats, platform } from "../record/state.ts";
 import { captureExactClock } from "./exact-clock.ts";
 import { captureRealm } from "./realm.ts";
-import { makeSampledProbes } from "./sampled-probes.ts";
 import type { Recorder, Session } from "./session.ts";
 import { isOnSampleClock } from "@tickflame/profile/model";
+import { makeLocatingProbes } from "./locating-probes.ts";
+import { NOW } from "../layout.ts";
 
 export function createRuntime(sessionSource: string, helperSource: string): NodeRuntime {
   const realm = captureRealm();
-  const recorder: Recorder = { buffer, clock, readUs, observeExactly, untimed, recordCopy, recordCollection, replay };
+  const recorder: Recorder = {
+    buffer,
+    clock,
+    readUs,
+    observeExactly,
+    untimed,
+    recordCopy,
+    recordCollection,
+    asOwnWork: (work) => work(),
+  };
+  const wantsSampler = isOn("sampler");
   let opened: Session | undefined;
   function session(): Session {
     opened ??= realm.evaluate<typeof import("./session.ts")>(sessionSource).openSession(recorder, realm, helperSource);
@@ -28,17 +38,23 @@ export function createRuntime(sessionSource: string, helperSource: string): Node
   platform.canTick = () => session().canTick();
   platform.wakeHelper = () => session().wakeHelper();
   platform.pulse = () => session().pulse();
-  platform.startSampling = (settings) => {
-    if (!isOnSampleClock(settings)) return;
-    const { sampling } = session();
-    sampling.start();
-    platform.replaceProbes = (firstFunction, count) => makeSampledProbes(firstFunction, count, sampling);
+  platform.blockedUs = (sinceUs, waitedUs) => {
+    const us = opened?.sampler?.stalls.blockedUs(sinceUs, floats[NOW]) ?? 0;
+    return us < waitedUs ? us : waitedUs;
+  };
+  platform.adoptFile = (probes, firstFunction, { 1: functionCount, 4: settings, 5: given }) => {
+    if (isOnSampleClock(settings) || (wantsSampler && settings.mode !== "count")) session().startSampler(settings);
+    const places = session().sampler?.places;
+    if (!places || (given && places.takeFromFile(firstFunction, given))) return probes;
+    return makeLocatingProbes(probes, functionCount, (id, probe) =>
+      untimed(() => places.locateCaller(firstFunction + id, probe)),
+    );
   };
   tracing.platform = {
     isProxy: process.getBuiltinModule("node:util").types.isProxy,
     declareClass: (id, name, source) => untimed(() => session().saveClass(id, name, source)),
   };
-  const runtime = makeRuntime({
+  const { start, ...runtime } = makeRuntime({
     start: () => session().start(),
     saveNames: (first, firstSite, key, settings, table) => session().saveNames(first, firstSite, key, settings, table),
     saveMark: (name, timeUs) => session().saveMark(name, timeUs),
@@ -50,12 +66,18 @@ export function createRuntime(sessionSource: string, helperSource: string): Node
     ...runtime,
     pause() {
       runtime.pause();
-      opened?.sampling.notePaused();
+      opened?.notePaused();
     },
     resume() {
       runtime.resume();
-      opened?.sampling.notePaused();
+      opened?.notePaused();
     },
+    startSampler1: (settings, ownFolder) =>
+      untimed(() => {
+        start();
+        session().startSampler(settings, ownFolder);
+      }),
+    interrupt1: () => opened?.interrupt(),
     settle1() {
       opened?.settle();
       runtime.flush();

@@ -23,28 +23,32 @@ import type { CopySize } from "../record/copies.ts";
 import type { Sink } from "../record/runtime.ts";
 import { declarations } from "../save/declarations.ts";
 import { callsOf } from "../save/snapshot.ts";
-import { watchCollections } from "./collections.ts";
 import { CHECKPOINT_US, wake } from "./control.ts";
-import { afterExitListeners, beforeSelfKill } from "./exit-hook.ts";
+import { afterExitListeners, beforeSelfKill, beforeTerminate } from "./exit-hook.ts";
 import { HelperLink } from "./helper-link.ts";
 import { describeThread } from "./identity.ts";
 import type { Realm } from "./realm.ts";
-import { makeSampling, type Replayer, type Sampling } from "./sampling.ts";
 import { reportFailure, ThreadFiles } from "./thread-files.ts";
 import { watchCopies } from "./watch-copies.ts";
 import { settle } from "./take-snapshot.ts";
+import { Sampler, type SourceHost, TIME_SOURCES, type TimeSource } from "../sources/index.ts";
+import { isOnSampleClock, messageOf, type RecordingSettings } from "@tickflame/profile/model";
 
 /** What the session gets from the program's realm. */
-export interface Recorder extends Replayer {
+export interface Recorder extends Omit<SourceHost, "memory" | "append"> {
   buffer: ArrayBufferLike;
   observeExactly(): number;
   untimed<T>(work: () => T): T;
   recordCopy(kind: number, startUs: number, endUs: number, cpuUs: number, size: CopySize): void;
-  recordCollection(kind: number, startUs: number, endUs: number): void;
 }
 
 export interface Session extends Sink {
-  sampling: Sampling;
+  /** Undefined unless it has started. */
+  readonly sampler: Sampler | undefined;
+  /** Only the first call tries. */
+  startSampler(settings: RecordingSettings, ownFolder?: string): void;
+  interrupt(): void;
+  notePaused(): void;
   drain(): void;
   canTick(): boolean;
   wakeHelper(): void;
@@ -58,21 +62,31 @@ export interface Session extends Sink {
 }
 
 const LOCK_PATIENCE_MS = 5000;
+/** A signal to oneself has arrived by then, and the process may live on. */
+const SELF_KILL_US = 200_000;
 
 export function openSession(recorder: Recorder, realm: Realm, helperSource: string): Session {
   const memory = at.viewMemory(recorder.buffer);
   const helper = new HelperLink();
-  const sampling = makeSampling(recorder, memory);
+  const host: SourceHost = { ...recorder, memory, append };
+  const sources: TimeSource[] = [];
+  let sampler: Sampler | undefined;
+  let triedSampler = false;
+  let isWriting = false;
   let files: ThreadFiles | undefined;
   let runPath = "";
   let started = false;
-  let takeCollections: (() => void) | undefined;
   let checkpointUs = 0;
   let finishedAt: string | undefined;
 
   function write(work: (files: ThreadFiles) => void): void {
     const open = files;
-    open?.locked(LOCK_PATIENCE_MS, () => work(open));
+    isWriting = true;
+    try {
+      open?.locked(LOCK_PATIENCE_MS, () => work(open));
+    } finally {
+      isWriting = false;
+    }
   }
 
   function append(type: number, json: string): void {
@@ -80,8 +94,7 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
   }
 
   function checkpoint(ending: { complete: boolean; ended: boolean }): void {
-    sampling.collect(ending.ended);
-    takeCollections?.();
+    for (const source of sources) source.collect(ending.ended);
     checkpointUs = recorder.readUs();
     write((open) => {
       if (ending.ended) memory.words[at.ENDED] = 1;
@@ -143,17 +156,38 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
       afterExitListeners(finish, (worker) => worker === helper.worker);
       beforeSelfKill((fatalSignal) => {
         recorder.untimed(flush);
+        helper.holdOff(recorder.readUs() + SELF_KILL_US);
         if (fatalSignal) storeOwnExit(runPath, { exitCode: null, signal: fatalSignal });
       });
-      takeCollections = watchCollections(recorder);
+      sources.push(...TIME_SOURCES.map((open) => open(host)));
     } catch (error) {
       reportFailure(helper.control, error);
     }
   }
 
+  function startSampler(settings: RecordingSettings, ownFolder?: string): void {
+    if (triedSampler || !files || files.failed) return;
+    triedSampler = true;
+    try {
+      const root = findRoot(undefined, realm.startFolder);
+      sources.push((sampler = new Sampler(host, { settings, root, ownFolder, originUs: realm.originUs })));
+      beforeTerminate(() => recorder.untimed(() => helper.collectFromWorkers()));
+    } catch (error) {
+      const rest = isOnSampleClock(settings) ? "calls are only counted" : "the probes record alone";
+      say(`warning: the sampler needs Node's inspector, so ${rest} (${messageOf(error)})`);
+    }
+  }
+
   return {
     start,
-    sampling,
+    get sampler() {
+      return sampler;
+    },
+    startSampler,
+    interrupt() {
+      if (!isWriting) sampler?.interrupt();
+    },
+    notePaused: () => sources.forEach((source) => source.notePaused?.()),
     ...declarations(append),
     settle: () => settle(memory),
     finish() {

@@ -11,7 +11,11 @@ function readOpenCalls(memory: at.Memory, nowUs: () => number): OpenCalls {
     const open = copyOpenCalls(memory);
     if (memory.floats[at.NOW] !== open.observedUs && attempt < 3) continue;
     const endUs = Math.max(nowUs(), open.observedUs);
-    return { ...open, endUs, pendingUs: memory.words[at.UNTIMED] === 1 ? 0 : endUs - open.observedUs };
+    return {
+      ...open,
+      endUs,
+      pendingUs: memory.words[at.UNTIMED] === 1 ? 0 : Math.max(endUs - open.observedUs - memory.floats[at.STOLEN], 0),
+    };
   }
 }
 
@@ -39,11 +43,20 @@ function encodePaths({ words, paths }: at.Memory, open: OpenCalls): Uint8Array {
   });
 }
 
+function encodeBlocked({ words, waits }: at.Memory): Uint8Array {
+  const rows: format.Row<typeof format.BLOCKED_ROWS>[] = [];
+  for (let siteId = 0; siteId < words[at.SITES]; siteId++) {
+    const blockedUs = waits[siteId * at.WAITS + at.BLOCKED];
+    if (blockedUs > 0) rows.push({ siteId, blockedUs });
+  }
+  return format.encodeRows(format.BLOCKED_ROWS, rows);
+}
+
 /** The records of a snapshot, in which the calls that are still open count as if they ended at `nowUs()`. */
 export function takeSnapshot(memory: at.Memory, nowUs: () => number, ending: Ending): Uint8Array[] {
   for (let attempt = 0; ; attempt++) {
     const open = readOpenCalls(memory, nowUs);
-    const records = encodeSnapshot(memory, open, ending, () => encodePaths(memory, open));
+    const records = [encodeBlocked(memory), ...encodeSnapshot(memory, open, ending, () => encodePaths(memory, open))];
     if (memory.floats[at.NOW] - open.observedUs <= TOLERATED_DRIFT_US || attempt === 2) return records;
   }
 }
@@ -51,11 +64,6 @@ export function takeSnapshot(memory: at.Memory, nowUs: () => number, ending: End
 /** Has the thread's checkpoints count as its last, until it makes another call. */
 export function settle(memory: at.Memory): void {
   memory.floats[at.SETTLED] = callsOf(memory) + 1;
-}
-
-/** Whether the sample clock has handed in times for all the calls so far. */
-export function hasAllSamples(memory: at.Memory): boolean {
-  return memory.floats[at.SAMPLED] > 0 && memory.floats[at.SAMPLED] === callsOf(memory) + 1;
 }
 
 export function isSettled(memory: at.Memory): boolean {

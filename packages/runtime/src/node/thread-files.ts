@@ -6,7 +6,7 @@ import { readBytes, replaceFile, say, writeAll } from "@tickflame/run";
 import { FAILED, LOCK, type Memory } from "../memory.ts";
 import { drainEvents, type Ending } from "../save/snapshot.ts";
 import { REPORTED } from "./control.ts";
-import { hasAllSamples, isSettled, takeSnapshot } from "./take-snapshot.ts";
+import { isSettled, takeSnapshot } from "./take-snapshot.ts";
 
 /** Says once for each process that the recording can't be written. */
 export function reportFailure(control: Int32Array, error: unknown): void {
@@ -65,11 +65,7 @@ export class ThreadFiles {
     this.drain();
     const journalBytes = statSync(`${this.#stem}.journal`).size;
     const complete = ending.complete || isSettled(this.#memory);
-    const sampled = hasAllSamples(this.#memory);
-    const records = [
-      encodeFileHeader(),
-      ...takeSnapshot(this.#memory, nowUs, { ...ending, complete, journalBytes, sampled }),
-    ];
+    const records = [encodeFileHeader(), ...takeSnapshot(this.#memory, nowUs, { ...ending, complete, journalBytes })];
     between?.();
     // The events go first, so that no snapshot on disk is newer than its journal.
     this.drain();

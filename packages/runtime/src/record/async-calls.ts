@@ -9,7 +9,7 @@ import { enter, exit, outermostDepths, slowPath } from "./calls.ts";
 import { clock, type Reading } from "./clock.ts";
 import { recordDuration } from "./durations.ts";
 import { beginEvent, endEvent, setField, thresholdsUs } from "./events.ts";
-import { floats, frames, stack, stats, waits, words } from "./state.ts";
+import { floats, frames, platform, stack, stats, waits, words } from "./state.ts";
 
 /** The last span id given out, and that of the innermost async call on the stack. */
 const spans = { last: 0, current: 0 };
@@ -17,6 +17,9 @@ const spans = { last: 0, current: 0 };
 /** A call that has resumed in a pause is running, but not on the stack. */
 const UNSTACKED = -1_000_000_000;
 const DONE = UNSTACKED - 1;
+
+/** A shorter wait isn't checked against the stalls. */
+const LEAST_BLOCKED_US = 2000;
 
 function takeReading(): Reading {
   return (clock.reading = { nowUs: floats[at.NOW], runUs: floats[at.RUN] });
@@ -90,7 +93,9 @@ function chargeRunning(call: AsyncCall): void {
 
 function chargeWaiting(call: AsyncCall): void {
   const row = call.place * at.WAITS;
+  const sinceUs = call.since.nowUs;
   const waitedUs = catchUp(call);
+  if (waitedUs > LEAST_BLOCKED_US) waits[row + at.BLOCKED] += platform.blockedUs?.(sinceUs, waitedUs) ?? 0;
   waits[row + at.WAITED] += waitedUs;
   if (waitedUs > waits[row + at.LONGEST_WAIT]) waits[row + at.LONGEST_WAIT] = waitedUs;
   stats[call.id * at.STATS + at.WAIT] += waitedUs;

@@ -16,32 +16,32 @@ const { freeze } = Object;
  * One function's switch. V8 takes a frozen array's element for a constant, and an added member too. So code that it
  * optimises after the switch holds the counter alone, and no call to `enter` or `exit`.
  */
-export class Switch {
-  declare counted?: true;
+class Switch {
+  declare flipped?: true;
 }
 Object.setPrototypeOf(Switch.prototype, null);
 
 /** What a brief function does until it is switched. */
-export function enterBrief(id: number, own: Switch): number {
+function enterBrief(id: number, own: Switch): number {
   const calls = counts[2 * id];
   const totalUs = stats[id * at.STATS + at.TOTAL];
   if (clock.hot && calls >= LEAST_CALLS && totalUs >= 0 && totalUs <= calls * MOST_MEAN_US) {
     stats[id * at.STATS + at.BRIEF] = 1;
-    own.counted = true;
+    own.flipped = true;
   }
   return enter(id);
 }
 
-export function makeSwitchedProbe(
-  firstFunction: number,
-  functionCount: number,
-  unswitched: (id: number, own: Switch) => number,
-): (id: number) => number {
+export function makeSwitches(functionCount: number): readonly Switch[] {
   const made: Switch[] = [];
   for (let id = 0; id < functionCount; id++) made[id] = new Switch();
-  const switches = freeze(made);
+  return freeze(made);
+}
+
+export function makeBriefProbe(firstFunction: number, functionCount: number): (id: number) => number {
+  const switches = makeSwitches(functionCount);
   return (id) => {
-    if (!switches[id].counted) return unswitched(firstFunction + id, switches[id]);
+    if (!switches[id].flipped) return enterBrief(firstFunction + id, switches[id]);
     count(firstFunction + id);
     return 0;
   };

@@ -103,7 +103,7 @@ function exitSlowly(depth: number): void {
   pop(0);
 }
 
-export function pop(flags: number): void {
+function pop(flags: number): void {
   const depth = words[at.DEPTH];
   words[at.DEPTH] = depth - 1;
   if (depth >= DEPTHS) return;

@@ -82,8 +82,13 @@ function openFrames(skippedUs: number): void {
 function advance(byTick: boolean): void {
   if (!byTick && words[at.OPENED] < words[at.DEPTH]) openFrames(0);
   const nowUs = byTick ? clock.tickUs : readUs();
-  const elapsedUs = nowUs - floats[at.NOW];
+  let elapsedUs = nowUs - floats[at.NOW];
   if (elapsedUs <= 0) return;
+  if (floats[at.STOLEN] > 0) {
+    const stolenUs = floats[at.STOLEN] < elapsedUs ? floats[at.STOLEN] : elapsedUs;
+    floats[at.STOLEN] -= stolenUs;
+    elapsedUs -= stolenUs;
+  }
   if (words[at.UNTIMED] === 0) {
     const probesUs = words[at.PROBES] * floats[clock.ticking ? at.TICK_COST : at.EXACT_COST];
     const mostUs = clock.ticking ? elapsedUs * MOST_OVERHEAD : Infinity;
@@ -104,7 +109,7 @@ function advance(byTick: boolean): void {
 }
 
 /** Accounts for the time up to a tick. New frames began `skippedUs` after the last reading. */
-export function chargeUntil(tickUs: number, skippedUs: number): void {
+function chargeUntil(tickUs: number, skippedUs: number): void {
   clock.tickUs = tickUs;
   openFrames(skippedUs);
   advance(true);

@@ -2,13 +2,13 @@
 import { FUNCTION_LIMIT, PATH_ROWS } from "@tickflame/profile/journal";
 import { clockFor, probesEveryFunction, type RecordingSettings } from "@tickflame/profile/model";
 import * as at from "../memory.ts";
-import type { Probes } from "../probes.ts";
+import type { Probes, Register1 } from "../probes.ts";
 import { recordAllocation } from "./allocations.ts";
 import { enterAsync, unrecordedFrame } from "./async-calls.ts";
 import { enter, exit, hideSlowPath, makeCounter } from "./calls.ts";
 import { clock, readUs } from "./clock.ts";
 import { floats, paths, platform, stack, words } from "./state.ts";
-import { enterBrief, makeSwitchedProbe } from "./brief.ts";
+import { makeBriefProbe } from "./brief.ts";
 
 /** Until the helper has calibrated them: what a call's probes cost on a machine of about 2.5 GHz. */
 const DEFAULT_EXACT_US = 0.13;
@@ -17,7 +17,7 @@ const DEFAULT_COUNT_US = 0.0015;
 
 const registered: Record<string, Probes | undefined> = Object.create(null);
 
-export const unrecordedProbes: Probes = {
+const unrecordedProbes: Probes = {
   e: () => 0,
   b: () => 0,
   x() {},
@@ -31,7 +31,7 @@ function makeProbes(firstFunction: number, functionCount: number, firstSite: num
   return {
     e: (id) => enter(firstFunction + id),
     get b() {
-      return (brief ??= makeSwitchedProbe(firstFunction, functionCount, enterBrief));
+      return (brief ??= makeBriefProbe(firstFunction, functionCount));
     },
     x: exit,
     c: makeCounter(firstFunction, functionCount),
@@ -75,7 +75,6 @@ export function compileProbes(): void {
 export function chooseClock(settings: RecordingSettings): void {
   clock.policy = clockFor(settings).ticks;
   clock.thinsWhenHot = probesEveryFunction(settings);
-  platform.startSampling?.(settings);
 }
 
 export function findProbes(key: string): Probes | undefined {
@@ -85,20 +84,19 @@ export function findProbes(key: string): Probes | undefined {
 /** `saveNames` gets the file's first function id and first site id, and must store its table under them. */
 export function addFile(
   key: string,
-  functionCount: number,
-  siteCount: number,
+  file: Parameters<Register1>,
   saveNames: (firstFunction: number, firstSite: number) => void,
 ): Probes {
+  const { 1: functionCount, 2: siteCount } = file;
   const firstFunction = words[at.FUNCTIONS];
   const firstSite = words[at.SITES];
   if (firstFunction + functionCount >= at.MAX_FUNCTIONS || firstSite + siteCount >= at.MAX_SITES) {
     words[at.LIMITS] |= FUNCTION_LIMIT;
     return unrecordedProbes;
   }
-  const probes =
-    platform.replaceProbes?.(firstFunction, functionCount) ?? makeProbes(firstFunction, functionCount, firstSite);
+  const probes = makeProbes(firstFunction, functionCount, firstSite);
   words[at.FUNCTIONS] += functionCount;
   words[at.SITES] += siteCount;
   saveNames(firstFunction, firstSite);
-  return (registered[key] = probes);
+  return (registered[key] = platform.adoptFile?.(probes, firstFunction, file) ?? probes);
 }

@@ -22,7 +22,7 @@ const MAX_MARKS = 50_000;
 const MAX_MARK_LENGTH = 200;
 
 /** `platform` and `tracing.platform` must be filled in first. */
-export function makeRuntime(sink: Sink): Runtime {
+export function makeRuntime(sink: Sink): Runtime & Pick<Sink, "start"> {
   const toText = String;
   const cut: (text: string, from: number, to: number) => string = Function.prototype.call.bind(String.prototype.slice);
   /** Marks made before any instrumented file has loaded. Undefined once one has. */
@@ -51,20 +51,26 @@ export function makeRuntime(sink: Sink): Runtime {
 
   initialize();
   return {
-    register1: (key, functionCount, siteCount, table, settings) =>
-      findProbes(`${key} ${settings.mode}`) ??
-      untimed(() => {
-        start();
-        if (!clockChosen) {
-          compileProbes();
-          chooseClock(settings);
-        }
-        clockChosen = true;
-        if (settings.allocations) traceByName(settings.allocations);
-        return addFile(`${key} ${settings.mode}`, functionCount, siteCount, (firstFunction, firstSite) =>
-          sink.saveNames(firstFunction, firstSite, key, settings, table),
-        );
-      }),
+    register1(...file) {
+      // Not by position, which would call the program's own iterator of arrays.
+      const { 0: key, 3: table, 4: settings } = file;
+      return (
+        findProbes(`${key} ${settings.mode}`) ??
+        untimed(() => {
+          start();
+          if (!clockChosen) {
+            compileProbes();
+            chooseClock(settings);
+          }
+          clockChosen = true;
+          if (settings.allocations) traceByName(settings.allocations);
+          return addFile(`${key} ${settings.mode}`, file, (firstFunction, firstSite) =>
+            sink.saveNames(firstFunction, firstSite, key, settings, table),
+          );
+        })
+      );
+    },
+    start,
     untimed1: untimed,
     pause() {
       if (!clock.paused) setPaused(true);

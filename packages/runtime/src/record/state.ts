@@ -1,7 +1,6 @@
 // This thread's memory. These are constants so that V8 can compile their addresses into the probes.
-import type { RecordingSettings } from "@tickflame/profile/model";
 import { memoryBytes, viewMemory } from "../memory.ts";
-import type { Probes } from "../probes.ts";
+import type { Probes, Register1 } from "../probes.ts";
 
 export const buffer: ArrayBufferLike = new (typeof SharedArrayBuffer === "function" ? SharedArrayBuffer : ArrayBuffer)(
   memoryBytes(),
@@ -21,9 +20,10 @@ export interface Platform {
   wakeHelper(): void;
   /** Called every few hundred calls on the exact clock: the chance to save, where no helper does. */
   pulse(): void;
-  /** Starts the sample clock, if the settings ask for it. From then on, `replaceProbes` makes each file's probes. */
-  startSampling?(settings: RecordingSettings): void;
-  replaceProbes?(firstFunction: number, functionCount: number): Probes;
+  /** How much of a wait that has just ended the thread spent in stalls. */
+  blockedUs?(sinceUs: number, waitedUs: number): number;
+  /** Sees each new file, and may give it other probes. */
+  adoptFile?(probes: Probes, firstFunction: number, file: Parameters<Register1>): Probes;
 }
 
 /** Filled in once, by the platform's entry point. */

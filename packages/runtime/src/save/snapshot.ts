@@ -7,7 +7,6 @@ export interface Ending {
   complete: boolean;
   ended: boolean;
   journalBytes?: number;
-  sampled?: boolean;
 }
 
 /** The stack, with the time since the thread's last clock reading, which it hasn't charged to anything yet. */
@@ -128,11 +127,10 @@ function encodeStack(open: OpenCalls): Uint8Array {
 }
 
 function summarize({ words, floats }: at.Memory, open: OpenCalls, ending: Ending, functions: FunctionRow[]): string {
-  const { sampled } = ending;
   let overheadUs = floats[at.OVERHEAD] - 1;
   // Counting probes never read the clock, so their cost comes from the counts of the functions that have no time.
   for (const { outermostCalls, totalUs } of functions) {
-    if (sampled || (floats[at.TICKS] === 0 && totalUs === 0)) overheadUs += outermostCalls * floats[at.COUNT_COST];
+    if (floats[at.TICKS] === 0 && totalUs === 0) overheadUs += outermostCalls * floats[at.COUNT_COST];
   }
   const summary: format.SummaryRecord = {
     endUs: open.endUs,

@@ -130,5 +130,5 @@ export function emitAst(tools: BabelTools, program: Program, plan: Plan): void {
   // Leading comments stay first, because pragmas are read from them.
   tools.types.inheritLeadingComments(top[0], program.body[0]);
   program.body[0].leadingComments = null;
-  program.body = [...top, ...program.body, ...editor.parse(footer)];
+  program.body = [...top, ...program.body, ...editor.parse(footer())];
 }

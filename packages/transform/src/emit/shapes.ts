@@ -106,19 +106,27 @@ function earlyProbes(p: string, register: string, { guarded, all }: UsedProbes):
 }
 
 /** Goes at the end of the file, where its length is in nobody's way. */
-function footer(plan: Plan, probes: UsedProbes): string {
+function footer(plan: Plan, probes: UsedProbes, places: string): string {
   const { prefix: p, link, key, table, tableJson, settings } = plan;
   const counts = `${table.functions.length},${table.sites.length}`;
   const args = `"${key}",${counts},${quote(tableJson)},${escapeCharacters(JSON.stringify(settings))}`;
-  const register = `${registerFunction(p, link)}(${args})`;
+  const register = `${registerFunction(p, link)}(${args}${places})`;
   // With no runtime the file runs unrecorded. A stack overflow is the program's, as at any other call.
   const binder = `function ${p}i(){try{return ${register}}catch(e){if(e.name=="RangeError")throw e;return{n(v){return v}}}}`;
   const disposer = `function ${p}u(f,i){try{var k=Symbol.dispose}catch(e){}return k?{[k](){f.s(0,i)}}:null}`;
   return (plan.mayRunEarly ? earlyProbes(p, register, probes) : binder) + (probes.disposes ? disposer : "");
 }
 
-/** The two pieces that link a file to the runtime. */
-export function linkage(plan: Plan): { header: string; footer: string } {
+/** The two pieces that link a file to the runtime. The footer may carry `FilePlaces`, given the line that it is on. */
+export function linkage(plan: Plan): { header: string; footer(places?: { line: number; ranges: number[] }): string } {
   const probes = probesOf(plan);
-  return { header: header(plan, probes), footer: footer(plan, probes) };
+  return {
+    header: header(plan, probes),
+    footer(places) {
+      const plain = footer(plan, probes, "");
+      if (!places) return plain;
+      const column = plain.indexOf("register1(");
+      return footer(plan, probes, `,{line:${places.line},column:${column},ranges:"[${places.ranges}]"}`);
+    },
+  };
 }

@@ -5,6 +5,7 @@ import type { Edit } from "../plan/edit.ts";
 import type { Place } from "../plan/place.ts";
 import type { Plan } from "../plan/plan.ts";
 import { linkage, maker, makerCalls, SHAPES, type Wrapper } from "./shapes.ts";
+import { type Insertion, rangesOf } from "./places.ts";
 
 interface Wrap {
   start: number;
@@ -90,18 +91,33 @@ function addWraps(edit: Edit, prefix: string, wraps: Wrap[], terminated: Set<Nod
   }
 }
 
-/** @param footerAt Where the code ends, which is before a comment that has to stay last. */
-export function emitText(code: string, program: Program, plan: Plan, footerAt: number): MagicString {
+const LINE_BREAK = /\r\n?|[\n\u2028\u2029]/g;
+
+export interface TextOptions {
+  /** Where the code ends, which is before a comment that has to stay last. */
+  footerAt: number;
+  /** Has the file tell the runtime where its functions are. */
+  withPlaces: boolean;
+}
+
+export function emitText(
+  code: string,
+  program: Program,
+  plan: Plan,
+  { footerAt, withPlaces }: TextOptions,
+): MagicString {
   const text = new MagicString(code);
+  const { header, footer } = linkage(plan);
   const wraps: Wrap[] = [];
   const terminated = new Set<Node>();
+  const insertions: Insertion[] = [{ offset: program.body[0].start!, length: header.length }];
   for (const edit of plan.edits) {
     addWraps(edit, plan.prefix, wraps, terminated);
     if (edit.target !== "declaration") continue;
-    const id = (edit.place.node as FunctionDeclaration).id!;
-    text.remove(id.start!, id.end!);
+    const { start, end } = (edit.place.node as FunctionDeclaration).id!;
+    text.remove(start!, end!);
+    insertions.push({ offset: end!, length: start! - end! });
   }
-  const { header, footer } = linkage(plan);
   // Leading comments stay first, because pragmas are read from them.
   text.appendRight(program.body[0].start!, header);
   wraps.sort((a, b) => a.start - b.start || b.end - a.end);
@@ -109,6 +125,10 @@ export function emitText(code: string, program: Program, plan: Plan, footerAt: n
     if (open) text.appendRight(start, open);
     if (close && start === end) text.appendRight(end, close);
     else if (close) text.prependLeft(end, close);
+    if (withPlaces) insertions.push({ offset: start, length: open.length }, { offset: end, length: close.length });
   }
-  return text.appendLeft(footerAt, `${code[footerAt - 1] === "\n" ? "" : "\n"}${footer}\n`);
+  const lineBreak = code[footerAt - 1] === "\n" ? "" : "\n";
+  const line = withPlaces ? (code.slice(0, footerAt) + lineBreak).match(LINE_BREAK)!.length : 0;
+  const places = withPlaces ? { line, ranges: rangesOf(code, plan.nodes, insertions) } : undefined;
+  return text.appendLeft(footerAt, `${lineBreak}${footer(places)}\n`);
 }

@@ -60,6 +60,8 @@ export interface Plan {
   link: Link;
   /** In an import cycle, a function can run before the file's first statement. */
   mayRunEarly: boolean;
+  /** By function id. */
+  nodes: FunctionNode[];
   edits: Edit[];
   skipped: SkippedFunction[];
 }
@@ -100,6 +102,7 @@ function planBody(place: Place<FunctionNode>, shape: Shape, id: number): Edit {
 
 class Planner {
   readonly table: NamesTable = { files: [], functions: [], sites: [] };
+  readonly nodes: FunctionNode[] = [];
   readonly edits: Edit[] = [];
   readonly skipped: SkippedFunction[] = [];
   readonly #fileIds = new Map<string, number>();
@@ -128,7 +131,8 @@ class Planner {
     if (!origin || !this.#selection.includesFunction(origin.file, origin.name)) return;
     const { file, name, line, column, endLine, kind } = origin;
     const { settings } = this.#selection;
-    const onlyCounts = settings.mode === "count" || isOnSampleClock(settings);
+    const isAsync = kind === "async" || kind === "async generator";
+    const onlyCounts = settings.mode === "count" || (isOnSampleClock(settings) && (!isAsync || found.suspendsInWith));
     const reason = origin.skip ?? (found.suspendsInWith && !onlyCounts ? "with statement" : undefined);
     if (reason) {
       this.skipped.push({ file, name, line, reason });
@@ -136,7 +140,8 @@ class Planner {
     }
     const { place, suspensions, declarations } = found;
     const entry: FunctionEntry = [this.#fileId(file), name, line, column, endLine, kind];
-    if (shape === "counted") entry[6] = 1;
+    if (shape === "counted" || (onlyCounts && settings.mode !== "count")) entry[6] = 1;
+    this.nodes.push(place.node);
     const id = this.table.functions.push(entry) - 1;
     this.#functionIds.set(found, id);
     this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? "framed" : shape, id));
@@ -184,7 +189,7 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   for (const found of scan.functions) planner.addFunction(found, brief?.has(found) ? briefShape : "timed");
   if (settings.allocations) planner.addAllocations(scan);
 
-  const { table, edits, skipped } = planner;
+  const { table, nodes, edits, skipped } = planner;
   const tableJson = JSON.stringify(table);
   const hash = createHash("sha256").update(tableJson).update(JSON.stringify(settings)).digest("hex");
   // A file that starts processes or threads registers even with nothing to record, so that they join its run.
@@ -193,5 +198,5 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   const key = KEY_START + hash.slice(0, 16);
   const prefix = prefixOfKey(key);
   const mayRunEarly = scan.hasModuleSyntax || scan.hasModuleTypes || link.by === "import";
-  return { changed, table, tableJson, key, prefix, settings, link, mayRunEarly, edits, skipped };
+  return { changed, table, tableJson, key, prefix, settings, link, mayRunEarly, nodes, edits, skipped };
 }

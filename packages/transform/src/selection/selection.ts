@@ -79,7 +79,7 @@ function settingsOf(options: SelectionOptions, narrowed: boolean): RecordingSett
   if (count && allocations) {
     throw new TickflameError("--allocations needs call stacks, which --count doesn't keep. Leave one of them out.");
   }
-  if (clock && CLOCKS[clock].times === "none" && allocations) {
+  if (clock && CLOCKS[clock].times === "async" && allocations) {
     throw new TickflameError(
       `--allocations needs call stacks, which --clock ${clock} doesn't keep. Leave one of them out.`,
     );
@@ -88,6 +88,7 @@ function settingsOf(options: SelectionOptions, narrowed: boolean): RecordingSett
   return {
     mode: count ? "count" : narrowed ? "narrowed" : "survey",
     ...(count && narrowed && { narrowed }),
+    ...(!count && clock && CLOCKS[clock].times === "async" && { asyncFrames: true }),
     ...Object.fromEntries(given.filter(([, value]) => value != null)),
   };
 }

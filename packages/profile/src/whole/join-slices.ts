@@ -1,0 +1,172 @@
+// Puts a thread's samples on its timeline, around and inside the slices of its probes, which stay as they are.
+import { SLICE_SAMPLED, type Slices } from "../model/profile.ts";
+import type { JoinedPaths } from "./join-paths.ts";
+import type { ThreadStacks } from "./thread-stacks.ts";
+
+/** A slice of one sample says nothing about how long a call took. */
+export const LEAST_SAMPLED_US = 1500;
+
+export interface SliceContext {
+  stacks: ThreadStacks;
+  joined: JoinedPaths;
+  isTimed(frameId: number): boolean;
+  isTopLevel(frameId: number): boolean;
+  /** How many sampled slices there may be. The shortest are left out. */
+  mostSampled: number;
+}
+
+interface Rows {
+  functionId: number[];
+  startUs: number[];
+  endUs: number[];
+  depth: number[];
+  flags: number[];
+}
+
+/** A sample's frames without probes, by how many timed frames are below them, and those timed frames. */
+interface Layers {
+  between: number[][];
+  timed: number[];
+}
+
+class SliceWriter {
+  readonly rows: Rows = { functionId: [], startUs: [], endUs: [], depth: [], flags: [] };
+  readonly #context: SliceContext;
+  /** The rows that are open, and the places among them of the probes' own. */
+  readonly #open: number[] = [];
+  readonly #calls: number[] = [];
+  #run = 0;
+  #layers: Layers = { between: [[]], timed: [] };
+  #layersOf = 0;
+  #reachedUs = -Infinity;
+
+  constructor(context: SliceContext) {
+    this.#context = context;
+  }
+
+  /** Moves on to the run of samples that covers a time. Undefined where the samples say nothing of the program. */
+  #layersAt(timeUs: number): Layers | undefined {
+    const { stacks, isTimed } = this.#context;
+    while (stacks.endUs[this.#run] <= timeUs) this.#run++;
+    if (stacks.part[this.#run] === "tickflameMs") return undefined;
+    const stack = stacks.stack[this.#run] ?? 0;
+    if (stack !== this.#layersOf) {
+      const { between, timed }: Layers = (this.#layers = { between: [[]], timed: [] });
+      for (const id of stacks.tree.framesOf((this.#layersOf = stack))) {
+        if (isTimed(id)) between[timed.push(id)] = [];
+        else between[timed.length].push(id);
+      }
+    }
+    return this.#layers;
+  }
+
+  get #firstSampled(): number {
+    return (this.#calls.at(-1) ?? -1) + 1;
+  }
+
+  get #caller(): number {
+    return this.rows.functionId[this.#open[this.#firstSampled - 1]] ?? -1;
+  }
+
+  #begin(id: number, flags: number, startUs: number, endUs: number): void {
+    const { rows } = this;
+    rows.depth.push(this.#open.length);
+    this.#open.push(rows.functionId.push(id) - 1);
+    rows.startUs.push(startUs);
+    rows.endUs.push(endUs);
+    rows.flags.push(flags);
+  }
+
+  /** Makes these the sampled frames that are open inside the innermost call. */
+  #moveTo(frames: number[], timeUs: number): void {
+    const [{ rows }, open, first] = [this, this.#open, this.#firstSampled];
+    let kept = 0;
+    while (kept < frames.length && rows.functionId[open[first + kept]] === frames[kept]) kept++;
+    while (open.length > first + kept) {
+      const row = open.pop()!;
+      rows.endUs[row] = timeUs;
+      if (row < rows.flags.length - 1 || timeUs - rows.startUs[row] >= LEAST_SAMPLED_US) continue;
+      for (const column of [rows.functionId, rows.startUs, rows.endUs, rows.depth, rows.flags]) column.pop();
+    }
+    for (; kept < frames.length; kept++) this.#begin(frames[kept], SLICE_SAMPLED, timeUs, timeUs);
+  }
+
+  /** Follows the samples through a time in which the innermost call made no timed call. */
+  #fillUntil(untilUs: number): void {
+    const { endUs, startUs } = this.#context.stacks;
+    const depth = this.#calls.length;
+    for (let timeUs = Math.max(this.#reachedUs, startUs); timeUs < untilUs; timeUs = endUs[this.#run] ?? Infinity) {
+      const layers = this.#layersAt(timeUs);
+      if (layers) this.#moveTo((layers.timed[depth - 1] ?? -1) === this.#caller ? layers.between[depth] : [], timeUs);
+    }
+    this.#reachedUs = untilUs;
+  }
+
+  closeCalls(depth: number): void {
+    while (this.#calls.length > depth) {
+      const endUs = this.rows.endUs[this.#open[this.#firstSampled - 1]];
+      this.#fillUntil(endUs);
+      this.#moveTo([], endUs);
+      this.#open.length = this.#calls.pop()!;
+    }
+  }
+
+  openCall(id: number, flags: number, startUs: number, endUs: number): void {
+    const { joined, isTopLevel } = this.#context;
+    this.#fillUntil(startUs);
+    const layers = this.#layersAt(startUs);
+    const depth = this.#calls.length;
+    let between = layers?.timed[depth] === id ? layers.between[depth] : joined.framesBetween(this.#caller, id);
+    if (!between) {
+      // No sample ever met this call, so all that is known is which file was running.
+      const open = this.#open.slice(this.#firstSampled).map((row) => this.rows.functionId[row]);
+      between = open.slice(0, open.findLastIndex(isTopLevel) + 1);
+    }
+    this.#moveTo(between, startUs);
+    this.#calls.push(this.#open.length);
+    this.#begin(id, flags, startUs, endUs);
+  }
+
+  finish(): void {
+    this.closeCalls(0);
+    const endUs = Math.max(this.#context.stacks.endUs.at(-1) ?? 0, this.#reachedUs);
+    this.#fillUntil(endUs);
+    this.#moveTo([], endUs);
+  }
+}
+
+/** Leaves out some slices. Their children move up. */
+export function filterSlices(rows: Rows | Slices, keeps: (row: number) => boolean): Slices {
+  const [kept, depths, keptAbove]: number[][] = [[], [], [0]];
+  for (let row = 0; row < rows.flags.length; row++) {
+    const above = keptAbove[rows.depth[row]];
+    const isKept = keeps(row);
+    keptAbove[rows.depth[row] + 1] = above + Number(isKept);
+    if (isKept) depths[kept.push(row) - 1] = Math.min(above, 0xffff);
+  }
+  const pick = (column: ArrayLike<number>): number[] => kept.map((row) => column[row]);
+  return {
+    length: kept.length,
+    functionId: new Int32Array(pick(rows.functionId)),
+    startUs: new Float64Array(pick(rows.startUs)),
+    endUs: new Float64Array(pick(rows.endUs)),
+    depth: new Uint16Array(depths),
+    flags: new Uint8Array(pick(rows.flags)),
+  };
+}
+
+/** Also gives the length under which sampled slices are missing. */
+export function joinSlices(probed: Slices | undefined, context: SliceContext): { slices: Slices; thresholdUs: number } {
+  const writer = new SliceWriter(context);
+  for (let row = 0; probed && row < probed.length; row++) {
+    writer.closeCalls(probed.depth[row]);
+    writer.openCall(probed.functionId[row], probed.flags[row], probed.startUs[row], probed.endUs[row]);
+  }
+  writer.finish();
+  const { rows } = writer;
+  const lengthOf = (row: number): number => rows.endUs[row] - rows.startUs[row];
+  const lengths = Float64Array.from(rows.flags, (flags, row) => (flags & SLICE_SAMPLED ? lengthOf(row) : 0)).sort();
+  const thresholdUs = Math.max(lengths.at(-context.mostSampled) ?? 0, LEAST_SAMPLED_US);
+  const slices = filterSlices(rows, (row) => !(rows.flags[row] & SLICE_SAMPLED) || lengthOf(row) > thresholdUs);
+  return { slices, thresholdUs };
+}

@@ -1,0 +1,45 @@
+import type { StallRecord } from "../journal/samples.ts";
+import type { Stall } from "../model/whole-run.ts";
+import type { StackTree } from "./stack-tree.ts";
+import type { ThreadStacks } from "./thread-stacks.ts";
+
+/** Follows the heaviest callee for as long as that outweighs its caller's own time. Innermost first. */
+function heaviestStack(tree: StackTree, selfUs: Map<number, number>): number[] {
+  const totalsUs = new Map<number, number>();
+  for (const [leaf, us] of selfUs) {
+    for (let stack = leaf; stack > 0; stack = tree.parent[stack]) totalsUs.set(stack, (totalsUs.get(stack) ?? 0) + us);
+  }
+  const heaviestChild = new Map<number, number>();
+  for (const [stack, us] of totalsUs) {
+    const parent = tree.parent[stack];
+    if (us > (totalsUs.get(heaviestChild.get(parent)!) ?? selfUs.get(parent) ?? 0)) heaviestChild.set(parent, stack);
+  }
+  let stack = 0;
+  while (heaviestChild.has(stack)) stack = heaviestChild.get(stack)!;
+  return tree.framesOf(stack).reverse();
+}
+
+/** `records` are in order of time. */
+export function describeStalls(records: StallRecord[], stacks: ThreadStacks, thread: number, shiftUs: number): Stall[] {
+  const { endUs: ends, stack, part } = stacks;
+  // The sampler starts, and the first beat is due, as our own start-up ends.
+  const firstUs = part[0] === "tickflameMs" ? ends[0] : stacks.startUs;
+  let run = 0;
+  return records.map((record) => {
+    const [startUs, endUs] = [record.startUs + shiftUs, record.endUs + shiftUs];
+    const selfUs = new Map<number, number>();
+    while (ends[run] <= startUs) run++;
+    for (let at = run, fromUs = startUs; fromUs < endUs && at < ends.length; fromUs = ends[at++]) {
+      if (stack[at] > 0) selfUs.set(stack[at], (selfUs.get(stack[at]) ?? 0) + Math.min(ends[at], endUs) - fromUs);
+    }
+    const durationMs = record.busyUs / 1000;
+    return {
+      thread,
+      startUs,
+      endUs,
+      durationMs,
+      atStartUp: startUs <= firstUs,
+      stack: heaviestStack(stacks.tree, selfUs),
+    };
+  });
+}

@@ -1,0 +1,66 @@
+// Tells where each instrumented function is in the script that V8 runs, so that its samples can be joined to its probes.
+import { OWN_SCRIPT, PLACES, type PlacesRecord, RECORDER_SCRIPT } from "@tickflame/profile/journal";
+import type { FilePlaces } from "../probes.ts";
+import type { Scripts } from "./scripts.ts";
+import type { SourceHost } from "./time-source.ts";
+
+/** Our own frames between a file and the code that looks for it. */
+const MOST_OWN_FRAMES = 12;
+
+/** The `Error` here is not the program's. */
+function callSites(limit: number, below?: (...args: never[]) => unknown): NodeJS.CallSite[] {
+  const holder: { stack?: NodeJS.CallSite[] } = {};
+  Error.stackTraceLimit = limit;
+  Error.prepareStackTrace = (_, sites) => sites;
+  Error.captureStackTrace(holder, below);
+  return Array.isArray(holder.stack) ? holder.stack : [];
+}
+
+export class Places {
+  readonly #host: SourceHost;
+  readonly #scripts: Scripts;
+  /** By script: the ranges that are yet to be saved. */
+  readonly #found = new Map<string, number[]>();
+
+  constructor(host: SourceHost, scripts: Scripts) {
+    this.#host = host;
+    this.#scripts = scripts;
+  }
+
+  #scriptOf(site: NodeJS.CallSite): string {
+    return this.#scripts.nameOf(site.getFileName() || site.getScriptNameOrSourceURL() || "");
+  }
+
+  /**
+   * Saves the places that a file came with, as it registers. Returns false if something has compiled the file since
+   * they were worked out, which shows in where it calls from.
+   */
+  takeFromFile(firstFunction: number, { line, column, ranges }: FilePlaces): boolean {
+    const site = callSites(MOST_OWN_FRAMES).find(
+      (each) => ![OWN_SCRIPT, RECORDER_SCRIPT].includes(this.#scriptOf(each)),
+    );
+    if (site?.getLineNumber() !== line + 1 || site.getColumnNumber() !== column + 1) return false;
+    const head = JSON.stringify({ script: this.#scriptOf(site), firstFunction });
+    this.#host.append(PLACES, `${head.slice(0, -1)},"ranges":${ranges}}`);
+    return true;
+  }
+
+  /** Notes where the function is that is calling `probe`. This holds whatever has bundled or minified the code. */
+  locateCaller(id: number, probe: (id: number) => unknown): void {
+    const [first, second] = callSites(2, probe);
+    // In an import cycle, a file's stand-in for the probe comes between.
+    const site = /^cov_[0-9a-z]+_[a-e]$/.test(first?.getFunctionName() ?? "") ? second : first;
+    if (!site) return;
+    const script = this.#scriptOf(site);
+    const from = [site.getEnclosingLineNumber()! - 1, site.getEnclosingColumnNumber()! - 1];
+    const range = [id, ...from, site.getLineNumber()! - 1, site.getColumnNumber()! - 1];
+    if (!this.#found.get(script)?.push(...range)) this.#found.set(script, range);
+  }
+
+  save(): void {
+    for (const [script, ranges] of this.#found) {
+      this.#host.append(PLACES, JSON.stringify({ script, firstFunction: 0, ranges } satisfies PlacesRecord));
+    }
+    this.#found.clear();
+  }
+}

@@ -1,0 +1,34 @@
+// Where each function ends up in the emitted text, so that the runtime needn't ask each at its first call.
+import type { Function as FunctionNode, Node } from "@babel/types";
+
+/** Text that was added at an offset of the original. A removal has a negative length, at its end. */
+export interface Insertion {
+  offset: number;
+  length: number;
+}
+
+/** As in `PlacesRecord`: for each function, its id and the range in which V8 may place it. */
+export function rangesOf(code: string, functions: FunctionNode[], insertions: Insertion[]): number[] {
+  const sorted = insertions.toSorted((a, b) => a.offset - b.offset);
+  const sums = [0];
+  for (const { length } of sorted) sums.push(sums.at(-1)! + length);
+  function addedUpTo(offset: number): number {
+    let [low, high] = [0, sorted.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (sorted[middle].offset <= offset) low = middle + 1;
+      else high = middle;
+    }
+    return sums[low];
+  }
+  function positionOf({ start, loc }: Node, back: number): [line: number, column: number] {
+    const { line, column } = loc!.start;
+    return [line - 1, column - back + addedUpTo(start! - back) - addedUpTo(start! - column - 1)];
+  }
+  return functions.flatMap((node, id) => {
+    const [line, column] = positionOf(node, 0);
+    // V8 may or may not be given a byte order mark.
+    const from = [line, line === 0 && code.startsWith("\ufeff") ? column - 1 : column];
+    return [id, ...from, ...(node.params.length > 0 ? positionOf(node.params[0], 0) : positionOf(node.body, 1))];
+  });
+}
