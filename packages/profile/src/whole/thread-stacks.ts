@@ -49,6 +49,8 @@ interface Walked {
   owner: Owner;
   isLoading: boolean;
   isObserving: boolean;
+  /** Only native frames, such as the way into WebAssembly, lie between it and a frame of the program. */
+  isInProgram: boolean;
   depth: number;
   /** The node of the outermost frame. */
   root: number;
@@ -67,7 +69,16 @@ class StackNamer {
   constructor(raw: RawSamples, context: StackContext) {
     this.#raw = raw;
     this.#context = context;
-    const root = { base: 0, baseNode: 0, owner: NODE_OWNER, isLoading: false, isObserving: false, depth: 0, root: 0 };
+    const root = {
+      base: 0,
+      baseNode: 0,
+      owner: NODE_OWNER,
+      isLoading: false,
+      isObserving: false,
+      isInProgram: false,
+      depth: 0,
+      root: 0,
+    };
     this.walked = [{ part: "unknownMs", kind: "outside", ...root }];
     for (let node = 1; node < raw.parents.length; node++) {
       const parent = raw.parents[node];
@@ -103,7 +114,7 @@ class StackNamer {
     const kind =
       above.kind === "own work" ? above.kind : (this.#kinds[frame] ??= functionId >= 0 ? "program" : kindOf(source));
     const walked = { ...above, kind, depth: above.depth + 1, root: above.root || node };
-    if (kind === "program" || (kind === "borrowed" && above.baseNode === parent && parent > 0)) {
+    if (kind === "program" || (kind === "borrowed" && above.isInProgram)) {
       let id = functionId;
       if (kind === "borrowed") {
         id = sampled.idOfBorrowed(source, above.owner);
@@ -116,6 +127,7 @@ class StackNamer {
       walked.base = functionId < 0 || isShown(functionId) ? this.tree.push(caller, id) : caller;
       walked.baseNode = node;
       walked.isLoading = false;
+      walked.isInProgram = true;
       walked.part = PART_OF_ORIGIN[walked.owner.origin];
     } else if (
       kind === "plumbing" &&
@@ -126,6 +138,7 @@ class StackNamer {
     ) {
       walked.baseNode = node;
     } else {
+      walked.isInProgram &&= source[1] === "";
       walked.isLoading ||= kind === "loader";
       walked.isObserving = above.baseNode === 0 && (above.isObserving || kind === "observer");
       if (kind === "own work" || kind === "wrapper" || walked.isObserving) walked.part = "tickflameMs";
