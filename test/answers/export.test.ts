@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { Profile as Pprof } from "pprof-format";
 import { beforeAll, describe, expect, test } from "vitest";
 import { makeProject } from "../support/project.ts";
+import { devTools, readPprof, treeWeights } from "../support/readers.ts";
 import { readWithSpeedscope } from "../support/speedscope.ts";
 import { json, text } from "../support/output.ts";
 import { recordRun, SPIN } from "../support/record.ts";
@@ -23,7 +23,7 @@ let functions: any[];
 
 beforeAll(async () => {
   await Promise.all([
-    recordRun(project, ".tickflame", ["--clock", "exact"]),
+    recordRun(project, ".tickflame", ["--clock", "exact", "--no-sampler"]),
     recordRun(project, "counts", ["--count"]),
   ]);
   ({ functions } = await json(project, "report"));
@@ -42,44 +42,6 @@ function expectReportTotals(weightsOf: (fn: any) => { self: number; total: numbe
     expect(Math.abs(self - fn.selfMs * 1000), `self of ${fn.name}`).toBeLessThan(withinUs);
     expect(Math.abs(total - fn.totalMs * 1000), `total of ${fn.name}`).toBeLessThan(withinUs);
   }
-}
-
-/** Adds up the trees that DevTools built. Their times are in milliseconds. */
-function treeWeights(roots: Iterable<any>, read: (node: any) => { name: string; self: number; total: number }) {
-  const weights = new Map<string, { self: number; total: number }>();
-  function visit(node: any, above: string[]) {
-    const { name, self, total } = read(node);
-    const sum = weights.get(name) ?? { self: 0, total: 0 };
-    weights.set(name, { self: sum.self + self, total: sum.total + (above.includes(name) ? 0 : total) });
-    for (const child of node.children) visit(child, [...above, name]);
-  }
-  for (const root of roots) visit(root, []);
-  return weights;
-}
-
-function readPprof(file: string) {
-  const {
-    sample,
-    sampleType,
-    location,
-    function: listed,
-    stringTable,
-  } = Pprof.decode(gunzipSync(fs.readFileSync(file)));
-  const string = (index: number | bigint) => stringTable.strings[Number(index)];
-  const nameAt = (id: number | bigint) => {
-    const { functionId } = location.find((each) => each.id === id)!.line[0];
-    return string(listed.find((each) => each.id === functionId)!.name);
-  };
-  const types = sampleType.map(({ type, unit }) => `${string(type)}/${string(unit)}`);
-  const samples = sample.map(({ locationId, value }) => ({ stack: locationId.map(nameAt), value }));
-  const sum = (type: string, holds: (stack: string[]) => boolean) =>
-    samples.reduce((total, { stack, value }) => total + (holds(stack) ? Number(value[types.indexOf(type)]) : 0), 0);
-  return { types, sum };
-}
-
-async function devTools() {
-  Object.assign(globalThis, { DOMRect: class {} });
-  return import("@paulirish/trace_engine");
 }
 
 describe.concurrent("an export has the report's totals", () => {
@@ -144,7 +106,7 @@ describe.concurrent("export", () => {
   test("a deep path survives being written in many chunks", async () => {
     const {
       functions: [down],
-    } = await recordRun(project, "deep", ["--clock", "exact"], ["deep.js"]);
+    } = await recordRun(project, "deep", ["--clock", "exact", "--no-sampler"], ["deep.js"]);
     const { sum } = readPprof(await exported("pprof", "deep.pb.gz", "deep"));
     expect(sum("time/nanoseconds", () => true) / 1e6).toBeCloseTo(down.selfMs!, 2);
     const plain = await text(project, "export", "deep", "--format", "collapsed", "--out", "-");

@@ -27,7 +27,7 @@ function noteLimits(profile: Profile, format: ExportFormat): void {
   const { clock, complete, threads } = profile;
   if (!complete) note(describeIncomplete(profile));
   if (clock === null) note("A --count run has no times or call paths, so the export holds each function's calls.");
-  if (format !== "chrome" && threads.some(({ paths }) => paths.cutUs.some((us) => us > 0))) {
+  if (format !== "chrome" && threads.some(({ wholePaths }) => wholePaths.cutUs.some((us) => us > 0))) {
     note(`The run had more call paths than are kept. The time of the others is in frames named ${TIME_CUT_NAME}.`);
   }
 }

@@ -5,11 +5,18 @@
 import {
   type FunctionProfile,
   type Profile,
+  SLICE_SAMPLED,
   SLICE_UNFINISHED,
   type ThreadProfile,
   type Timeline,
 } from "../model/profile.ts";
+import type { SampledFunction, Stall } from "../model/whole-run.ts";
 import { ByteWriter } from "./byte-writer.ts";
+import { markSampled } from "./sampled-names.ts";
+
+/** Of a run's million trace events. The longest are kept. */
+const MOST_STALLS = 10_000;
+const MOST_STALL_FRAMES = 30;
 
 const toEighths = (us: number): number => Math.max(Math.round(us * 8), 0);
 const json = JSON.stringify;
@@ -62,33 +69,43 @@ interface Track {
   out: ByteWriter;
   /** `"pid":1,"tid":2` */
   place: string;
-  functions: Profile["functions"];
+  /** By frame id. */
+  frames: Named[];
+  hasSamples: boolean;
 }
 
+type Named = FunctionProfile | SampledFunction;
+
 /** Gives a function's text, which is encoded once. */
-function encodedOnce({ out, functions }: Track, text: (fn?: FunctionProfile) => string): (id: number) => Uint8Array {
+function encodedOnce({ out, frames }: Track, text: (fn?: Named) => string): (id: number) => Uint8Array {
   const encoded = new Map<number, Uint8Array>();
-  return (id) => encoded.get(id) ?? encoded.set(id, out.encode(text(functions[id]))).get(id)!;
+  return (id) => encoded.get(id) ?? encoded.set(id, out.encode(text(frames[id]))).get(id)!;
 }
 
 function eventStarts(track: Track, phase: string, then: string): (functionId: number) => Uint8Array {
   return encodedOnce(track, (fn) => {
-    return `${NEXT}"ph":"${phase}",${track.place},"name":${json(fn?.name)},"cat":${json(fn?.file)},${then}`;
+    const start = `${NEXT}"ph":"${phase}",${track.place},"name":${json(fn?.name)}`;
+    if (!fn || "calls" in fn) return `${start},"cat":${json(fn?.file)},${then}`;
+    const args = { sampled: true, package: fn.package, file: fn.file, line: fn.line ?? undefined };
+    return `${start},"cat":"sampled","args":${json(args)},${then}`;
   });
 }
 
 function writeSlices(timeline: Timeline, track: Track): void {
   const { slices, copies } = timeline;
-  const { out, place } = track;
+  const { out, place, frames, hasSamples } = track;
   const { items, starts, ends } = nest(timeline);
   const sliceStart = eventStarts(track, "X", '"ts":');
-  const duration = out.encode(',"dur":');
+  const [duration, sampled] = [',"dur":', ',"args":{"sampled":true}'].map((text) => out.encode(text));
   for (let row = 0; row < items.length; row++) {
     const item = items[row];
     if (item < slices.length) {
       out.thousandths(sliceStart(slices.functionId[item]), 125 * starts[row]);
       out.thousandths(duration, 125 * (ends[row] - starts[row]));
       if (slices.flags[item] & SLICE_UNFINISHED) out.text(',"args":{"unfinished":true}');
+      else if (hasSamples && slices.flags[item] & SLICE_SAMPLED && "calls" in frames[slices.functionId[item]]) {
+        out.bytes(sampled);
+      }
       continue;
     }
     const { kind, objects, bytes, transferredBytes, cpuUs, partial } = copies[item - slices.length];
@@ -128,6 +145,21 @@ function writeCollections({ collections }: Timeline, place: string, out: ByteWri
   }
 }
 
+function writeStalls(stalls: Stall[], { out, place, frames }: Track): void {
+  let cursor = 0;
+  for (const { startUs, endUs, durationMs, atStartUp, stack } of stalls.toSorted((a, b) => a.startUs - b.startUs)) {
+    const start = Math.max(cursor, toEighths(startUs));
+    cursor = Math.max(toEighths(endUs), start + 1);
+    const names = stack.slice(0, MOST_STALL_FRAMES).map((id) => frames[id].name);
+    if (stack.length > names.length) names.push(`(${stack.length - names.length} more)`);
+    const times = `"ts":${start / 8},"dur":${(cursor - start) / 8}`;
+    const name = atStartUp ? "Stall at start-up" : "Stall";
+    out.text(
+      `${NEXT}"ph":"X",${place},"name":"${name}","cat":"stall",${times},"args":${json({ durationMs, stack: names })}`,
+    );
+  }
+}
+
 /** A process keeps its real pid, unless a merged run has that pid twice. */
 function assignPids(threads: ThreadProfile[]): Map<number, number> {
   const pids = new Map<number, number>();
@@ -160,11 +192,13 @@ export function streamChromeTrace(profile: Profile, write: (chunk: Uint8Array) =
   out.text('{"traceEvents":[\n');
   const pids = assignPids(profile.threads);
   const named = new Set<number>();
+  const frames = [...profile.functions, ...(markSampled(profile) ?? [])];
+  const longestStalls = profile.stalls?.slice(0, MOST_STALLS) ?? [];
   let sliceThresholdUs = 0;
   for (const [index, thread] of profile.threads.entries()) {
     const placeOf = (tid: number): string => `"pid":${pids.get(thread.processKey)},"tid":${tid}`;
-    const track: Track = { out, place: placeOf(2 * index + 1), functions: profile.functions };
-    const timeline = thread.readTimeline();
+    const track: Track = { out, place: placeOf(2 * index + 1), frames, hasSamples: profile.sampled !== null };
+    const timeline = thread.readWholeTimeline();
     if (!named.has(thread.processKey)) name(track.place, "process_name", thread.processName);
     named.add(thread.processKey);
     name(track.place, "thread_name", thread.threadName);
@@ -176,6 +210,10 @@ export function streamChromeTrace(profile: Profile, write: (chunk: Uint8Array) =
     }
     if (timeline.collections.length > 0) name(placeOf(2 * index + 2), "thread_name", `GC of ${thread.threadName}`);
     writeCollections(timeline, placeOf(2 * index + 2), out);
+    const stalls = longestStalls.filter((stall) => stall.thread === index);
+    const stallPlace = placeOf(2 * profile.threads.length + index + 1);
+    if (stalls.length > 0) name(stallPlace, "thread_name", `Stalls of ${thread.threadName}`);
+    writeStalls(stalls, { ...track, place: stallPlace });
     sliceThresholdUs = Math.max(sliceThresholdUs, timeline.sliceThresholdUs);
   }
   const { mode, clock, resolutionUs, complete } = profile;

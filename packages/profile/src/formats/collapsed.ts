@@ -2,14 +2,17 @@
 import { callCountPaths, type Frame, timePaths, wholeWeights } from "../model/path-table.ts";
 import { printable } from "../model/printable.ts";
 import type { Profile } from "../model/profile.ts";
+import { markSampled } from "./sampled-names.ts";
 
 /** The format has no escapes. */
 function labelOf({ name, file, line }: Frame): string {
-  return printable(file === null ? name : `${name} (${file}:${line})`).replaceAll(";", ":");
+  const place = line === null ? file : `${file}:${line}`;
+  return printable(file === null ? name : `${name} (${place})`).replaceAll(";", ":");
 }
 
 export function* collapsedStacks(profile: Profile): Generator<string> {
-  const paths = profile.clock === null ? callCountPaths(profile) : timePaths(profile);
+  const paths =
+    profile.clock === null ? callCountPaths(profile) : timePaths({ ...profile, sampled: markSampled(profile) });
   const labels = paths.frames.map(labelOf);
   const weights = wholeWeights(paths, 1);
   const open = [{ node: 0, prefix: "" }];

@@ -3,28 +3,35 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Frame, timePaths, wholeWeights } from "../model/path-table.ts";
 import type { Profile } from "../model/profile.ts";
+import { markSampled } from "./sampled-names.ts";
 
 const MAX_SAMPLES = 500_000;
+/** As V8 names what is no file: `node:fs`, `wasm://wasm/0a1b2c3d`, `(native)`. One letter would be a drive. */
+const NO_FILE = /^(?:[a-z][a-z\d+.-]+:|\(\w+\)$)/;
 
 /** V8 counts lines from 0. Readers tell functions apart by script and position. */
-function callFrames({ functions, root }: Profile, frames: Frame[]): string[] {
+function callFrames({ functions, sampled, root }: Profile, frames: Frame[]): string[] {
   const scripts = new Map<string | null, { scriptId: string; url: string }>([[null, { scriptId: "0", url: "" }]]);
-  return frames.map(({ kind, name, file, line, functionId }) => {
+  const columns = [...functions, ...(sampled ?? [])].map(({ column }) => column);
+  return frames.map(({ kind, name, file, line }, id) => {
     if (file !== null && !scripts.has(file)) {
-      const url = root === null ? file : pathToFileURL(path.resolve(root, file)).href;
+      const url =
+        root === null || (kind === "sampled" && NO_FILE.test(file))
+          ? file
+          : pathToFileURL(path.resolve(root, file)).href;
       scripts.set(file, { scriptId: String(scripts.size), url });
     }
     return JSON.stringify({
       functionName: kind === "root" ? "(root)" : name,
       ...scripts.get(file),
       lineNumber: (line ?? 0) - 1,
-      columnNumber: functionId === null ? -1 : functions[functionId].column,
+      columnNumber: columns[id] ?? -1,
     });
   });
 }
 
 export function* cpuProfileJson(profile: Profile): Generator<string> {
-  const paths = timePaths(profile);
+  const paths = timePaths({ ...profile, sampled: markSampled(profile) });
   const intervalUs = Math.max(1, Math.ceil(paths.inclusive[0] / MAX_SAMPLES));
   const hits = wholeWeights(paths, intervalUs);
   const frames = callFrames(profile, paths.frames);

@@ -5,6 +5,7 @@ import type { FunctionInput, LocationInput, SampleInput } from "pprof-format";
 import { formatFunctionKey } from "../model/function-key.ts";
 import { type Frame, STACK_CUT_NAME, stackOf, timePaths, TOP_LEVEL_NAME, wholeWeights } from "../model/path-table.ts";
 import type { Profile } from "../model/profile.ts";
+import { markSampled } from "./sampled-names.ts";
 
 const FRAMES_PER_BATCH = 100_000;
 
@@ -15,13 +16,13 @@ interface Sample {
   value: number;
   /** Innermost first. */
   locationIds: number[];
-  className?: string;
+  label?: [key: "class" | "package", value: string];
 }
 
 type Named = Pick<Frame, "name" | "file" | "line">;
 
 function* samplesOf(profile: Profile, symbols: Symbols): Generator<Sample> {
-  const paths = timePaths(profile);
+  const paths = timePaths({ ...profile, sampled: markSampled(profile) });
   const known = new Int32Array(paths.frames.length);
   const locate = (frame: number): number => (known[frame] ||= symbols.locationId(paths.frames[frame]));
   // Calls are counted per function, not per path.
@@ -30,7 +31,9 @@ function* samplesOf(profile: Profile, symbols: Symbols): Generator<Sample> {
   const weightsNs = wholeWeights(paths, 0.001);
   for (let node = 1; node < paths.length; node++) {
     if (weightsNs[node] === 0) continue;
-    yield { measure: "time", value: weightsNs[node], locationIds: stackOf(paths, node).map(locate) };
+    const { package: packageName } = paths.frames[paths.frame[node]];
+    const label: Sample["label"] = packageName === undefined ? undefined : ["package", packageName];
+    yield { measure: "time", value: weightsNs[node], locationIds: stackOf(paths, node).map(locate), label };
   }
 
   for (const { name: className, stacks } of profile.allocations) {
@@ -38,7 +41,7 @@ function* samplesOf(profile: Profile, symbols: Symbols): Generator<Sample> {
       const allocator = paths.frames[frames[0]] ?? { name: TOP_LEVEL_NAME, file: site.file, line: null };
       const locationIds = [symbols.locationId(allocator, site.line), ...frames.slice(1).map(locate)];
       if (cut) locationIds.push(symbols.locationId({ name: STACK_CUT_NAME, file: null, line: null }));
-      yield { measure: "alloc_objects", value: count, locationIds, className };
+      yield { measure: "alloc_objects", value: count, locationIds, label: ["class", className] };
     }
   }
 }
@@ -88,11 +91,11 @@ export function* pprofMessage(profile: Profile): Generator<Uint8Array> {
 
   let batch: SampleInput[] = [];
   let batchFrames = 0;
-  for (const { measure, value, locationIds, className } of samplesOf(profile, symbols)) {
+  for (const { measure, value, locationIds, label } of samplesOf(profile, symbols)) {
     batch.push({
       locationId: locationIds,
       value: measures.map((each) => (each === measure ? value : 0)),
-      label: className === undefined ? [] : [{ key: strings.dedup("class"), str: strings.dedup(className) }],
+      label: label ? [{ key: strings.dedup(label[0]), str: strings.dedup(label[1]) }] : [],
     });
     batchFrames += locationIds.length;
     if (batchFrames < FRAMES_PER_BATCH) continue;

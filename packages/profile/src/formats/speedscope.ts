@@ -2,6 +2,7 @@
 import { callCountPaths, type PathTable, timePaths } from "../model/path-table.ts";
 import type { Profile } from "../model/profile.ts";
 import { threadLabel } from "../model/thread-filter.ts";
+import { markSampled } from "./sampled-names.ts";
 
 function* eventedProfile(name: string, unit: "microseconds" | "none", paths: PathTable): Generator<string> {
   yield `{"type":"evented","name":${JSON.stringify(name)},"unit":"${unit}","startValue":0,"events":[`;
@@ -19,21 +20,21 @@ function* eventedProfile(name: string, unit: "microseconds" | "none", paths: Pat
 }
 
 export function* speedscopeJson(profile: Profile): Generator<string> {
-  const counts = callCountPaths(profile);
+  const [{ functions }, sampled] = [profile, markSampled(profile)];
   // Every table of one profile numbers its frames alike.
-  const frames = counts.frames.map(({ name, file, line }) => (file === null ? { name } : { name, file, line }));
+  const frames = timePaths({ functions, sampled, threads: [] }).frames.map(({ name, file, line }) => ({
+    name,
+    file: file ?? undefined,
+    line: line ?? undefined,
+  }));
   yield '{"$schema":"https://www.speedscope.app/file-format-schema.json","exporter":"tickflame",';
   yield `"name":${JSON.stringify(profile.command.join(" ") || profile.id)},`;
   yield `"shared":${JSON.stringify({ frames })},"profiles":[`;
-  if (profile.clock === null) yield* eventedProfile("Calls", "none", counts);
+  if (profile.clock === null) yield* eventedProfile("Calls", "none", callCountPaths(profile));
   else {
     for (const [index, thread] of profile.threads.entries()) {
       if (index > 0) yield ",";
-      yield* eventedProfile(
-        threadLabel(thread),
-        "microseconds",
-        timePaths({ functions: profile.functions, threads: [thread] }),
-      );
+      yield* eventedProfile(threadLabel(thread), "microseconds", timePaths({ functions, sampled, threads: [thread] }));
     }
   }
   yield "]}\n";

@@ -5,8 +5,8 @@ import type { AllocatedClass, CallPaths, Profile } from "./profile.ts";
 /** What a node of a call tree stands for. */
 export interface Frame {
   /**
-   * `sampled` is code without probes. `cut` stands for frames that the recording had no room for, `top level` for a file's code outside any function, and
-   * `site` for one `new` expression.
+   * `sampled` is code without probes. `cut` stands for frames that the recording had no room for, `top level` for a
+   * file's code outside any function, and `site` for one `new` expression.
    */
   kind: "root" | "function" | "sampled" | "cut" | "top level" | "site";
   name: string;
