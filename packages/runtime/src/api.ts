@@ -1,3 +1,4 @@
+import type { LoadStep } from "@tickflame/profile/journal";
 import type { RecordingSettings } from "@tickflame/profile/model";
 import type { Register1 } from "./probes.ts";
 
@@ -12,9 +13,19 @@ export interface Runtime {
   traceAllocations(constructor: unknown, on: boolean): void;
 }
 
+/** Where a loader tells the sampler what it is loading. Files are paths or URLs. */
+export interface LoadNotes {
+  /** The time of the next `require` or `import` step, whose file isn't known yet. */
+  begin(): void;
+  /** `monotonicUs` is for a step on another thread. */
+  note(step: LoadStep, file: string, importer?: string, size?: number, monotonicUs?: number): void;
+  /** `poll` then has its chance to note such steps. */
+  beforeSaving(poll: () => void): void;
+}
+
 export interface NodeRuntime extends Runtime {
   /** Undefined in the runtime of version 0.1.0, as is `interrupt1`. */
-  startSampler1?(settings: RecordingSettings, ownFolder: string): void;
+  startSampler1?(settings: RecordingSettings, ownFolder: string): LoadNotes | undefined;
   interrupt1?(): void;
   settle1(): void;
   finish1(): boolean;

@@ -4,7 +4,7 @@
 // bundled, or evaluated again and again in a test runner's sandbox: the runtime always lives in the real global scope.
 // Everything here is hoisted, because an import cycle can call it before this module's body has run.
 import type { RecordingSettings } from "@tickflame/profile/model";
-import type { NodeRuntime } from "./api.ts";
+import type { LoadNotes, NodeRuntime } from "./api.ts";
 import type { FilePlaces, Probes } from "./probes.ts";
 
 /** `Uint8Array<ArrayBuffer>`, which a `Blob` takes, in a form that TypeScript before 5.7 can read too. */
@@ -53,8 +53,8 @@ export function register1(
 }
 
 /** Private: a loader starts the sampler before the program. What runs from `ownFolder` is not the program's. */
-export function startSampler1(settings: RecordingSettings, ownFolder: string): void {
-  found?.startSampler1?.(settings, ownFolder);
+export function startSampler1(settings: RecordingSettings, ownFolder: string): LoadNotes | undefined {
+  return found?.startSampler1?.(settings, ownFolder);
 }
 
 /** Private: a loader does its work inside this, so that the function that said `require` isn't charged for it. */

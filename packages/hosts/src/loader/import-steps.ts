@@ -36,26 +36,52 @@ export function* resolveSteps(
   return typescript?.withFormat(resolved, context) ?? resolved;
 }
 
+const everResolved = new Set<string>();
+/** A program can import any number of URLs that differ in their query. */
+const MOST_KEPT = 50_000;
+
+/** Follows `notes.begin()`. */
+export function noteResolved({ notes }: Loader, { url }: Resolved, context: ResolveContext): void {
+  if (!notes || everResolved.has(url) || isRequire(context) || url.startsWith("data:")) return;
+  if (everResolved.size < MOST_KEPT) everResolved.add(url);
+  notes.note("import", url, context.parentURL);
+  notes.note("found", "");
+}
+
+function sizeOf({ source }: Loaded): number {
+  return typeof source === "string" ? source.length : (source?.byteLength ?? 0);
+}
+
 export function* loadSteps(loader: Loader, url: string, context: LoadContext): Steps<LoadContext, Loaded> {
+  const notes = url.startsWith("file:") ? loader.notes : undefined;
   // A required file is left to `_compile`, so that a compiler in between, which may check types, gets it as written.
-  if (!url.startsWith("file:") || isRequire(context)) return yield [url, context];
+  if (!url.startsWith("file:") || isRequire(context)) {
+    if (url.endsWith(".json")) notes?.note("compile", url);
+    return yield [url, context];
+  }
+  notes?.begin();
+  notes?.note("import", url);
+  function noted(loaded: Loaded, size: number = sizeOf(loaded)): Loaded {
+    notes?.note("read", url, "", size);
+    return loaded;
+  }
   const { rewriter, typescript } = loader;
   const filename = fileURLToPath(url);
   const compiled = typescript?.load(filename, context);
-  if (compiled) return compiled;
+  if (compiled) return noted(compiled);
 
   const { format } = context;
   const query = /\?[^#]*/.exec(url)?.[0] ?? "";
   if (loader.usesTsx && format === "module" && fs.existsSync(filename)) {
     // Whichever of the two hooks is the outer, tsx then compiles instrumented TypeScript, and names stay as written.
     const source = rewriter.instrument(readFileSync(filename, "utf8"), filename, { stage: "read", format, query });
-    return yield [url, { ...context, source }];
+    return noted(yield [url, { ...context, source }], source.length);
   }
   const loaded = yield [url, context];
-  if (loaded.source == null || !/^(?:module|commonjs)/.test(loaded.format ?? "")) return loaded;
+  if (loaded.source == null || !/^(?:module|commonjs)/.test(loaded.format ?? "")) return noted(loaded);
   const source = typeof loaded.source === "string" ? loaded.source : new TextDecoder().decode(loaded.source);
   const code = rewriter.instrument(source, filename, { stage: "read", format: loaded.format, query });
-  return code === source ? loaded : { ...loaded, source: code };
+  return noted(code === source ? loaded : { ...loaded, source: code });
 }
 
 export function runNow<Context, Result>(

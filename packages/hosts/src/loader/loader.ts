@@ -4,7 +4,10 @@ import { resolveSelection } from "@tickflame/transform/selection";
 import { optionsFromEnvironment } from "../environment.ts";
 import { createRewriter, type Rewriter, type Untimed } from "./rewriter.ts";
 import { createTypeScriptLoader, type TypeScriptLoader } from "./typescript-loader.ts";
+import type { startSampler1 } from "@tickflame/runtime";
 import { type RecordingSettings } from "@tickflame/profile";
+
+export type LoadNotes = NonNullable<ReturnType<typeof startSampler1>>;
 
 /** One thread's state. */
 export interface Loader {
@@ -16,10 +19,19 @@ export interface Loader {
   typescript: TypeScriptLoader | undefined;
   usesTsx: boolean;
   log: LoadLog;
+  untimed: Untimed;
+  wantsSampler: boolean;
+  /** Undefined until the sampler runs. */
+  notes?: Pick<LoadNotes, "begin" | "note">;
+  /** Passes on the notes that another thread has made. */
+  pollNotes?(): void;
 }
 
-/** Told of each source that this thread is about to run. */
-export type OnSource = (source: string, filename: string) => void;
+/**
+ * Told of each source that `require` is about to compile. Returns the ES module that imported it, where no hook has
+ * told of that.
+ */
+export type OnSource = (source: string, filename: string, wasRequired: boolean) => string | undefined;
 
 export interface LoaderHost {
   wantsSourceMaps(): boolean;
@@ -38,5 +50,15 @@ export function createLoader({ wantsSourceMaps, isFirst, untimed = (work) => wor
   const outDir = path.resolve(givenOutDir());
   const rewriter = createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed });
   const typescript = isOn("typescript") ? createTypeScriptLoader(rewriter) : undefined;
-  return { instruments, settings: selection?.settings, rewriter, typescript, usesTsx: false, log };
+  const wantsSampler = selection?.settings.mode === "survey" && readVariable("sampler") !== "0";
+  return {
+    instruments,
+    settings: selection?.settings,
+    rewriter,
+    typescript,
+    usesTsx: false,
+    log,
+    untimed,
+    wantsSampler,
+  };
 }

@@ -1,4 +1,4 @@
-import { loadSteps, OWN_ENTRY_POINT, resolveSteps, runNow } from "../loader/import-steps.ts";
+import { loadSteps, noteResolved, OWN_ENTRY_POINT, resolveSteps, runNow } from "../loader/import-steps.ts";
 import type { Loader, OnSource } from "../loader/loader.ts";
 import { modules } from "../loader/node-internals.ts";
 import { hookImportsOnOldNode } from "../old-node/hook-imports.ts";
@@ -6,13 +6,18 @@ import { hookImportsOnOldNode } from "../old-node/hook-imports.ts";
 function registerHooks(loader: Loader): OnSource {
   modules.registerHooks({
     // Where there is nothing to do, Node's errors are spared the frames of the steps.
-    resolve: (specifier, context, next) =>
-      loader.typescript || OWN_ENTRY_POINT.test(specifier)
-        ? runNow(resolveSteps(loader, specifier, context), next)
-        : next(specifier, context),
+    resolve(specifier, context, next) {
+      loader.notes?.begin();
+      const resolved =
+        loader.typescript || OWN_ENTRY_POINT.test(specifier)
+          ? runNow(resolveSteps(loader, specifier, context), next)
+          : next(specifier, context);
+      noteResolved(loader, resolved, context);
+      return resolved;
+    },
     load: (url, context, next) => runNow(loadSteps(loader, url, context), next),
   });
-  return () => {};
+  return () => undefined;
 }
 
 /** Hooks `import`. */

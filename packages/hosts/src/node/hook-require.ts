@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { isAbsolute } from "node:path";
 import { NEEDS_COMPILING } from "../environment.ts";
 import { callerOf } from "../loader/caller.ts";
 import { OWN_ENTRY_POINT } from "../loader/import-steps.ts";
@@ -15,6 +16,19 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
   /** Files that were instrumented before they were compiled, and are on their way to `_compile`. */
   const instrumentedEarly = new Set<string>();
 
+  /** Files that a `require` has found, and that are yet to be compiled. */
+  const required = new Set<string>();
+
+  function noteFound(filename: string, parent: CommonJsModule | null | undefined, isForLoad: boolean): string {
+    const { notes } = loader;
+    if (!notes || !isAbsolute(filename) || modules._cache[filename]) return filename;
+    // An imported file has no parent here.
+    if (parent?.filename) required.add(filename);
+    notes.note("require", filename, parent?.filename ?? "");
+    if (filename.endsWith(".node") || (isForLoad && filename.endsWith(".json"))) notes.note("compile", filename);
+    return filename;
+  }
+
   let followsTsx = false;
   function followTsx(): void {
     if (followsTsx || !loader.instruments) return;
@@ -30,7 +44,8 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
   const compile = modules.prototype._compile;
   const compileHook: typeof compile = function (this: CommonJsModule, source, filename, format) {
     if (IN_TSX.test(filename)) followTsx();
-    onSource(source, filename);
+    const importer = onSource(source, filename, required.delete(filename));
+    loader.notes?.note("compile", filename, importer, source.length);
     const isDone = instrumentedEarly.delete(filename);
     const query = format === "module" ? "" : undefined;
     const code = isDone ? source : rewriter.instrument(source, filename, { stage: "final", format, query });
@@ -41,6 +56,7 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
       );
     }
     const result = compile.call(this, code, filename, format);
+    loader.notes?.note("done", filename);
     if (loader.instruments) adaptJest(this, filename, loader.log);
     return result;
   };
@@ -48,11 +64,15 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
 
   const resolveFilename = modules._resolveFilename;
   modules._resolveFilename = function (request, parent, ...rest) {
+    loader.notes?.begin();
     const hasOwnPaths = (rest[1] as { paths?: unknown } | undefined)?.paths !== undefined;
     const found = parent?.filename && !hasOwnPaths ? typescript?.find(request, parent.filename) : undefined;
     const resolve = resolveFilename.bind(this, found ?? request, parent, ...rest);
     // Other errors must not be caught, or Node would show this file as the place where they were thrown.
-    if (!OWN_ENTRY_POINT.test(request) || parent?.filename === __filename) return resolve();
+    if (!OWN_ENTRY_POINT.test(request) || parent?.filename === __filename) {
+      // `require.resolve` passes options too. So does a Node that has a load hook, which then tells of JSON.
+      return noteFound(resolve(), parent, rest.length < 2);
+    }
     try {
       return resolve();
     } catch {

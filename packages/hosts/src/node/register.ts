@@ -61,8 +61,9 @@ function install(isFirst: boolean): void {
   if (loader.typescript) process.setSourceMapsEnabled(true);
   hookRequire(loader, hookImports(loader));
   followChildren(__filename);
-  if (loader.settings?.mode === "survey" && readVariable("sampler") !== "0")
-    runtime?.startSampler1(loader.settings, __dirname);
+  const notes = loader.wantsSampler ? runtime?.startSampler1(loader.settings!, __dirname) : undefined;
+  notes?.beforeSaving(() => loader.pollNotes?.());
+  loader.notes = notes;
 }
 
 // Node's hooks thread is the one worker without a port to its parent. No code of the program runs there.

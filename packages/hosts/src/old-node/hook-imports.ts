@@ -6,7 +6,9 @@ import { pathToFileURL } from "node:url";
 import { messageOf } from "@tickflame/profile";
 import type { ThreadData } from "./hooks-thread.ts";
 import { IN_TSX } from "../loader/tsx-reads.ts";
+import { findImporters } from "./importers.ts";
 import { interceptNodeReads } from "./intercept-reads.ts";
+import { openNotesPort } from "./thread-notes.ts";
 import type { Loader, OnSource } from "../loader/loader.ts";
 import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
 
@@ -40,29 +42,52 @@ export function hookImportsOnOldNode(loader: Loader): OnSource | undefined {
   let usesThread = false;
   function registerOurs(): void {
     usesThread = true;
-    const data: ThreadData = { usesTsx: loader.usesTsx, sourceMaps: sourceMapsAreOn() };
+    const port = openNotesPort(loader);
+    const data: ThreadData = { usesTsx: loader.usesTsx, sourceMaps: sourceMapsAreOn(), port };
     try {
-      register(pathToFileURL(path.join(__dirname, "register-hooks.cjs")), { data });
+      register(pathToFileURL(path.join(__dirname, "register-hooks.cjs")), { data, transferList: port ? [port] : [] });
     } catch (error) {
       const problem = `ES modules are not instrumented, as Node refused the hooks (${messageOf(error)}).`;
       loader.log.missedHook(problem, ADVICE);
     }
   }
-  const onSource: OnSource = (source, filename) => {
+  function followImportOfTickflame(source: string, filename: string): void {
     if (!usesThread && IMPORTS_TICKFLAME.test(source) && !hasOwnTickflame(filename)) registerOurs();
+  }
+  const importers = findImporters();
+  const onSource: OnSource = (source, filename, wasRequired) => {
+    followImportOfTickflame(source, filename);
+    if (!loader.notes || usesThread) return undefined;
+    const importer = wasRequired ? undefined : loader.untimed(() => importers.of(filename));
+    importers.addRequired(source, filename);
+    return importer;
   };
 
-  const intercepting = interceptNodeReads(
-    (source, filename, query) => {
-      onSource(source, filename);
-      return loader.rewriter.instrument(source, filename, { stage: "read", query });
+  const intercepting = interceptNodeReads({
+    onStart(filename) {
+      if (!loader.notes) return;
+      const importer = loader.untimed(() => importers.of(filename));
+      loader.notes.begin();
+      loader.notes.note("import", filename, importer);
+      loader.notes.note("found", "");
     },
-    (filename) => {
+    rewrite(source, filename, query) {
+      followImportOfTickflame(source, filename);
+      const code = loader.rewriter.instrument(source, filename, { stage: "read", query });
+      const { notes } = loader;
+      if (!notes) return code;
+      const builtins = filename.endsWith(".json") ? [] : loader.untimed(() => importers.addImported(source, filename));
+      notes.begin();
+      for (const name of builtins) notes.note("import", name, filename);
+      notes.note("read", filename, "", code.length);
+      return code;
+    },
+    onMissed(filename) {
       if (!loader.rewriter.selects(filename)) return;
       const problem = "ES modules that load after the program has wrapped fs.promises.readFile are not recorded.";
       loader.log.missedHook(problem, ADVICE);
     },
-  );
+  });
   if (!intercepting || loader.typescript || /--(?:experimental[-_])?loader\b/.test(nodeFlags())) registerOurs();
 
   // The program's own hooks move all loading to their thread. Ours follow, and see what those make of each file.

@@ -1,11 +1,15 @@
 // The hooks for `module.register`, which run on a thread of their own. See `hookImportsOnOldNode` for when they are used.
-import { loadSteps, resolveSteps, type Steps } from "../loader/import-steps.ts";
+import type { MessagePort } from "node:worker_threads";
+import { loadSteps, noteResolved, resolveSteps, type Steps } from "../loader/import-steps.ts";
 import { createLoader } from "../loader/loader.ts";
 import type { LoadContext, Loaded, ResolveContext, Resolved } from "../loader/node-internals.ts";
+import { notesThrough } from "./thread-notes.ts";
 
 export interface ThreadData {
   usesTsx: boolean;
   sourceMaps: boolean;
+  /** Given once, and only if the sampler runs. */
+  port: MessagePort | undefined;
 }
 
 type Next<Context, Result> = (id: string, context: Context) => Promise<Result>;
@@ -30,10 +34,17 @@ async function runLater<Context, Result>(
 export function initialize(data: ThreadData): void {
   sourceMaps = data.sourceMaps;
   loader.usesTsx = data.usesTsx;
+  if (data.port) loader.notes = notesThrough(data.port);
 }
 
-export function resolve(id: string, context: ResolveContext, next: Next<ResolveContext, Resolved>): Promise<Resolved> {
-  return runLater(resolveSteps(loader, id, context), next);
+export async function resolve(
+  id: string,
+  context: ResolveContext,
+  next: Next<ResolveContext, Resolved>,
+): Promise<Resolved> {
+  const resolved = await runLater(resolveSteps(loader, id, context), next);
+  noteResolved(loader, resolved, context);
+  return resolved;
 }
 
 /** These hooks are registered again after each of the program's, and only the outermost acts. */

@@ -5,7 +5,12 @@ import { fileURLToPath } from "node:url";
 import { callersOf } from "../loader/caller.ts";
 import { modules } from "../loader/node-internals.ts";
 
-type Rewrite = (source: string, filename: string, query: string) => string;
+export interface ReadListener {
+  onStart(filename: string): void;
+  rewrite(source: string, filename: string, query: string): string;
+  /** Told of a file that the loader read through a function of the program, which must get it as it is. */
+  onMissed(filename: string): void;
+}
 
 /** How far to look for the loader, behind whatever the program has wrapped around `fs`. */
 const WRAPPER_FRAMES = 8;
@@ -16,7 +21,7 @@ function hasLoadedInternal(name: string): boolean {
   return (process as unknown as { moduleLoadList: string[] }).moduleLoadList.includes(`NativeModule internal/${name}`);
 }
 
-function rewriteBytes(rewrite: Rewrite, bytes: Buffer, url: URL): Buffer {
+function rewriteBytes(rewrite: ReadListener["rewrite"], bytes: Buffer, url: URL): Buffer {
   const source = bytes.toString();
   const code = rewrite(source, fileURLToPath(url), url.search);
   return code === source ? bytes : Buffer.from(code);
@@ -27,16 +32,16 @@ function rewriteBytes(rewrite: Rewrite, bytes: Buffer, url: URL): Buffer {
  * thread, which is slow to start, shifts the timing of imports, and never sees what a required ES module imports. Those
  * releases no longer change, so it is safe to know how their loader reads files.
  *
- * @param onMissed Told of a file that the loader read through a function of the program, which must get it as it is.
  * @returns False if it is too late for that, or the loader is not the one we know, and only a hooks
  * thread can see every import.
  */
-export function interceptNodeReads(rewrite: Rewrite, onMissed: (filename: string) => void): boolean {
+export function interceptNodeReads({ onStart, rewrite, onMissed }: ReadListener): boolean {
   if (hasLoadedInternal("modules/esm/load") || !process.features.require_module) return false;
   function isLoading(args: unknown[], callee: () => unknown): args is [URL] {
     if (args.length !== 1 || !(args[0] instanceof URL) || args[0].protocol !== "file:") return false;
     const depth = callersOf(callee, WRAPPER_FRAMES).findIndex((frame) => NODE_LOADER.test(frame));
     if (depth > 0) onMissed(fileURLToPath(args[0]));
+    if (depth === 0) onStart(fileURLToPath(args[0]));
     return depth === 0;
   }
   const { readFileSync } = fs;

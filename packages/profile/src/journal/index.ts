@@ -4,3 +4,4 @@ export * from "./events.ts";
 export * from "./format.ts";
 export * from "./rows.ts";
 export * from "./samples.ts";
+export * from "./loads.ts";

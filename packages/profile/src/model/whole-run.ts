@@ -81,4 +81,11 @@ export interface ModuleTime {
   selfMs: number;
   /** With the files that it was the first to import. */
   totalMs: number;
+  /**
+   * The part of `selfMs` that went on resolving, reading and compiling. Null if tickflame's loader didn't see the file
+   * load: `selfMs` is then its top-level code alone, and `totalMs` has only what loaded while that ran.
+   */
+  loadingMs: number | null;
+  /** The file that was the first to import it, if that is known. */
+  importer: string | null;
 }

@@ -241,7 +241,7 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
     threads,
     breakdown: whole?.breakdown ?? null,
     sampled: whole?.sampled ?? null,
-    modules: null,
+    modules: whole?.modules ?? null,
     stalls: whole?.stalls ?? null,
     warnings: [...source.warnings, ...warnings, ...(whole?.warnings ?? [])],
   };

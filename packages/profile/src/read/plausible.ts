@@ -1,6 +1,7 @@
 // Format 1 has no checksums, so damage shows only where a record makes no sense. Nothing past these checks can throw.
 import { COPY_KINDS } from "../journal/events.ts";
 import * as format from "../journal/format.ts";
+import { LOADS } from "../journal/loads.ts";
 import { COPY_ROWS, PATH_ROWS } from "../journal/rows.ts";
 import { PLACES, SAMPLER, SAMPLES } from "../journal/samples.ts";
 
@@ -29,6 +30,7 @@ const JSON_CHECKS: Record<number, (value: never) => boolean> = {
   [SAMPLER]: (value) => has(value, "object", "settings"),
   [SAMPLES]: (value) => has(value, "object", "frames", "nodes", "runs", "stalls"),
   [PLACES]: (value) => has(value, "object", "ranges"),
+  [LOADS]: (value) => has(value, "object", "marks"),
   [format.SUMMARY]: (value: format.SummaryRecord) =>
     has(value, "number", "endUs", "observedUs", "ticks", "tickedUs", "overheadUs", "exactCallUs", "repairs") &&
     Array.isArray(value.thresholdsUs),

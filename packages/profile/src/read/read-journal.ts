@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { EVENT, EVENT_LENGTHS, kindOfTag } from "../journal/events.ts";
 import * as format from "../journal/format.ts";
+import { LOADS, type LoadsRecord } from "../journal/loads.ts";
 import type { Row, RowLayout } from "../journal/rows.ts";
 import { messageOf, TickflameError } from "../model/error.ts";
 import { countOf, formatCount } from "../model/quantities.ts";
@@ -28,6 +29,7 @@ export interface Journal {
   sampler: SamplerRecord[];
   samples: SamplesRecord[];
   places: PlacesRecord[];
+  loads: LoadsRecord[];
   events: Extent[];
   /** Undefined if there is no checkpoint, or its last record is lost. */
   summary: format.SummaryRecord | undefined;
@@ -67,6 +69,7 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     sampler: [],
     samples: [],
     places: [],
+    loads: [],
     events: [],
     summary: undefined,
     tables: new Map(),
@@ -81,6 +84,7 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     [SAMPLER]: found.sampler,
     [SAMPLES]: found.samples,
     [PLACES]: found.places,
+    [LOADS]: found.loads,
     [format.SUMMARY]: summaries,
   };
   function visit({ type, start, length, payload }: JournalRecord): boolean {

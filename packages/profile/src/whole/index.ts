@@ -1,4 +1,5 @@
 // Joins the samples of a run's threads to what their probes recorded.
+import type { LoadsRecord } from "../journal/loads.ts";
 import type { PlacesRecord, SamplesRecord } from "../journal/samples.ts";
 import type { CallPaths, FunctionProfile, Profile, Slices, ThreadProfile, Timeline } from "../model/profile.ts";
 import { formatMs } from "../model/quantities.ts";
@@ -6,6 +7,7 @@ import { type Breakdown, CUT_NAME, PARTS, TOP_NAME } from "../model/whole-run.ts
 import { FrameTotals } from "./frame-totals.ts";
 import { joinPaths, projectPaths } from "./join-paths.ts";
 import { filterSlices, joinSlices } from "./join-slices.ts";
+import { describeModules } from "./modules.ts";
 import { addTimeOnStack, type RawSamples, readRawSamples } from "./raw-samples.ts";
 import { SampledFunctions } from "./sampled-functions.ts";
 import { describeStalls } from "./stalls.ts";
@@ -15,7 +17,7 @@ export interface SampledThread {
   /** As its probes alone have it. */
   profile: ThreadProfile;
   /** Undefined if the sampler never started. */
-  records: { samples: SamplesRecord[]; places: PlacesRecord[] } | undefined;
+  records: { samples: SamplesRecord[]; places: PlacesRecord[]; loads: LoadsRecord[] } | undefined;
   isOnSampleClock: boolean;
   /** What to add to the thread's times to get the run's. */
   shiftUs: number;
@@ -25,7 +27,7 @@ export interface SampledThread {
 
 export interface WholeRun extends Pick<
   Profile,
-  "functions" | "threads" | "breakdown" | "sampled" | "stalls" | "warnings"
+  "functions" | "threads" | "breakdown" | "sampled" | "modules" | "stalls" | "warnings"
 > {
   intervalUs: number;
 }
@@ -189,11 +191,15 @@ export function joinSamples(
   const stalls = stacks.flatMap((own, index) =>
     own ? describeStalls(raws[index]!.stalls, own, index, threads[index].shiftUs) : [],
   );
+  const loading = stacks.flatMap((own, index) =>
+    own ? { raw: raws[index]!, stacks: own, marks: threads[index].records!.loads.flatMap(({ marks }) => marks) } : [],
+  );
   return {
     functions: functions.map((fn) => describeFunction(fn, totals, fromSamples.has(fn.id), LEAST_SAMPLES * intervalUs)),
     threads: joinedThreads,
     breakdown: sumParts(threads, stacks),
     sampled: sampled.all,
+    modules: describeModules(loading, packageOf),
     stalls: stalls.sort((a, b) => b.durationMs - a.durationMs),
     intervalUs,
     warnings: warningsOf(raws, stacks),

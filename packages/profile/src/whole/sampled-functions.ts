@@ -31,7 +31,7 @@ const INTERNAL = /^node:(?:internal\/|diagnostics_channel$|async_hooks$)/;
 /** The functions that instrumenting adds to a file. */
 const ADDED = /^cov_[0-9a-z]+_[a-z]\d*$/;
 
-const isTop = ([name, , line, column]: SampledFrame): boolean => name === "" && line === 0 && column === 0;
+export const isTop = ([name, , line, column]: SampledFrame): boolean => name === "" && line === 0 && column === 0;
 
 export function kindOf(frame: SampledFrame): FrameKind {
   const [name, script, line] = frame;

@@ -76,6 +76,7 @@ export function createRuntime(sessionSource: string, helperSource: string): Node
       untimed(() => {
         start();
         session().startSampler(settings, ownFolder);
+        return session().sampler?.loads;
       }),
     interrupt1: () => opened?.interrupt(),
     settle1() {

@@ -4,6 +4,7 @@ import { SAMPLE_LIMIT, SAMPLER, type SamplerRecord, SAMPLES } from "@tickflame/p
 import { messageOf, type RecordingSettings } from "@tickflame/profile/model";
 import { say } from "@tickflame/run";
 import * as at from "../memory.ts";
+import { Loads } from "./loads.ts";
 import { Places } from "./places.ts";
 import { SampleEncoder } from "./sample-encoder.ts";
 import { nameScripts } from "./scripts.ts";
@@ -29,6 +30,7 @@ export interface SamplerSetup {
 }
 
 export class Sampler implements TimeSource {
+  readonly loads: Loads;
   readonly places: Places;
   readonly stalls: Stalls;
   readonly #host: SourceHost;
@@ -48,6 +50,7 @@ export class Sampler implements TimeSource {
     this.#originUs = originUs;
     this.#profiler = new V8Profiler(host.readUs());
     this.#encoder = new SampleEncoder(scripts, host.memory.floats[at.STARTED]);
+    this.loads = new Loads(host, scripts, originUs);
     this.places = new Places(host, scripts);
     this.stalls = new Stalls(host);
     host.append(SAMPLER, JSON.stringify({ settings: { ...settings, allocations: undefined } } satisfies SamplerRecord));
@@ -108,6 +111,7 @@ export class Sampler implements TimeSource {
     this.#pauseEdges = this.#pauseEdges.length % 2 === 1 ? [stopUs] : [];
     if (this.#encoder.isThinning) this.#saveUs = SLOW_SAVE_US;
     this.places.save();
+    this.loads.save();
     this.#host.append(SAMPLES, json);
   }
 
