@@ -15,6 +15,8 @@ function embed(entry: string, options: Omit<BuildOptions, "write"> = {}): string
     format: "cjs",
     // This writes the memory layout's constants into the probes as numbers.
     minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
     ...options,
   });
   return JSON.stringify(outputFiles[0].text);
@@ -23,12 +25,13 @@ function embed(entry: string, options: Omit<BuildOptions, "write"> = {}): string
 const define = {
   RECORDER_SOURCE: embed("src/node/runtime.ts"),
   SESSION_SOURCE: embed("src/node/session.ts"),
+  FINISHER_SOURCE: embed("src/node/finisher.ts"),
   HELPER_SOURCE: embed("src/node/helper.ts"),
 };
 
 const forBrowsers: BuildOptions = { platform: "browser", target: "es2022", minify: true };
 const mangleProps = new RegExp(`^(?:${PRIVATE_MEMBERS.join("|")})$`);
-const TICKER_SOURCE = embed("src/browser/ticker.ts", { ...forBrowsers, mangleProps, format: "esm" });
+const TICKER_SOURCE = embed("src/browser/ticker.ts", { ...forBrowsers, mangleProps, format: "esm", lineLimit: 0 });
 const browser: BuildOptions = { ...forBrowsers, mangleProps, define: { ...define, TICKER_SOURCE } };
 
 /**

@@ -2,6 +2,8 @@ import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { buildProject, callsOf, outline, record, recordingOf, SPIN } from "../support/record.ts";
 
+/** A sample stands for the time since the one before, which on a busy machine is several milliseconds. */
+const TOLERANCE = 0.15;
 const SAMPLE = ["--clock", "sample"];
 
 /** Each of the functions spins for as long as the program prints. */
@@ -9,17 +11,17 @@ const KINDS = `${SPIN}
   const took = {};
   function declared(
     name = "declared",
-  ) { took[name] = spin(100); }
-  const arrow = () => (name) => { took[name] = spin(100); };
+  ) { took[name] = spin(200); }
+  const arrow = () => (name) => { took[name] = spin(200); };
   class Cart {
     field = 1;
-    constructor() { took["Cart.constructor"] = spin(100); }
-    get size() { return (took["Cart.get:size"] = spin(100)); }
-    static async load() { await spin(0); took["Cart.load"] = spin(100); }
-    *items() { yield 1; took["Cart.items"] = spin(100); }
+    constructor() { took["Cart.constructor"] = spin(200); }
+    get size() { return (took["Cart.get:size"] = spin(200)); }
+    static async load() { await spin(0); took["Cart.load"] = spin(200); }
+    *items() { yield 1; took["Cart.items"] = spin(200); }
   }
   /* tickflame ignore next */
-  function unlisted() { return spin(100); }
+  function unlisted() { return spin(200); }
   function main() {
     declared(); arrow()("arrow>(returned)");
     const cart = new Cart();
@@ -31,7 +33,7 @@ const KINDS = `${SPIN}
 function expectTimes({ fn }: ReturnType<typeof recordingOf>, stdout: string) {
   const took = Object.entries<number>(JSON.parse(stdout));
   expect(took).toHaveLength(7);
-  for (const [name, ms] of took) expect(Math.abs(fn(name).selfMs! / ms - 1), name).toBeLessThan(0.4);
+  for (const [name, ms] of took) expect(Math.abs(fn(name).selfMs! / ms - 1), name).toBeLessThan(TOLERANCE);
 }
 
 describe("the sample clock", () => {
@@ -40,10 +42,11 @@ describe("the sample clock", () => {
     const { profile, fn, stdout, project } = recorded;
     expect(profile).toMatchObject({ mode: "survey", clock: "sample", complete: true, warnings: [] });
     expectTimes(recorded, stdout);
-    expect(fn("Cart.load")).toMatchObject({ calls: 1, maxMs: null, waitMs: null, p50Ms: null });
+    expect(fn("Cart.load")).toMatchObject({ calls: 1, maxMs: null, p50Ms: null, fromSamples: true });
+    expect([fn("Cart.load").waitMs! >= 0, fn("Cart.items").waitMs]).toEqual([true, null]);
     expect(outline(profile)).toEqual(expect.arrayContaining(["main", " declared", " Cart.items", "Cart.load"]));
     expect(project.read(".tickflame/candidates.txt")).toContain("|declared\n");
-    expect((await project.tickflame(["report", "--waits"])).stderr).toContain("--clock sample, so it has no waits");
+    expect(profile.waits).toMatchObject([{ count: 1 }]);
   });
 
   test("finds the functions after they have been minified", async () => {
@@ -55,7 +58,7 @@ describe("the sample clock", () => {
   });
 
   test("keeps the outer frames of a deep stack, and gives a recursive function no mean", async () => {
-    const { fn, stdout } = await record(
+    const { fn, profile, stdout } = await record(
       `${SPIN}
       function deep(n) { return n ? deep(n - 1) : spin(300); }
       function outer() { spin(50); return deep(1000); }
@@ -64,6 +67,7 @@ describe("the sample clock", () => {
     );
     expect(fn("deep")).toMatchObject({ calls: 1001, meanMs: null });
     expect(fn("outer").meanMs).toBeGreaterThan(Number(stdout) * 0.9);
+    expect(profile.warnings.join()).toMatch(/only the innermost 255 frames.*a guess/);
   });
 
   test("goes on after a flush, leaves pauses out, and reaches workers", async () => {
@@ -71,17 +75,17 @@ describe("the sample clock", () => {
       `const { flush, pause, resume } = require("tickflame/runtime");
       const { isMainThread, Worker } = require("node:worker_threads");
       ${SPIN}
-      function work() { const ms = spin(100); flush(); pause(); spin(400); resume(); return ms + spin(100); }
-      function inWorker() { spin(100); }
+      function work() { const ms = spin(200); flush(); pause(); spin(400); resume(); return ms + spin(200); }
+      function inWorker() { spin(200); }
       if (isMainThread) { console.log(work()); new Worker(__filename); } else inWorker();`,
       SAMPLE,
     );
     expect(callsOf(profile)).toEqual({ work: 1, inWorker: 1 });
-    expect(Math.abs(fn("work").totalMs! / Number(stdout) - 1)).toBeLessThan(0.4);
+    expect(Math.abs(fn("work").totalMs! / Number(stdout) - 1)).toBeLessThan(TOLERANCE);
     expect(fn("inWorker").totalMs).toBeGreaterThan(50);
   });
 
-  test("keeps the counts of a killed program, and makes up no times", async () => {
+  test("keeps the counts of a killed program, and all but a second of its times", async () => {
     const project = await buildProject(
       `${SPIN} function work() { spin(1000); } work(); work();
       require("node:child_process").execFileSync("kill", ["-KILL", String(process.pid)]);`,
@@ -89,9 +93,8 @@ describe("the sample clock", () => {
     );
     await project.node(["build/main.cjs"]);
     const { profile, fn } = recordingOf(project);
-    expect(fn("work")).toMatchObject({ calls: 2, totalMs: null });
-    expect(profile.clock).toBeNull();
-    expect(profile.warnings.join()).toContain("counts and no times");
+    expect([fn("work").calls, profile.clock, profile.complete]).toEqual([2, "sample", false]);
+    expect(fn("work").totalMs).toBeGreaterThan(1000);
   });
 
   test("only counts where the inspector is refused", async () => {
@@ -109,14 +112,14 @@ describe("the sample clock", () => {
   test("is for the survey alone under narrow, and leaves the loader's time out", async () => {
     const project = await buildProject({
       "main.mjs": `import { createRequire } from "node:module";
-        ${SPIN} function load() { createRequire(import.meta.url)("./large.cjs"); } function work() { spin(100); }
+        ${SPIN} function load() { createRequire(import.meta.url)("./large.cjs"); } function work() { spin(200); }
         load(); work();`,
       "large.cjs": Array.from({ length: 5000 }, (_, index) => `function f${index}(x) { return x + 1; }`).join("\n"),
     });
     const { stdout } = await project.tickflame(["narrow", ...SAMPLE, "--json", "--", "node", "src/main.mjs"]);
     const { passes } = JSON.parse(stdout);
     expect(passes.map((pass) => pass.clock)).toEqual(["sample", "exact"]);
-    const [load, work] = ["load", "work"].map((name) => passes[0].functions.find((fn) => fn.name === name));
-    expect(load.totalMs).toBeLessThan(work.totalMs);
+    const { functions, breakdown } = passes[0];
+    expect(functions.find((fn) => fn.name === "load").totalMs).toBeLessThan(breakdown.tickflameMs / 2);
   });
 });

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Profile, ThreadProfile } from "@tickflame/profile";
+import { PARTS, type Profile, SLICE_SAMPLED, type ThreadProfile, type Timeline } from "@tickflame/profile";
 import { readProfile } from "@tickflame/run";
+import { sum } from "./timing.ts";
 
 function check(holds: boolean, describe: () => string) {
   if (!holds) throw new Error(`Broken invariant: ${describe()}`);
@@ -40,8 +41,7 @@ export function checkTraceEvents(events: any[]) {
   check(spans.size === 0, () => `spans without an end: ${[...spans.keys()]}`);
 }
 
-function checkSlices(thread: ThreadProfile, seen: number[]) {
-  const { slices, sliceThresholdUs } = thread.readTimeline();
+function checkSlices(thread: ThreadProfile, { slices, sliceThresholdUs }: Timeline, seen: number[]) {
   const open: number[] = [];
   for (let row = 0; row < slices.length; row++) {
     const show = () => `slice ${row} of ${thread.threadName}`;
@@ -107,6 +107,44 @@ export function checkTree(profile: Profile, driftUs = DRIFT_US) {
   }
 }
 
+/** The parts add up, and the samples add code to the tree and the timeline without changing what the probes said. */
+function checkWholeRun(profile: Profile) {
+  const { breakdown, functions, sampled, threads } = profile;
+  const { wallMs } = breakdown!;
+  const partsMs = sum(PARTS.map((part) => breakdown![part]));
+  const isWhole = PARTS.every((part) => breakdown![part] >= 0) && Math.abs(partsMs - wallMs) <= 0.02 * wallMs;
+  check(isWhole, () => `the parts of ${JSON.stringify(breakdown)} add up to ${partsMs}`);
+  const threadsMs = sum(threads.map(({ startUs, endUs }) => endUs - startUs)) / 1000;
+  check(wallMs <= threadsMs + 0.01, () => `${wallMs} ms of wall time in threads of ${threadsMs} ms`);
+
+  const exclusive = [...functions, ...sampled!].map(() => 0);
+  for (const thread of threads) {
+    const { wholePaths, paths, threadName } = thread;
+    const inFunctions = new Uint8Array(wholePaths.length);
+    let inFunctionsUs = 0;
+    for (let node = 1; node < wholePaths.length; node++) {
+      const id = wholePaths.functionId[node];
+      exclusive[id] += wholePaths.selfUs[node];
+      inFunctions[node] = inFunctions[wholePaths.parent[node]] | Number(id < functions.length);
+      if (inFunctions[node]) inFunctionsUs += wholePaths.selfUs[node];
+    }
+    const probedUs = sum([...paths.selfUs]);
+    check(
+      Math.abs(inFunctionsUs - probedUs) <= ROUNDING_US + 1e-6 * probedUs,
+      () => `${threadName}: ${inFunctionsUs} µs in functions, and ${probedUs} by the probes`,
+    );
+    const whole = thread.readWholeTimeline();
+    checkSlices(thread, whole, []);
+    const calls = ({ slices }: Timeline) => slices.flags.filter((flags) => !(flags & SLICE_SAMPLED)).length;
+    check(calls(whole) === calls(thread.readTimeline()), () => `${threadName} has other calls once samples are added`);
+  }
+  for (const fn of sampled!) {
+    const holds = Math.abs(fn.selfMs * 1000 - exclusive[fn.id]) <= ROUNDING_US && fn.selfMs <= fn.totalMs + 0.001;
+    check(holds && !fn.file.startsWith("tickflame") && !fn.name.startsWith("cov_"), () => JSON.stringify(fn));
+  }
+  for (const wait of profile.waits) check(wait.blockedMs! <= wait.totalMs + 0.001, () => JSON.stringify(wait));
+}
+
 export function checkProfile(profile: Profile) {
   for (const fn of profile.functions) {
     const show = () => JSON.stringify(fn);
@@ -115,8 +153,9 @@ export function checkProfile(profile: Profile) {
     else check(fn.selfMs! >= 0 && fn.selfMs! <= fn.totalMs && fn.maxMs! <= fn.totalMs && fn.waitMs! >= 0, show);
   }
   checkTree(profile);
+  if (profile.breakdown) checkWholeRun(profile);
   const seen = profile.functions.map(() => 0);
-  const whole = profile.threads.map((thread) => checkSlices(thread, seen)).every(Boolean);
+  const whole = profile.threads.map((thread) => checkSlices(thread, thread.readTimeline(), seen)).every(Boolean);
   // A run of samples is not a call.
   if (profile.clock === "sample" || profile.threads.some((thread) => wasSavedRunning(thread, profile))) return;
   for (const { id, name, calls, resumes, totalMs } of profile.functions) {

@@ -32,3 +32,6 @@ export interface NodeRuntime extends Runtime {
   /** Empty until an instrumented file has loaded. */
   readRecording1(): Uint8Array;
 }
+
+/** The parts of the Node runtime that the recorder starts, each the text of a CommonJS module. */
+export type Sources = Record<"session" | "finisher" | "helper", string>;

@@ -4,7 +4,7 @@
 // bundled, or evaluated again and again in a test runner's sandbox: the runtime always lives in the real global scope.
 // Everything here is hoisted, because an import cycle can call it before this module's body has run.
 import type { RecordingSettings } from "@tickflame/profile/model";
-import type { LoadNotes, NodeRuntime } from "./api.ts";
+import type { LoadNotes, NodeRuntime, Sources } from "./api.ts";
 import type { FilePlaces, Probes } from "./probes.ts";
 
 /** `Uint8Array<ArrayBuffer>`, which a `Blob` takes, in a form that TypeScript before 5.7 can read too. */
@@ -12,6 +12,7 @@ type Bytes = ReturnType<Uint8Array["slice"]>;
 
 declare const RECORDER_SOURCE: string;
 declare const SESSION_SOURCE: string;
+declare const FINISHER_SOURCE: string;
 declare const HELPER_SOURCE: string;
 
 // oxlint-disable-next-line no-var -- `let` would be in its dead zone during an import cycle.
@@ -25,10 +26,10 @@ function runtime(): NodeRuntime {
   const key = Symbol.for("tickflame.runtime");
   found = realProcess[key];
   if (found) return found;
-  const module = { exports: {} as { createRuntime(session: string, helper: string): NodeRuntime } };
+  const module = { exports: {} as { createRuntime(sources: Sources): NodeRuntime } };
   const filename = "tickflame/dist/runtime/recorder.cjs";
   vm.compileFunction(RECORDER_SOURCE, ["module"], { filename })(module);
-  found = module.exports.createRuntime(SESSION_SOURCE, HELPER_SOURCE);
+  found = module.exports.createRuntime({ session: SESSION_SOURCE, finisher: FINISHER_SOURCE, helper: HELPER_SOURCE });
   Reflect.defineProperty(realProcess, key, { value: found });
   return found;
 }

@@ -80,9 +80,11 @@ export class HelperLink {
     if (threadId !== 0) return;
     const second = Math.max(Math.ceil(untilUs / 1e6), this.control[signals.HELD_UNTIL_SECOND]);
     Atomics.store(this.control, signals.HELD_UNTIL_SECOND, second);
-    if (Atomics.load(this.control, signals.CONNECTED) === 0) return;
-    signals.wake(this.control);
-    Atomics.wait(this.control, signals.CONNECTED, 1, CLOSE_PATIENCE_MS);
+    // The session ends by an interrupt of this thread, which V8 takes as a function is entered: here, the last `wake`.
+    for (let round = 0; round < 2; round++) {
+      signals.wake(this.control);
+      Atomics.wait(this.control, signals.CONNECTED, 1, CLOSE_PATIENCE_MS / 2);
+    }
   }
 
   #start(owner: signals.ServedThread, source: string): void {

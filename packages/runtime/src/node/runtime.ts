@@ -1,6 +1,6 @@
 // The part of the Node runtime that shares the program's realm: the recorder, which V8 can only inline from here.
 import { isOn } from "@tickflame/run";
-import type { NodeRuntime } from "../api.ts";
+import type { NodeRuntime, Sources } from "../api.ts";
 import { tracing } from "../record/allocations.ts";
 import { clock, observeExactly, readUs, untimed } from "../record/clock.ts";
 import { recordCopy } from "../record/copies.ts";
@@ -14,7 +14,7 @@ import { isOnSampleClock } from "@tickflame/profile/model";
 import { makeLocatingProbes } from "./locating-probes.ts";
 import { NOW } from "../layout.ts";
 
-export function createRuntime(sessionSource: string, helperSource: string): NodeRuntime {
+export function createRuntime(sources: Sources): NodeRuntime {
   const realm = captureRealm();
   const recorder: Recorder = {
     buffer,
@@ -29,7 +29,7 @@ export function createRuntime(sessionSource: string, helperSource: string): Node
   const wantsSampler = isOn("sampler");
   let opened: Session | undefined;
   function session(): Session {
-    opened ??= realm.evaluate<typeof import("./session.ts")>(sessionSource).openSession(recorder, realm, helperSource);
+    opened ??= realm.evaluate<typeof import("./session.ts")>(sources.session).openSession(recorder, realm, sources);
     return opened;
   }
 

@@ -4,9 +4,7 @@ import { threadId } from "node:worker_threads";
 import { encodeFileHeader, encodeText } from "@tickflame/profile/journal";
 import * as format from "@tickflame/profile/journal";
 import {
-  describeFinished,
   findRoot,
-  finishRun,
   givenOutDir,
   isLeftToOwner,
   isOn,
@@ -25,6 +23,7 @@ import { declarations } from "../save/declarations.ts";
 import { callsOf } from "../save/snapshot.ts";
 import { CHECKPOINT_US, wake } from "./control.ts";
 import { afterExitListeners, beforeSelfKill, beforeTerminate } from "./exit-hook.ts";
+import type * as Finisher from "./finisher.ts";
 import { HelperLink } from "./helper-link.ts";
 import { describeThread } from "./identity.ts";
 import type { Realm } from "./realm.ts";
@@ -33,6 +32,7 @@ import { watchCopies } from "./watch-copies.ts";
 import { settle } from "./take-snapshot.ts";
 import { Sampler, type SourceHost, TIME_SOURCES, type TimeSource } from "../sources/index.ts";
 import { isOnSampleClock, messageOf, type RecordingSettings } from "@tickflame/profile/model";
+import type { Sources } from "../api.ts";
 
 /** What the session gets from the program's realm. */
 export interface Recorder extends Omit<SourceHost, "memory" | "append"> {
@@ -65,12 +65,13 @@ const LOCK_PATIENCE_MS = 5000;
 /** A signal to oneself has arrived by then, and the process may live on. */
 const SELF_KILL_US = 200_000;
 
-export function openSession(recorder: Recorder, realm: Realm, helperSource: string): Session {
+export function openSession(recorder: Recorder, realm: Realm, code: Sources): Session {
   const memory = at.viewMemory(recorder.buffer);
   const helper = new HelperLink();
   const host: SourceHost = { ...recorder, memory, append };
   const sources: TimeSource[] = [];
   let sampler: Sampler | undefined;
+  let finisher: typeof Finisher | undefined;
   let triedSampler = false;
   let isWriting = false;
   let files: ThreadFiles | undefined;
@@ -133,8 +134,8 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
         checkpoint({ complete: true, ended: true });
         helper.close();
         if (files?.failed || helper.inheritedRunPath || isLeftToOwner(runPath)) return;
-        const finished = finishRun(runPath);
-        if (finished && !quiet) describeFinished(finished, realm.startFolder).forEach(say);
+        finisher ??= realm.evaluate<typeof Finisher>(code.finisher);
+        finisher.finishAndTell(runPath, realm.startFolder, quiet);
       });
     } catch (error) {
       reportFailure(helper.control, error);
@@ -152,7 +153,7 @@ export function openSession(recorder: Recorder, realm: Realm, helperSource: stri
       write((open) => open.append(encodeFileHeader()));
       append(format.THREAD, JSON.stringify(describeThread(realm, memory.floats[at.STARTED], recorder.readUs)));
       if (files.failed) return;
-      helper.connect(recorder.buffer, stem, runPath, helperSource, recorder.readUs);
+      helper.connect(recorder.buffer, stem, runPath, code.helper, recorder.readUs);
       afterExitListeners(finish, (worker) => worker === helper.worker);
       beforeSelfKill((fatalSignal) => {
         recorder.untimed(flush);

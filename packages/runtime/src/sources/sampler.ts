@@ -16,6 +16,8 @@ import { V8Profiler } from "./v8-profiler.ts";
 const SAVE_US = 250_000;
 /** Thinned samples are saved less often, or there would be one in each record however thin they got. */
 const SLOW_SAVE_US = 600_000;
+/** With no anchor a restart is slow, so the next is put off by this many times as long as the last took. */
+const UNANCHORED_PATIENCE = 10;
 /** Interrupts queue up while a thread is in native code, and one is enough. */
 const FRESH_US = 10_000;
 /** 64 kB of arguments. */
@@ -40,7 +42,7 @@ export class Sampler implements TimeSource {
   #profiler: V8Profiler | undefined;
   #pauseEdges: number[] = [];
   #startUs: number;
-  #saveUs = SAVE_US;
+  #dueUs: number;
   #isCollecting = false;
 
   /** Throws where Node has no inspector, or isn't allowed it. */
@@ -56,13 +58,14 @@ export class Sampler implements TimeSource {
     host.append(SAMPLER, JSON.stringify({ settings: { ...settings, allocations: undefined } } satisfies SamplerRecord));
     this.#heartbeat = setInterval(host.asOwnWork, BEAT_MS, () => this.#beat()).unref();
     this.#startUs = host.memory.floats[at.COLLECTED] = host.readUs();
+    this.#dueUs = this.#startUs + SAVE_US;
     this.notePaused();
   }
 
   #beat(): void {
     const nowUs = this.#host.readUs();
     this.stalls.beat(nowUs);
-    if (nowUs - this.#startUs > this.#saveUs) this.collect(false);
+    if (nowUs > this.#dueUs) this.collect(false);
   }
 
   notePaused(): void {
@@ -79,19 +82,19 @@ export class Sampler implements TimeSource {
   collect(isLast: boolean): void {
     if (!this.#profiler || this.#isCollecting) return;
     this.#isCollecting = true;
-    const { floats, words } = this.#host.memory;
+    const { words } = this.#host.memory;
     const stopUs = this.#host.readUs();
     let goesOn = !isLast;
     try {
       this.#save(this.#profiler, stopUs, isLast);
       if (this.#encoder.isFull) words[at.LIMITS] |= SAMPLE_LIMIT;
       goesOn &&= !this.#encoder.isFull && words[at.FAILED] === 0;
-      if (goesOn) this.#startUs = floats[at.COLLECTED] = this.#profiler.restart(this.#host.readUs);
+      if (goesOn) this.#restart(this.#profiler);
     } catch (error) {
       goesOn = false;
       say(`warning: the sampler has stopped, and the probes record alone (${messageOf(error)})`);
     }
-    if (!goesOn) this.#stop();
+    if (!goesOn) this.#stop(isLast);
     this.#leaveOut(this.#host.readUs() - stopUs);
     this.#isCollecting = false;
   }
@@ -109,10 +112,17 @@ export class Sampler implements TimeSource {
       stalls,
     );
     this.#pauseEdges = this.#pauseEdges.length % 2 === 1 ? [stopUs] : [];
-    if (this.#encoder.isThinning) this.#saveUs = SLOW_SAVE_US;
     this.places.save();
     this.loads.save();
     this.#host.append(SAMPLES, json);
+  }
+
+  #restart(profiler: V8Profiler): void {
+    const beforeUs = this.#host.readUs();
+    this.#startUs = profiler.restart(this.#host.readUs);
+    const putOffUs = profiler.isAnchored ? 0 : UNANCHORED_PATIENCE * (this.#startUs - beforeUs);
+    this.#host.memory.floats[at.COLLECTED] = this.#startUs + putOffUs;
+    this.#dueUs = this.#startUs + putOffUs + (this.#encoder.isThinning ? SLOW_SAVE_US : SAVE_US);
   }
 
   /** Keeps our time from the function that we interrupted, and from the stalls. */
@@ -123,10 +133,10 @@ export class Sampler implements TimeSource {
     else this.stalls.noteOwnWork(us);
   }
 
-  #stop(): void {
+  #stop(isExiting: boolean): void {
     clearInterval(this.#heartbeat);
     this.#host.memory.floats[at.COLLECTED] = 0;
-    this.#profiler?.close();
+    this.#profiler?.close(isExiting);
     this.#profiler = undefined;
   }
 }

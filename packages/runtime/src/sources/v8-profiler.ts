@@ -9,8 +9,8 @@ const ANCHOR = "tickflame";
 /** It holds every sample since it began. Replacing it is heard by the program's own sessions, so that is seldom done. */
 const ANCHOR_LIFE_US = 30e6;
 
-/** Whether a session of Node's own, or a debugger's, may be there before ours. It would start a profile too. */
-function hasEarlierSession(): boolean {
+/** Node's own sessions print every console profile as an error, and a debugger lists them, so then there is no anchor. */
+function hasOtherSession(): boolean {
   const flags = `${Array.from(process.execArgv)} ${process.env.NODE_OPTIONS}`;
   return /--(?:cpu.prof|inspect|experimental.test.coverage)/.test(flags) || Boolean(process.env.NODE_V8_COVERAGE);
 }
@@ -18,8 +18,9 @@ function hasEarlierSession(): boolean {
 export class V8Profiler {
   readonly #session: Session;
   readonly #console: Pick<Console, "profile" | "profileEnd">;
+  readonly isAnchored = !hasOtherSession();
   #anchoredUs: number;
-  #isAnchorShared = hasEarlierSession();
+  #isAnchorShared = false;
 
   /** Starts to sample. Throws where Node has no inspector, or isn't allowed it. */
   constructor(nowUs: number) {
@@ -30,7 +31,7 @@ export class V8Profiler {
     this.#session.connect();
     this.#post("Profiler.enable");
     this.#post("Profiler.start");
-    this.#console.profile(ANCHOR);
+    if (this.isAnchored) this.#console.profile(ANCHOR);
     this.#anchoredUs = nowUs;
   }
 
@@ -50,16 +51,19 @@ export class V8Profiler {
   restart(readUs: () => number): number {
     this.#post("Profiler.start");
     const startUs = readUs();
-    if (startUs - this.#anchoredUs < ANCHOR_LIFE_US) return startUs;
+    if (!this.isAnchored || startUs - this.#anchoredUs < ANCHOR_LIFE_US) return startUs;
     this.#console.profileEnd(ANCHOR);
     this.#console.profile(ANCHOR);
     this.#isAnchorShared = true;
     return (this.#anchoredUs = readUs());
   }
 
-  close(): void {
-    // Disconnecting drops our copy of the anchor for nothing, where ending it would format all its samples.
-    this.#session.disconnect();
-    if (this.#isAnchorShared) this.#console.profileEnd(ANCHOR);
+  /** Call it after `stop`. */
+  close(isExiting: boolean): void {
+    if (!this.isAnchored) return;
+    // Disconnecting drops the anchor for nothing, where ending it formats all its samples. But it also switches off
+    // V8's coverage, whoever is taking that.
+    if (isExiting) this.#session.disconnect();
+    if (!isExiting || this.#isAnchorShared) this.#console.profileEnd(ANCHOR);
   }
 }
