@@ -1,3 +1,4 @@
+export { findDependencyCandidates } from "./command/dependency-candidates.ts";
 export { differentWork } from "./command/different-work.ts";
 export { exitAs, launch } from "./command/launch.ts";
 export { type Pass, record, type Request } from "./command/record.ts";

@@ -20,8 +20,13 @@ const TICK_COST_IN_PROBES = 4;
 /** A budget under this would exclude functions for a cost that nobody could measure. */
 const LEAST_BUDGET_US = 2000;
 /** A self time or a single call is large when it is this many thresholds, and this share of all running time. */
-const LARGE_IN_THRESHOLDS = 10;
-const LARGE_SHARE = 0.02;
+export const LARGE_IN_THRESHOLDS = 10;
+export const LARGE_SHARE = 0.02;
+/**
+ * Samples can't tell one long call from many in a row, and only timing every call will. So functions with a long run
+ * have this much on top of the budget, which is enough for a call that is slow once in thousands.
+ */
+const LONG_RUN_BUDGET_US = 20_000;
 
 export function resolveRule({ mode, settings }: Profile, overrides: RuleSettings = {}): Required<RuleSettings> {
   return {
@@ -57,7 +62,7 @@ function largeOnes(profile: Profile, others: FunctionProfile[], thresholdUs: num
   const found = others.flatMap((fn) => {
     // Probes inflate a self time or a call in the same proportion as the total.
     const scale = fn.totalMs ? netUs(fn) / fn.totalMs : 0;
-    const [selfUs, maxUs] = [(fn.selfMs ?? 0) * scale, (fn.maxMs ?? 0) * scale];
+    const [selfUs, maxUs] = [(fn.selfMs ?? 0) * scale, (fn.maxMs ?? fn.longestRunMs ?? 0) * scale];
     const weightUs = Math.max(selfUs, maxUs);
     return weightUs >= largeUs ? [{ weightUs, ...candidate(fn, maxUs >= largeUs ? "long call" : "self time") }] : [];
   });
@@ -73,9 +78,12 @@ export function chooseCandidates(profile: Profile, overrides?: RuleSettings): Ca
   if (rule === "budget") {
     let leftUs = Math.max((plainRunUs(profile) * budgetPercent) / 100, LEAST_BUDGET_US);
     const costUs = ({ fn }: Candidate): number => costInProbes(fn) * profile.exactCallUs;
+    let leftForRunsUs = budgetPercent > 0 ? LONG_RUN_BUDGET_US : 0;
     const fits = (next: Candidate): boolean => {
-      if (costUs(next) > leftUs) return false;
-      leftUs -= costUs(next);
+      const isLongRun = next.reason === "long call" && next.fn.maxMs === null;
+      if (costUs(next) <= leftUs) leftUs -= costUs(next);
+      else if (isLongRun && costUs(next) <= leftForRunsUs) leftForRunsUs -= costUs(next);
+      else return false;
       return true;
     };
     const others = byMean.filter(({ meanUs }) => meanUs < thresholdUs).map(({ fn }) => fn);

@@ -1,6 +1,7 @@
 // What `tickflame report` shows. `--json` prints a Report as it is, so its keys are only ever added to.
 import { type FunctionGroup, groupFunctions } from "./function-groups.ts";
 import type { FunctionPatterns } from "./function-pattern.ts";
+import type { FirstPass } from "./model/first-pass.ts";
 import type { CopyTotal, FunctionProfile, Profile, ThreadIdentity, ThreadProfile, WaitSite } from "./model/profile.ts";
 import { packageNamer } from "./package-of.ts";
 import type { SampledFunction, Stall } from "./model/whole-run.ts";
@@ -72,6 +73,8 @@ export interface Report extends Pick<
   sampled: SampledRow[] | null;
   modules: Profile["modules"];
   stalls: StallRow[] | null;
+  /** Null except in a later pass of `narrow`. */
+  firstPass: FirstPass | null;
 }
 
 /** True if most of the function's time is the cost of probes. */
@@ -139,7 +142,7 @@ function stallRow({ startUs, durationMs, atStartUp, thread, stack }: Stall, { fu
 
 export function makeReport(profile: Profile, { sort = "self", by = "function", focus }: ReportOptions = {}): Report {
   const { mode, clock, resolutionUs, complete, running, id, command, durationMs, overheadMs, warnings } = profile;
-  const chosen = ({ file, name }: FunctionProfile | SampledFunction): boolean => focus?.matches(file, name) ?? true;
+  const chosen = ({ file, name }: { file: string; name: string }): boolean => focus?.matches(file, name) ?? true;
   const isOfChosen = ({ functionId }: { functionId: number | null }): boolean =>
     functionId === null ? !focus : chosen(profile.functions[functionId]);
   const waits = profile.waits.filter(isOfChosen).map((site) => waitRow(site, profile));
@@ -173,6 +176,9 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
         .sort((a, b) => b.selfMs - a.selfMs),
     modules: profile.modules,
     stalls: profile.stalls && profile.stalls.map((stall) => stallRow(stall, profile)),
+    firstPass: profile.firstPass
+      ? { ...profile.firstPass, functions: profile.firstPass.functions.filter(chosen) }
+      : null,
   };
   if (by !== "function") {
     const nameOf = by === "file" ? (file: string) => file : packageNamer(profile.root);

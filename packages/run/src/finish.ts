@@ -5,6 +5,8 @@ import {
   type Candidate,
   chooseCandidates,
   countOf,
+  type DependencyCandidate,
+  type FirstPass,
   formatCandidateDebug,
   formatCandidateList,
   type Profile,
@@ -12,6 +14,7 @@ import {
 } from "@tickflame/profile";
 import { readEnds, readJson, replaceFile, replaceText } from "./files.ts";
 import { FINISHED_FILE, listJournals, outDirOf } from "./folder.ts";
+import { updateManifest } from "./manifest.ts";
 import { openProfile } from "./open.ts";
 import { type EditedList, type Placement, placeTrace, writeLists } from "./top-level-files.ts";
 
@@ -22,6 +25,8 @@ export interface FinishedRun {
   candidatesFile: string | null;
   debugFile: string | null;
   candidates: Candidate[];
+  /** The rest of the list. Only `narrow` looks for these. */
+  dependencies: DependencyCandidate[];
   /** What was done about the user's own files. These are among the profile's warnings too. */
   notes: string[];
 }
@@ -84,7 +89,7 @@ export function writeTopLevelFiles(runPath: string, read: () => Profile, edited:
   replaceFile(traceFile, (write) => streamChromeTrace(profile, write));
   replaceText(finishedFile, `${JSON.stringify(mark)}\n`);
   profile.warnings.push(...to.notes);
-  return { profile, traceFile, candidatesFile, debugFile, candidates, notes: to.notes };
+  return { profile, traceFile, candidatesFile, debugFile, candidates, dependencies: [], notes: to.notes };
 }
 
 /**
@@ -98,6 +103,20 @@ export function finishRun(
 ): FinishedRun | undefined {
   if (listJournals(runPath).length === 0) return undefined;
   return writeTopLevelFiles(runPath, () => openProfile(runPath), edited);
+}
+
+/** Adds to the lists that finishing the run has just written. */
+export function addDependencyCandidates(finished: FinishedRun, dependencies: DependencyCandidate[]): void {
+  const { profile, candidates, candidatesFile, debugFile } = finished;
+  if (dependencies.length === 0 || !candidatesFile || !debugFile) return;
+  finished.dependencies = dependencies;
+  replaceText(candidatesFile, formatCandidateList(candidates, dependencies));
+  replaceText(debugFile, formatCandidateDebug(profile, candidates, dependencies));
+}
+
+export function storeFirstPass({ profile }: FinishedRun, firstPass: FirstPass): void {
+  profile.firstPass = firstPass;
+  updateManifest(profile.path, { firstPass });
 }
 
 /** The lines that tell a user what was written, with paths as seen from `folder`. */

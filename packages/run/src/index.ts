@@ -8,7 +8,15 @@ export {
   type VariableValues,
 } from "./environment.ts";
 export { createText, readBytes, readJson, replaceFile, replaceText, writeAll } from "./files.ts";
-export { describeFinished, emptyCandidateList, type FinishedRun, finishRun, needsFinishing } from "./finish.ts";
+export {
+  addDependencyCandidates,
+  storeFirstPass,
+  describeFinished,
+  emptyCandidateList,
+  type FinishedRun,
+  finishRun,
+  needsFinishing,
+} from "./finish.ts";
 export { DEFAULT_OUT_DIR, FINISHED_FILE, givenOutDir, latestRun, makeRunId, outDirOf, type Run } from "./folder.ts";
 export { announceRun, isLeftToOwner, joinRun, runStartedBy, startRun } from "./join.ts";
 export { isLauncher, startsAnotherProgram } from "./launchers.ts";

@@ -1,7 +1,7 @@
 // `run.json`: what a run is, who owns it, and how it ended.
 import { existsSync } from "node:fs";
 import path from "node:path";
-import type { RunOutcome } from "@tickflame/profile";
+import type { FirstPass, RunOutcome } from "@tickflame/profile";
 import { createText, readJson, replaceText } from "./files.ts";
 import { identifyProcess, type ProcessIdentity } from "./liveness.ts";
 
@@ -31,6 +31,7 @@ export interface RunManifest extends RunDescription, ProcessIdentity {
   parentPid?: number;
   /** Null in a merge of runs whose ends nobody saw. */
   outcome?: RunOutcome | null;
+  firstPass?: FirstPass;
 }
 
 const MANIFEST_FILE = "run.json";

@@ -45,6 +45,8 @@ export function openProfile(runPath: string, options?: ReadOptions): Profile {
     warnings.push(`run ${path.basename(runPath)} ${explainOutcome(outcome)}`);
   }
   const profile = buildProfile({ path: runPath, root, command, outcome, warnings, journals, isAlive }, options);
+  // Its figures are those of all threads.
+  if (manifest.firstPass && !options?.thread) profile.firstPass = manifest.firstPass;
   if (isAwaited(manifest)) Object.assign(profile, { running: true, complete: false });
   return profile;
 }

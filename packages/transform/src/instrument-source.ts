@@ -64,8 +64,9 @@ function mapOf(text: MagicString, filename: string, inputMap: TraceMap | undefin
  * @throws SourceError if the code doesn't parse or is past a limit.
  */
 export function instrumentSource(code: string, options: InstrumentOptions): Instrumented {
-  const { selection, runtime, sourceType } = options;
+  const { runtime, sourceType } = options;
   const filename = path.resolve(options.filename);
+  const selection = options.selection.forFile(filename);
   const file = relativePath(selection.root, filename);
   const unchanged: Instrumented = {
     code,

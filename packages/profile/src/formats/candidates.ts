@@ -1,23 +1,33 @@
 import { type Candidate, resolveRule } from "../candidate-rule.ts";
 import { formatFunctionKey } from "../model/function-key.ts";
 import type { Profile } from "../model/profile.ts";
+import type { DependencyCandidate } from "../sampled-candidates.ts";
 
-export function formatCandidateList(candidates: Candidate[]): string {
-  return candidates.map(({ fn }) => `${formatFunctionKey(fn)}\n`).join("");
+export function formatCandidateList(candidates: Candidate[], dependencies: DependencyCandidate[] = []): string {
+  const functions = [...candidates.map(({ fn }) => fn), ...dependencies.map(({ listed }) => listed)];
+  return functions.map((fn) => `${formatFunctionKey(fn)}\n`).join("");
 }
 
-export function formatCandidateDebug(profile: Profile, candidates: Candidate[]): string {
+export function formatCandidateDebug(
+  profile: Profile,
+  candidates: Candidate[],
+  dependencies: DependencyCandidate[] = [],
+): string {
   const { rule, thresholdUs, budgetPercent } = resolveRule(profile);
   const budget = rule === "budget" ? `, within an overhead budget of ${budgetPercent}%` : "";
   const ms = (value: number | null): string => `${(value ?? 0).toFixed(3)}ms`;
   const lines = candidates.map(({ fn, reason, uncertain, meanUs }) => {
     const figures = `count=${fn.calls}\ttotal=${ms(fn.totalMs)}\tmean=${ms(meanUs / 1000)}\tself=${ms(fn.selfMs)}`;
-    return `${formatFunctionKey(fn)}\t${figures}\tmax=${ms(fn.maxMs)}\treason=${reason}${uncertain ? ", uncertain" : ""}\n`;
+    return `${formatFunctionKey(fn)}\t${figures}\tmax=${ms(fn.maxMs ?? fn.longestRunMs)}\treason=${reason}${uncertain ? ", uncertain" : ""}\n`;
   });
+  for (const { fn, listed, reason } of dependencies) {
+    const figures = `total=${ms(fn.totalMs)}\tself=${ms(fn.selfMs)}\tmax=${ms(fn.longestRunMs)}`;
+    lines.push(`${formatFunctionKey(listed)}\tcount=unknown\t${figures}\treason=${reason}\n`);
+  }
   return `# Rule: a mean of ${thresholdUs} us or more per outermost call, less the probes inside it${budget}.\n${lines.join("")}`;
 }
 
-const DEBUG_LINE = /^(.*)\tcount=\d+(?:\t\w+=-?[\d.]+ms){4}\treason=[a-z ]+(?:, uncertain)?$/s;
+const DEBUG_LINE = /^(.*)\tcount=(?:\d+|unknown)(?:\t\w+=-?[\d.]+ms){3,4}\treason=[a-z ]+(?:, uncertain)?$/s;
 
 /** The list that was written with a debug file, or undefined if the text is no debug file. It is empty after an empty run. */
 export function listOfCandidateDebug(text: string): { list: string; isIntact: boolean } | undefined {

@@ -1,6 +1,7 @@
 // The model and what is computed from it alone. Nothing here needs Node, so a page can bundle it.
 export { bottomUp, type CallNode, topDown, walkTree } from "./call-tree.ts";
 export { messageOf, TickflameError } from "./error.ts";
+export type { CarriedFunction, FirstPass } from "./first-pass.ts";
 export { formatFunctionKey } from "./function-key.ts";
 export * from "./names-table.ts";
 export { describeEnding, endedWell, explainOutcome, type RunOutcome } from "./outcome.ts";

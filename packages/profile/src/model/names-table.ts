@@ -55,6 +55,8 @@ export interface RecordingSettings extends RuleSettings {
   clock?: ClockChoice;
   /** On the sample clock: its async functions have frames. Builds of version 0.1.0 only count them. */
   asyncFrames?: boolean;
+  /** In a dependency that only a list selects: a function that proves too frequent to time is counted. */
+  guarded?: boolean;
   /** Class names, or `*`. Present, even if empty, in a build that instruments `new`. */
   allocations?: string[];
   /** The frames kept of an allocation's stack, innermost first. Default: 256. */

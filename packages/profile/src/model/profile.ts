@@ -1,5 +1,6 @@
 // The one profile model. Every report, export and view reads this, and never a journal.
 // Times named `...Us` on a timeline count from the start of the run. A time that wasn't measured is null, never 0.
+import type { FirstPass } from "./first-pass.ts";
 import type { FunctionKind, Mode, RecordingSettings, SiteKind } from "./names-table.ts";
 import type { RunOutcome } from "./outcome.ts";
 import type { Breakdown, ModuleTime, SampledFunction, Stall } from "./whole-run.ts";
@@ -49,6 +50,8 @@ export interface Profile {
   modules: ModuleTime[] | null;
   /** The longest first. */
   stalls: Stall[] | null;
+  /** Only in a later pass of `narrow`. */
+  firstPass?: FirstPass;
   /** What the reader should know: damaged or foreign files, repaired exits, limits that were reached. */
   warnings: string[];
 }

@@ -1,18 +1,22 @@
 // Sums waits by site and copies by sender, over all threads.
 import { COPY_KINDS } from "../journal/events.ts";
-import { BLOCKED_ROWS, COPY_ROWS, WAIT_ROWS } from "../journal/rows.ts";
+import { BLOCKED_ROWS, BRIEF_ROWS, COPY_ROWS, WAIT_ROWS } from "../journal/rows.ts";
 import type { CopyTotal, WaitSite } from "../model/profile.ts";
 import { rowsOf } from "./read-journal.ts";
 import type { ThreadNames } from "./thread-names.ts";
 
 export function sumWaits(threads: ThreadNames[]): WaitSite[] {
   const sums = new Map<string, WaitSite>();
+  // Only the first of their waits were recorded.
+  const switched = new Set(
+    threads.flatMap((names) => rowsOf(names.journal, BRIEF_ROWS).map((row) => names.functionId(row.functionId))),
+  );
   for (const names of threads) {
     const blockedUs = new Map(rowsOf(names.journal, BLOCKED_ROWS).map((row) => [row.siteId, row.blockedUs]));
     for (const row of rowsOf(names.journal, WAIT_ROWS)) {
       const site = names.site(row.siteId);
       const functionId = site ? names.functionId(site.owner) : -1;
-      if (!site || functionId < 0 || site.kind === "yield" || site.kind === "new") continue;
+      if (!site || functionId < 0 || switched.has(functionId) || site.kind === "yield" || site.kind === "new") continue;
       const { file, line, column, kind } = site;
       const key = `${functionId} ${line} ${column} ${kind}`;
       const sum = sums.get(key) ?? {

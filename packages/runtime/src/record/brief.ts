@@ -16,7 +16,7 @@ const { freeze } = Object;
  * One function's switch. V8 takes a frozen array's element for a constant, and an added member too. So code that it
  * optimises after the switch holds the counter alone, and no call to `enter` or `exit`.
  */
-class Switch {
+export class Switch {
   declare flipped?: true;
 }
 Object.setPrototypeOf(Switch.prototype, null);

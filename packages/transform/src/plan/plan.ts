@@ -176,7 +176,8 @@ class Planner {
 }
 
 export function planFile(ast: File, code: string, options: PlanOptions): Plan {
-  const { filename, selection, inputMap } = options;
+  const { filename, inputMap } = options;
+  const selection = options.selection.forFile(filename);
   const { root, settings } = selection;
   const scan = scanFile(ast, code, settings.allocations !== undefined);
   const file = relativePath(root, filename);

@@ -68,7 +68,10 @@ function isOwnFile(absolutePath: string): boolean {
   return parts.includes(RUNTIME_FOLDER) || (dist > 0 && isOwnPackage(parts.slice(0, dist).join(path.sep)));
 }
 
-export function createFileFilter(options: FileFilterOptions): (absolutePath: string) => boolean {
+/** A `dependency` is neither included nor excluded, so a list may still select it. */
+export type FileVerdict = "included" | "dependency" | "left out";
+
+export function createFileFilter(options: FileFilterOptions): (absolutePath: string) => FileVerdict {
   const { root, named } = options;
   const include = options.include.filter((glob) => !glob.startsWith("!"));
   const negated = options.include.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
@@ -86,8 +89,9 @@ export function createFileFilter(options: FileFilterOptions): (absolutePath: str
 
   return (absolutePath) => {
     const file = relativePath(root, absolutePath);
-    if (isExcluded(file) || isOwnFile(absolutePath)) return false;
-    if (IN_DEPENDENCY.test(file) && !isNamed(absolutePath)) return isIncludedDependency(file);
-    return include.length === 0 || isIncluded(file);
+    if (isExcluded(file) || isOwnFile(absolutePath)) return "left out";
+    if (IN_DEPENDENCY.test(file) && !isNamed(absolutePath))
+      return isIncludedDependency(file) ? "included" : "dependency";
+    return include.length === 0 || isIncluded(file) ? "included" : "left out";
   };
 }

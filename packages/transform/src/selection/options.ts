@@ -2,7 +2,7 @@ import type { ClockChoice, RecordingSettings, RuleSettings } from "@tickflame/pr
 
 /** What to instrument and how to record it. The same in every host. */
 export interface SelectionOptions extends RuleSettings {
-  /** Globs, from the root. `node_modules` is left alone unless one names it. */
+  /** Globs, from the root. `node_modules` is left alone unless one names it, or an entry of a list does. */
   include?: string | string[];
   exclude?: string | string[];
   /** Candidate list files. Only the functions that they name are instrumented. */
@@ -27,8 +27,10 @@ export interface Selection {
   settings: RecordingSettings;
   /** Changes whenever anything here would give another output, the contents of candidate lists included. */
   cacheKey: string;
-  /** Whether the include and exclude globs admit a file on disk. tickflame's own files never are. */
+  /** Whether the include and exclude globs, or a list that names a dependency, admit a file on disk. Never tickflame's own. */
   includesFile(absolutePath: string): boolean;
+  /** The selection as it applies to a file on disk. It differs in a dependency that only a list admits. */
+  forFile(absolutePath: string): Selection;
   /** False if no function of this original source (from the root, with `/`) can be selected. */
   mayHaveFunctions(file: string): boolean;
   /** True for every function in a survey, and when tracing allocations, which needs whole stacks. */

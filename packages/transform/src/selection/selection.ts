@@ -15,6 +15,7 @@ import { findRoot } from "@tickflame/run";
 import { readCandidateList } from "./candidate-list.ts";
 import { checkOptions } from "./check-options.ts";
 import { createFileFilter } from "./file-filter.ts";
+import { listDependencies } from "./listed-dependencies.ts";
 import type { Selection, SelectionOptions } from "./options.ts";
 
 export interface SelectionHost {
@@ -95,10 +96,9 @@ function settingsOf(options: SelectionOptions, narrowed: boolean): RecordingSett
 
 function warningsOf(patterns: FunctionPatterns | undefined, instrumented: FunctionName[]): string[] {
   const unmatched = patterns?.unmatched(instrumented) ?? [];
-  const lines = unmatched.slice(0, MOST_WARNINGS).map(({ origin, text }) => {
-    const hint = text.includes("node_modules") ? " A file in node_modules also needs an --include that names it." : "";
-    return `warning: ${origin}: "${text}" matches no function.${hint}`;
-  });
+  const lines = unmatched
+    .slice(0, MOST_WARNINGS)
+    .map(({ origin, text }) => `warning: ${origin}: "${text}" matches no function.`);
   if (unmatched.length > lines.length) {
     lines.push(`warning: ${unmatched.length - lines.length} more entries match no function.`);
   }
@@ -135,14 +135,27 @@ export function resolveSelection(options: SelectionOptions = {}, host: Selection
     named: host.sources ?? [],
   };
   const identity = JSON.stringify([files, settings, narrowing?.entries.map(({ text }) => text)]);
-  return {
+  const judge = createFileFilter(files);
+  const listed = narrowing && listDependencies(narrowing.entries, root);
+  const selection: ResolvedSelection = {
     root,
     settings,
     patterns,
     cacheKey: createHash("sha256").update(identity).digest("hex"),
-    includesFile: createFileFilter(files),
+    includesFile(absolutePath) {
+      const verdict = judge(absolutePath);
+      return verdict === "dependency" ? (listed?.admits(absolutePath) ?? false) : verdict === "included";
+    },
+    forFile: (absolutePath) => (inDependencies && judge(absolutePath) === "dependency" ? inDependencies : selection),
     mayHaveFunctions: (file) => narrowing?.matchesFile(file) ?? true,
     includesFunction: (file, name) => narrowing?.matches(file, name) ?? true,
     warnings: (instrumented) => warningsOf(patterns, [...instrumented]),
   };
+  const inDependencies: Selection | undefined = listed && {
+    ...selection,
+    settings: { ...settings, guarded: true },
+    mayHaveFunctions: listed.patterns.matchesFile,
+    includesFunction: listed.patterns.matches,
+  };
+  return selection;
 }

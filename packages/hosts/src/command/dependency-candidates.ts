@@ -1,0 +1,55 @@
+// Turns the sampled functions of dependencies into entries of a candidate list. That takes the parser, so `run` doesn't.
+import fs from "node:fs";
+import path from "node:path";
+import {
+  chooseSampledCandidates,
+  type DependencyCandidate,
+  formatFunctionKey,
+  messageOf,
+  type Profile,
+  type SampledCandidate,
+} from "@tickflame/profile";
+import type { Request } from "./record.ts";
+
+/** Leaves out what the next pass could not instrument: an excluded file, or a function that can't have probes. */
+export async function findDependencyCandidates(
+  profile: Profile,
+  { options, onNote }: Pick<Request, "options" | "onNote">,
+): Promise<DependencyCandidate[]> {
+  const { root } = profile;
+  const chosen = chooseSampledCandidates(profile);
+  if (root === null || chosen.length === 0) return [];
+  const { functionsAt } = await import("@tickflame/transform");
+  const { packageFolderOf, resolveSelection } = await import("@tickflame/transform/selection");
+  const { include, exclude } = options;
+  const { includesFile } = resolveSelection({ root, include, exclude, only: "*node_modules/*|*" });
+
+  function nameAll(file: string, inFile: SampledCandidate[]): DependencyCandidate[] {
+    const filename = path.resolve(root!, file);
+    if (!includesFile(filename)) return [];
+    const places = inFile.map(({ fn }) => ({ line: fn.line!, column: fn.column! }));
+    const names = functionsAt(new TextDecoder().decode(fs.readFileSync(filename)), filename, root!, places);
+    return inFile.flatMap((candidate, index) => {
+      const listed = names[index];
+      // A list can't lead back to a file whose source map names a source outside its package.
+      return listed && packageFolderOf(listed.file) === packageFolderOf(file) ? [{ ...candidate, listed }] : [];
+    });
+  }
+
+  const found = [...new Set(chosen.map(({ fn }) => fn.file))].flatMap((file) => {
+    try {
+      return nameAll(
+        file,
+        chosen.filter(({ fn }) => fn.file === file),
+      );
+    } catch (error) {
+      onNote(`warning: ${file} is hot, but can't have probes: ${messageOf(error)}`);
+      return [];
+    }
+  });
+  // A package's builds for `import` and for `require` may share their originals.
+  const seen = new Set<string>();
+  return found
+    .sort((a, b) => b.fn.totalMs - a.fn.totalMs)
+    .filter(({ listed }) => !seen.has(formatFunctionKey(listed)) && seen.add(formatFunctionKey(listed)));
+}
