@@ -11,6 +11,7 @@ import {
   type ThreadRow,
   type WaitRow,
 } from "@tickflame/profile";
+import { formatFirstPass } from "../text/first-pass-table.ts";
 import { formatFunctions } from "../text/function-table.ts";
 import { type Column, formatTable, formatTop } from "../text/table.ts";
 import { prose, type Terminal } from "../text/terminal.ts";
@@ -133,9 +134,10 @@ function tableSections(report: Report, view: ReportView): string[] {
 
   const noCalls = report.complete ? `There was no call of ${where}.` : `No call of ${where} was saved.`;
   if (report.groups) return [section(report.groups, by, groupColumns(by, report.clock !== null), noCalls)];
-  if (report.functions.length === 0) return [prose(noCalls, terminal)];
+  const carried = formatFirstPass(report.firstPass, view);
+  if (report.functions.length === 0) return [prose(noCalls, terminal), ...carried];
   const format = (shown: Report["functions"]): string => formatFunctions(shown, terminal, { keep: `${view.sort}Ms` });
-  return [formatTop(report.functions, { top, noun: "function", terminal }, format)];
+  return [formatTop(report.functions, { top, noun: "function", terminal }, format), ...carried];
 }
 
 export function formatReport(heading: string[], report: Report, view: ReportView): string {

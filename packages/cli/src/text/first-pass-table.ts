@@ -1,6 +1,6 @@
-import { type CarriedFunction, type FirstPass, formatCount, formatMs, NOT_MEASURED } from "@tickflame/profile";
-import { type Column, formatTable, formatTop } from "./table.ts";
-import { prose, type Terminal } from "./terminal.ts";
+import { type CarriedFunction, countOf, type FirstPass, formatCount, formatMs, NOT_MEASURED } from "@tickflame/profile";
+import { type Column, formatTable } from "./table.ts";
+import { prose, type Terminal, terminalOf } from "./terminal.ts";
 
 const COLUMNS: Column<CarriedFunction>[] = [
   { title: "calls", cell: ({ calls }) => (calls === null ? NOT_MEASURED : formatCount(calls)) },
@@ -17,14 +17,27 @@ const COLUMNS: Column<CarriedFunction>[] = [
   },
 ];
 
-/** The section on the hot functions that a narrowed pass has no times for. There is none if it timed them all. */
-export function formatFirstPass(firstPass: FirstPass | null | undefined, terminal: Terminal, top: number): string[] {
+const SUMMARY_ROWS = 10;
+
+/**
+ * The section on the hot functions that a narrowed pass has no times for. There is none if it timed them all.
+ *
+ * @param view Default: that of a summary on stderr.
+ */
+export function formatFirstPass(
+  firstPass: FirstPass | null | undefined,
+  view?: { top: number; terminal: Terminal },
+): string[] {
   if (!firstPass?.functions.length) return [];
   const { id, functions } = firstPass;
+  const { top = SUMMARY_ROWS, terminal = terminalOf(process.stderr) } = view ?? {};
   const columns = COLUMNS.filter(({ title }) => title !== "longest run" || firstPass.breakdown);
-  const heading = `Also hot, but not timed in this pass. These are the times of the survey, run ${id}:`;
-  const table = formatTop(functions, { top, noun: "function", terminal }, (rows) =>
-    formatTable(columns, rows, terminal),
-  );
-  return [`${prose(heading, terminal, "bold")}\n${table}`];
+  const rest = functions.length - top;
+  const more = `… ${countOf(rest, "more function")} (${view ? "--top all" : "tickflame report"})`;
+  const lines = [
+    prose(`Also hot, but not timed in this pass. The times are from the survey, run ${id}:`, terminal, "bold"),
+    formatTable(columns, functions.slice(0, top), terminal),
+    ...(rest > 0 ? [prose(more, terminal, "dim")] : []),
+  ];
+  return [lines.join("\n")];
 }

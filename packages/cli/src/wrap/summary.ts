@@ -4,6 +4,7 @@ import { type Pass, type Request, shellWords } from "@tickflame/hosts";
 import { countOf, formatMs, makeReport, printable, type Profile } from "@tickflame/profile";
 import { DEFAULT_OUT_DIR, type FinishedRun, readVariable } from "@tickflame/run";
 import type { SelectionOptions } from "@tickflame/transform/selection";
+import { formatFirstPass } from "../text/first-pass-table.ts";
 import { formatHottest } from "../text/function-table.ts";
 import { note } from "../text/print.ts";
 
@@ -82,12 +83,15 @@ export function printSummary(request: Request, pass: Pass): void {
   const labelled = (label: string, text: string): string => label.padEnd(12) + printable(text);
   const none = profile.complete ? "Nothing was called" : "No call was saved";
   const idle = `${none}, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
-  const listed = candidatesFile && `${shown(candidatesFile)} (${countOf(candidates.length, "function")})`;
+  const listed =
+    candidatesFile &&
+    `${shown(candidatesFile)} (${countOf(candidates.length + finished.dependencies.length, "function")})`;
   const lines = [
     `tickflame: ${headline(pass, profile)}`,
     ...endingOf(pass, profile).map(printable),
     "",
     profile.functions.length > 0 ? formatHottest(profile) : idle,
+    ...formatFirstPass(profile.firstPass).flatMap((section) => ["", section]),
     "",
     labelled("Trace", shown(traceFile)),
     ...(listed ? [labelled("Candidates", listed)] : []),
