@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile";
+import { DEFAULT_OUT_DIR } from "@tickflame/run";
 import { RUNTIME_FOLDER } from "@tickflame/transform/selection";
 import { isInside } from "./layout.ts";
 import { emptyManifest, isManifestDraft, MANIFEST, parseManifest } from "./manifest.ts";
@@ -30,7 +31,7 @@ function holdsNothing(out: string): boolean {
   return fs.readdirSync(out, { withFileTypes: true }).every(
     (entry) =>
       // A recording made from inside the folder outlives `rm -r build/*`.
-      entry.name === ".tickflame" ||
+      entry.name === DEFAULT_OUT_DIR ||
       // The first build got no further, as on a full disk.
       (entry.name === RUNTIME_FOLDER &&
         entry.isDirectory() &&

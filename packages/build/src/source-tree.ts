@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { messageOf, TickflameError } from "@tickflame/profile";
+import { DEFAULT_OUT_DIR } from "@tickflame/run";
 import { relativePath, RUNTIME_FOLDER } from "@tickflame/transform/selection";
 import { compiledName, isDependency, isInside, withJavaScriptExtension } from "./layout.ts";
 import type { Layout } from "./layout.ts";
@@ -22,7 +23,7 @@ export interface Source {
   isFolder: boolean;
 }
 
-const NEVER_COPIED = new Set([".git", ".hg", ".svn", ".tickflame", RUNTIME_FOLDER]);
+const NEVER_COPIED = new Set([".git", ".hg", ".svn", DEFAULT_OUT_DIR, RUNTIME_FOLDER]);
 
 export function findSource(given: string): Source {
   if (given === "" || !fs.existsSync(given)) {
