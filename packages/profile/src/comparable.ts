@@ -7,6 +7,11 @@ export const MODE_NAMES = { survey: "a survey", narrowed: "a narrowed run", coun
 export const keyOf = ({ file, name }: FunctionLocation): string => `${file}\0${name}`;
 export const isNarrowed = ({ mode, settings }: Profile): boolean => mode === "narrowed" || settings.narrowed === true;
 
+/** False where either run didn't store its `--include` and `--exclude`. */
+export function filesDiffer({ filesDigest: one }: Profile, { filesDigest: other }: Profile): boolean {
+  return one !== undefined && other !== undefined && one !== other;
+}
+
 function chosenClock({ mode, settings }: Profile): ClockChoice {
   return settings.clock ?? (mode === "narrowed" && !settings.allocations ? "exact" : "auto");
 }

@@ -1,5 +1,5 @@
 // Compares two runs by function. `diff --json` prints a ProfileDiff as it is, so its keys are only ever added to.
-import { clocksDiffer, describeClock, isNarrowed, keyOf, MODE_NAMES } from "./comparable.ts";
+import { clocksDiffer, describeClock, filesDiffer, isNarrowed, keyOf, MODE_NAMES } from "./comparable.ts";
 import { parsePatterns } from "./function-pattern.ts";
 import { TickflameError } from "./model/error.ts";
 import { endedWell, explainOutcome } from "./model/outcome.ts";
@@ -109,9 +109,12 @@ function faultOf({ outcome, running, damaged }: Profile, allowExitCodes: number[
 }
 
 /** A run that did less makes fewer calls, and would pass. As the first run, it would fail a sound second one. */
-function requireWhole(profile: Profile, side: string, allowExitCodes: number[]): void {
-  const isIdle = profile.functions.length === 0;
-  const fault = faultOf(profile, allowExitCodes) ?? (isIdle ? "is empty, as no call was recorded." : undefined);
+function requireWhole(profile: Profile, other: Profile, side: string, allowExitCodes: number[]): void {
+  const idle = profile.functions.length === 0 ? "is empty, as no call was recorded." : undefined;
+  // With no wrapper, a kill looks like Ctrl-C. But a program that ends by itself is cut short by either.
+  const isCut = !profile.outcome && !profile.complete && other.outcome?.kind === "finished";
+  const cut = isCut ? "was killed or ran out of memory, while the other ran to its end." : undefined;
+  const fault = faultOf(profile, allowExitCodes) ?? cut ?? idle;
   if (!fault) return;
   const code = profile.outcome?.kind === "crashed" && profile.outcome.exitCode;
   const hint = code && !allowExitCodes.includes(code) ? ` If that status is normal, add --allow-exit ${code}.` : "";
@@ -143,6 +146,12 @@ function warningsFor(before: Profile, after: Profile, notCompared: number): stri
         "To compare times, give both the same --clock.",
     );
   }
+  if (filesDiffer(before, after)) {
+    warnings.push(
+      "The runs differ in --include or --exclude. A function that one left out shows as new or gone, and its time as " +
+        "its callers' own. Give both the same.",
+    );
+  }
   if (notCompared > 0) {
     warnings.push(
       `Not compared: ${countOf(notCompared, "function")} that a narrowed run didn't instrument. ` +
@@ -158,8 +167,8 @@ export function diffProfiles(before: Profile, after: Profile, options: DiffOptio
     throw new TickflameError(`maxCallsIncrease is ${maxCallsIncrease}. Give a number of percent, from 0.`);
   }
   if (maxCallsIncrease !== null) {
-    requireWhole(before, "first", allowExitCodes);
-    requireWhole(after, "second", allowExitCodes);
+    requireWhole(before, after, "first", allowExitCodes);
+    requireWhole(after, before, "second", allowExitCodes);
   }
   const ignored = parsePatterns(ignore, { origin: "ignore", root: after.root ?? undefined });
   const sides = [before, after].map((profile) => ({ narrowed: isNarrowed(profile), totals: totalsByKey(profile) }));

@@ -3,7 +3,7 @@ export { namedStacks } from "./allocation-stacks.ts";
 export { type Candidate, chooseCandidates } from "./candidate-rule.ts";
 export { carryOver } from "./carry-over.ts";
 export { chooseSampledCandidates, type DependencyCandidate, type SampledCandidate } from "./sampled-candidates.ts";
-export { clocksDiffer, describeClock, isNarrowed, MODE_NAMES } from "./comparable.ts";
+export { clocksDiffer, describeClock, filesDiffer, isNarrowed, MODE_NAMES } from "./comparable.ts";
 export { type DiffOptions, diffProfiles, type FunctionDiff, type ProfileDiff } from "./diff.ts";
 export { formatCandidateDebug, formatCandidateList, listOfCandidateDebug } from "./formats/candidates.ts";
 export { isChromeTrace, streamChromeTrace } from "./formats/chrome.ts";

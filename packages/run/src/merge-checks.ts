@@ -3,6 +3,7 @@ import {
   clocksDiffer,
   countOf,
   describeClock,
+  filesDiffer,
   formatFunctionKey,
   isNarrowed,
   MODE_NAMES,
@@ -55,10 +56,6 @@ function listsDiffer(has: MergeSource, lacks: MergeSource): boolean | undefined 
   return has.scope?.list && lacks.scope?.list ? has.scope.list !== lacks.scope.list : undefined;
 }
 
-function filesDiffer({ scope: one }: MergeSource, { scope: other }: MergeSource): boolean {
-  return one !== undefined && other !== undefined && one.files !== other.files;
-}
-
 const nameGap = ({ key, has, lacks }: Gap): string =>
   `${key} is instrumented in ${has.given} and not in ${lacks.given}`;
 
@@ -86,7 +83,8 @@ export function doubtSums(sources: MergeSource[]): string[] {
     warnings.push(`the counts of ${countOf(gaps.length, "function")} may be partial, ${cause}: ${nameGap(gaps[0])}`);
   }
   doubtCounts(findGaps(sources, listsDiffer), "if the merged runs were narrowed with different lists");
-  doubtCounts(findGaps(sources, filesDiffer), "because the merged runs differ in --include or --exclude");
+  const leftOut = findGaps(sources, (a, b) => filesDiffer(a.profile, b.profile));
+  doubtCounts(leftOut, "because the merged runs differ in --include or --exclude");
   const timed = sources.filter(({ profile }) => profile.mode !== "count");
   const pair = timed.flatMap((a) => timed.map((b) => [a, b])).find(([a, b]) => clocksDiffer(a.profile, b.profile));
   if (pair) {

@@ -47,6 +47,7 @@ export function openProfile(runPath: string, options?: ReadOptions): Profile {
   const profile = buildProfile({ path: runPath, root, command, outcome, warnings, journals, isAlive }, options);
   // Its figures are those of all threads.
   if (manifest.firstPass && !options?.thread) profile.firstPass = manifest.firstPass;
+  if (manifest.scope) profile.filesDigest = manifest.scope.files;
   if (isAwaited(manifest)) Object.assign(profile, { running: true, complete: false });
   return profile;
 }

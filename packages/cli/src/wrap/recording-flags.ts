@@ -5,6 +5,7 @@ import { TickflameError } from "@tickflame/profile";
 import { givenOutDir } from "@tickflame/run";
 import type { Command } from "commander";
 import { note } from "../text/print.ts";
+import { storeRefusedFlags } from "./refused-flags.ts";
 import { addSelectionFlags, type SelectionFlags, selectionOptions } from "./selection-flags.ts";
 
 export interface RecordingFlags extends SelectionFlags {
@@ -22,7 +23,19 @@ export function addRecordingFlags(command: Command): Command {
     .option("--copies", "record what postMessage and structuredClone copy")
     .option("--no-sampler", "record with probes alone, and see nothing of other code")
     .option("--json", "print the result as JSON, and move the command's stdout to stderr")
-    .passThroughOptions();
+    .passThroughOptions()
+    .exitOverride((error) => {
+      if (error.exitCode !== 0) storeRefusedFlags(command, error);
+      throw error;
+    })
+    .hook("preAction", () => {
+      try {
+        requestOf(command.args, command.opts());
+      } catch (error) {
+        storeRefusedFlags(command, error);
+        throw error;
+      }
+    });
   return addSelectionFlags(command);
 }
 

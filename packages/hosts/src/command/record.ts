@@ -89,12 +89,14 @@ function scopeOf({ include = [], exclude = [] }: SelectionOptions, selection?: R
   return { list: entries ? digest(entries) : null, files: globs.flat().length > 0 ? digest(...globs) : "" };
 }
 
-function start({ outDir, command, options }: Request, scope?: RunScope): Run {
+type Intent = Pick<Request, "command" | "options" | "outDir">;
+
+function start({ outDir, command, options }: Intent, scope?: RunScope): Run {
   return startRun(outDir, { command, root: findRoot(options.root), supervised: true, scope });
 }
 
 /** After a bad option, so that the run before isn't taken for this one. With no run before, nothing is written. */
-function storeRefusal(request: Request, error: unknown): void {
+export function storeRefusal(request: Intent, error: unknown): void {
   try {
     if (latestRun(request.outDir))
       storeOutcome(start(request).path, outcomeWithoutExit("never started", messageOf(error)));

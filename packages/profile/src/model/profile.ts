@@ -14,6 +14,8 @@ export interface Profile {
   command: string[];
   /** Null where nobody saw the command end. */
   outcome: RunOutcome | null;
+  /** A digest of `--include` and `--exclude`, to compare with another run's. Only `run` and `narrow` store it. */
+  filesDigest?: string;
   /** Wall-clock start, in milliseconds since 1970. */
   startedAtMs: number;
   durationMs: number;
