@@ -2,7 +2,7 @@
 import { clocksDiffer, describeClock, filesDiffer, isNarrowed, keyOf, MODE_NAMES } from "./comparable.ts";
 import { parsePatterns } from "./function-pattern.ts";
 import { TickflameError } from "./model/error.ts";
-import { endedWell, explainOutcome } from "./model/outcome.ts";
+import { describeEnding, endedWell, explainOutcome } from "./model/outcome.ts";
 import type { FunctionLocation, FunctionProfile, Profile } from "./model/profile.ts";
 import { countOf } from "./model/quantities.ts";
 
@@ -108,13 +108,31 @@ function faultOf({ outcome, running, damaged }: Profile, allowExitCodes: number[
   return damaged ? "has a damaged recording." : undefined;
 }
 
+/** Samples fill a run in which no probe ran, but they count nothing. */
+function requireCalls({ path, functions, sampled, idleFunctions, outcome }: Profile, side: string): void {
+  if (functions.some(({ calls }) => calls > 0)) return;
+  const [heaviest] = (sampled ?? [])
+    .filter(({ origin }) => origin === "dependency")
+    .sort((a, b) => b.selfMs - a.selfMs);
+  const why = idleFunctions.length > 0 ? "None of its instrumented functions ran" : "It has no instrumented function";
+  const ending = outcome?.kind === "crashed" ? `It ${describeEnding(outcome)}. ` : "";
+  const advice = heaviest
+    ? `To count a dependency's calls, record both runs with --include node_modules/${heaviest.package}.`
+    : "Check the command, and what --include and --exclude leave in.";
+  throw new TickflameError(
+    `The gate can't judge by the ${side} run, ${path}, which is empty, as no call was recorded. ` +
+      `${ending}${why}${sampled ? ", and samples have no counts" : ""}. ${outcome?.reason ?? advice}`,
+  );
+}
+
 /** A run that did less makes fewer calls, and would pass. As the first run, it would fail a sound second one. */
 function requireWhole(profile: Profile, other: Profile, side: string, allowExitCodes: number[]): void {
-  const idle = profile.functions.length === 0 ? "is empty, as no call was recorded." : undefined;
   // With no wrapper, a kill looks like Ctrl-C. But a program that ends by itself is cut short by either.
   const isCut = !profile.outcome && !profile.complete && other.outcome?.kind === "finished";
   const cut = isCut ? "was killed or ran out of memory, while the other ran to its end." : undefined;
-  const fault = faultOf(profile, allowExitCodes) ?? cut ?? idle;
+  const fault = faultOf(profile, allowExitCodes) ?? cut;
+  // To allow its exit status would be no help to a run that has no calls.
+  if (!fault || profile.outcome?.kind === "crashed") requireCalls(profile, side);
   if (!fault) return;
   const code = profile.outcome?.kind === "crashed" && profile.outcome.exitCode;
   const hint = code && !allowExitCodes.includes(code) ? ` If that status is normal, add --allow-exit ${code}.` : "";
@@ -151,6 +169,9 @@ function warningsFor(before: Profile, after: Profile, notCompared: number): stri
       "The runs differ in --include or --exclude. A function that one left out shows as new or gone, and its time as " +
         "its callers' own. Give both the same.",
     );
+  }
+  if ([before, after].some(({ functions, sampled }) => sampled && functions.length === 0)) {
+    warnings.push("A run has only samples, which aren't compared. To compare a dependency, name it with --include.");
   }
   if (notCompared > 0) {
     warnings.push(

@@ -7,6 +7,34 @@ export { clocksDiffer, describeClock, filesDiffer, isNarrowed, MODE_NAMES } from
 export { type DiffOptions, diffProfiles, type FunctionDiff, type ProfileDiff } from "./diff.ts";
 export { formatCandidateDebug, formatCandidateList, listOfCandidateDebug } from "./formats/candidates.ts";
 export { isChromeTrace, streamChromeTrace } from "./formats/chrome.ts";
+export {
+  busyMsOf,
+  type Findings,
+  findingsOf,
+  groupStalls,
+  type HotPlace,
+  type ModulePackage,
+  unblockedMs,
+} from "./findings.ts";
+export {
+  describeBreakdown,
+  describeFindings,
+  describeHeldBy,
+  describeHolder,
+  describeOwnPart,
+  describeHotPlace,
+  describePlace,
+  describeShortfall,
+  describeStallGroup,
+  fileAndLine,
+  formatShare,
+  PART_NAMES,
+  shortName,
+  withinPackage,
+} from "./findings-text.ts";
+export { isSameFunction, type Place } from "./frame-places.ts";
+export { withNodeFramesFolded } from "./node-frames.ts";
+export type { StallRow } from "./stall-rows.ts";
 export type { FunctionGroup } from "./function-groups.ts";
 export {
   compilePatterns,
@@ -30,6 +58,7 @@ export {
   isMostlyOverhead,
   makeReport,
   type Report,
+  type SampledRow,
   SORT_KEYS,
   type SortKey,
   sortRows,

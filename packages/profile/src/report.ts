@@ -1,10 +1,14 @@
 // What `tickflame report` shows. `--json` prints a Report as it is, so its keys are only ever added to.
+import { type ModulePackage, modulePackages } from "./findings.ts";
+import type { Place } from "./frame-places.ts";
 import { type FunctionGroup, groupFunctions } from "./function-groups.ts";
 import type { FunctionPatterns } from "./function-pattern.ts";
 import type { FirstPass } from "./model/first-pass.ts";
 import type { CopyTotal, FunctionProfile, Profile, ThreadIdentity, ThreadProfile, WaitSite } from "./model/profile.ts";
 import { packageNamer } from "./package-of.ts";
-import type { SampledFunction, Stall } from "./model/whole-run.ts";
+import type { SampledFunction } from "./model/whole-run.ts";
+import { type SampledCallees, type SampledCallers, sampledCallers } from "./sampled-callers.ts";
+import { type StallRow, stallRows } from "./stall-rows.ts";
 
 export const SORT_KEYS = ["self", "total", "calls", "mean", "max", "wait", "p50", "p99", "name"] as const;
 export type SortKey = (typeof SORT_KEYS)[number];
@@ -18,6 +22,8 @@ export interface ReportOptions {
 
 export interface FunctionRow extends Omit<FunctionProfile, "id" | "endLine"> {
   mostlyOverhead: boolean;
+  /** The code without probes that is a part of `selfMs`, by package. Null in a run without the sampler. */
+  sampledCallees: SampledCallees[] | null;
 }
 
 export interface WaitRow extends Omit<WaitSite, "functionId" | "maxMs"> {
@@ -34,14 +40,10 @@ export interface CopyRow extends Omit<CopyTotal, "functionId"> {
   line: number | null;
 }
 
-export type SampledRow = Omit<SampledFunction, "id">;
-
-export interface StallRow extends Pick<Stall, "durationMs" | "atStartUp"> {
-  startMs: number;
-  /** An index into `threads`. */
-  thread: number;
-  /** Innermost first. */
-  stack: { file: string; name: string; line: number | null }[];
+export interface SampledRow extends Omit<SampledFunction, "id"> {
+  /** Its heaviest caller, and the nearest function of the user's own under which it mostly ran. */
+  caller: Place | null;
+  ownCaller: Place | null;
 }
 
 export interface ThreadRow extends ThreadIdentity {
@@ -68,10 +70,11 @@ export interface Report extends Pick<
   waits: WaitRow[];
   copies: CopyRow[];
   threads: ThreadRow[];
-  /** These four are null in a run without the sampler. */
+  /** These five are null in a run without the sampler. */
   breakdown: Profile["breakdown"];
   sampled: SampledRow[] | null;
   modules: Profile["modules"];
+  modulePackages: ModulePackage[] | null;
   stalls: StallRow[] | null;
   /** Null except in a later pass of `narrow`. */
   firstPass: FirstPass | null;
@@ -96,9 +99,21 @@ export function sortRows<Row extends Sortable>(rows: readonly Row[], key: SortKe
   return rows.toSorted((a, b) => (b[member] ?? -1) - (a[member] ?? -1) || b.calls - a.calls || byName(a, b));
 }
 
-function functionRow(fn: FunctionProfile): FunctionRow {
+function functionRow(fn: FunctionProfile, callers: SampledCallers | null): FunctionRow {
   const { id: _id, endLine: _endLine, file, name, line, calls, selfMs, totalMs, maxMs, waitMs, ...more } = fn;
-  return { file, name, line, calls, selfMs, totalMs, maxMs, waitMs, ...more, mostlyOverhead: isMostlyOverhead(fn) };
+  return {
+    file,
+    name,
+    line,
+    calls,
+    selfMs,
+    totalMs,
+    maxMs,
+    waitMs,
+    ...more,
+    mostlyOverhead: isMostlyOverhead(fn),
+    sampledCallees: callers && callers.calleesOf(fn.id),
+  };
 }
 
 function waitRow({ functionId, ...site }: WaitSite, { functions }: Profile): WaitRow {
@@ -129,15 +144,21 @@ function threadRow(thread: ThreadProfile, { functions, clock }: Profile): Thread
   };
 }
 
-function stallRow({ startUs, durationMs, atStartUp, thread, stack }: Stall, { functions, sampled }: Profile): StallRow {
-  const frames = stack.map((id) => functions[id] ?? sampled![id - functions.length]);
-  return {
-    startMs: startUs / 1000,
-    durationMs,
-    atStartUp,
-    thread,
-    stack: frames.map(({ file, name, line }) => ({ file, name, line })),
-  };
+/** Sampled code has only two times and a name to go by. */
+function sortSampled(rows: SampledRow[], key: SortKey): SampledRow[] {
+  const member = key === "total" ? "totalMs" : "selfMs";
+  return rows.sort((a, b) => (key === "name" ? 0 : b[member] - a[member]) || compareText(a.name, b.name));
+}
+
+/** With the sampler, by the times that cover all code. */
+function sortGroups(groups: FunctionGroup[], key: SortKey): FunctionGroup[] {
+  const ranks = groups.map((group) => ({
+    ...group,
+    selfMs: group.exclusiveMs ?? group.selfMs,
+    totalMs: group.inclusiveMs ?? group.totalMs,
+    group,
+  }));
+  return sortRows(ranks, key).map(({ group }) => group);
 }
 
 export function makeReport(profile: Profile, { sort = "self", by = "function", focus }: ReportOptions = {}): Report {
@@ -148,6 +169,15 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
   const waits = profile.waits.filter(isOfChosen).map((site) => waitRow(site, profile));
   const copies = profile.copies.filter(isOfChosen).map((total) => copyRow(total, profile));
   const waitKey = sort === "calls" ? "count" : sort === "mean" || sort === "max" ? (`${sort}Ms` as const) : "totalMs";
+  const callers = profile.sampled && sampledCallers(profile);
+  const sampled = profile.sampled
+    ?.filter((fn) => fn.totalMs > 0 && chosen(fn))
+    .map(({ id: frameId, ...row }) => ({
+      ...row,
+      caller: callers!.callerOf(frameId),
+      ownCaller: callers!.ownCallerOf(frameId),
+    }));
+  const modules = profile.modules?.filter(({ file }) => focus?.matchesFile(file) ?? true);
   const report: Report = {
     format: 1,
     mode,
@@ -163,32 +193,40 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
     durationMs,
     overheadMs,
     warnings,
-    functions: sortRows(profile.functions.filter(chosen).map(functionRow), sort),
+    functions: sortRows(
+      profile.functions.filter(chosen).map((fn) => functionRow(fn, callers)),
+      sort,
+    ),
     waits: waits.sort((a, b) => (b[waitKey] ?? -1) - (a[waitKey] ?? -1) || b.pending - a.pending),
     copies: copies.sort((a, b) => b.bytes - a.bytes || b.totalMs - a.totalMs),
     threads: profile.threads.map((thread) => threadRow(thread, profile)),
     breakdown: profile.breakdown,
-    sampled:
-      profile.sampled &&
-      profile.sampled
-        .filter((fn) => fn.totalMs > 0 && chosen(fn))
-        .map(({ id: _id, ...row }) => row)
-        .sort((a, b) => b.selfMs - a.selfMs),
-    modules: profile.modules,
-    stalls: profile.stalls && profile.stalls.map((stall) => stallRow(stall, profile)),
+    sampled: sampled ? sortSampled(sampled, sort) : null,
+    modules: modules ? (sort === "total" ? modules.sort((a, b) => b.totalMs - a.totalMs) : modules) : null,
+    modulePackages: modules ? modulePackages(modules) : null,
+    stalls:
+      stallRows(profile)?.filter(
+        ({ stack, awaitedBy }) => !focus || stack.some(chosen) || (awaitedBy && chosen(awaitedBy)),
+      ) ?? null,
     firstPass: profile.firstPass
       ? { ...profile.firstPass, functions: profile.firstPass.functions.filter(chosen) }
       : null,
   };
   if (by !== "function") {
-    const nameOf = by === "file" ? (file: string) => file : packageNamer(profile.root);
-    const groups = groupFunctions(profile, (fn) => (chosen(fn) ? nameOf(fn.file) : undefined));
-    report.groups = sortRows(groups, sort);
+    const packageOf = packageNamer(profile.root);
+    const nameOf = (fn: FunctionProfile | SampledFunction): string =>
+      by === "file" ? fn.file : "package" in fn ? fn.package : packageOf(fn.file);
+    report.groups = sortGroups(
+      groupFunctions(profile, (fn) => (chosen(fn) ? nameOf(fn) : undefined)),
+      sort,
+    );
   }
   if (focus) {
     const name = focus.entries.map(({ text }) => text).join(",");
     const noTime = clock === null ? null : 0;
-    const nothing = { name, functions: 0, calls: 0, selfMs: noTime, totalMs: noTime, partial: false };
+    const noSamples = profile.sampled && 0;
+    const whole = { exclusiveMs: noSamples, sampledMs: noSamples, inclusiveMs: noSamples };
+    const nothing = { name, functions: 0, calls: 0, selfMs: noTime, totalMs: noTime, partial: false, ...whole };
     report.focus = groupFunctions(profile, (fn) => (chosen(fn) ? name : undefined))[0] ?? nothing;
   }
   return report;

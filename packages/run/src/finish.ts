@@ -5,6 +5,11 @@ import {
   type Candidate,
   chooseCandidates,
   countOf,
+  describeBreakdown,
+  describeFindings,
+  describeHotPlace,
+  describeShortfall,
+  findingsOf,
   type DependencyCandidate,
   type FirstPass,
   formatCandidateDebug,
@@ -21,7 +26,7 @@ import { type EditedList, type Placement, placeTrace, writeLists } from "./top-l
 export interface FinishedRun {
   profile: Profile;
   traceFile: string;
-  /** Null after a `--count` run, which leaves the lists alone. */
+  /** Null after a `--count` run, or a program that failed to load. Both leave the lists alone. */
   candidatesFile: string | null;
   debugFile: string | null;
   candidates: Candidate[];
@@ -76,8 +81,11 @@ export function writeTopLevelFiles(runPath: string, read: () => Profile, edited:
   const mark: FinishedMark = { saved: digestSaved(runPath) };
   const profile = read();
   const candidates = profile.mode === "count" ? [] : chooseCandidates(profile);
+  const failedToLoad =
+    profile.outcome?.kind === "crashed" &&
+    candidates.length + profile.functions.length + profile.idleFunctions.length === 0;
   const [candidatesFile, debugFile] =
-    profile.mode === "count"
+    profile.mode === "count" || failedToLoad
       ? [null, null]
       : writeLists(
           profile.mode,
@@ -119,16 +127,40 @@ export function storeFirstPass({ profile }: FinishedRun, firstPass: FirstPass): 
   updateManifest(profile.path, { firstPass });
 }
 
-/** The lines that tell a user what was written, with paths as seen from `folder`. */
-export function describeFinished(
+function describeTime(profile: Profile): string[] {
+  const findings = findingsOf(profile);
+  if (!profile.breakdown || !findings) {
+    const shortfall = profile.mode === "survey" && describeShortfall(profile, "tickflame run -- COMMAND");
+    return shortfall ? [shortfall] : [];
+  }
+  const found = describeFindings(profile, findings);
+  const table = (["stalls", "modules", "waits"] as const).find((name) => findings[name].length > 0);
+  return [
+    describeBreakdown(profile.breakdown),
+    ...findings.hottest.map(describeHotPlace),
+    ...found.flatMap(({ label, lines }) =>
+      lines.map((line, index) => (index === 0 ? `${label}: ${line}` : `  ${line}`)),
+    ),
+    ...(table ? [`for more: tickflame report --${table}`] : []),
+  ];
+}
+
+/** The line that tells a user what was written, with paths as seen from `folder`. */
+export function describeWritten(
   { profile, traceFile, candidatesFile, candidates }: FinishedRun,
   folder: string,
-): string[] {
+): string {
   const show = (file: string): string => (file.startsWith(folder + path.sep) ? path.relative(folder, file) : file);
   const calls = profile.functions.reduce((sum, fn) => sum + fn.calls, 0);
-  const recorded = `${countOf(calls, "call")} of ${countOf(profile.functions.length, "function")}`;
+  const counted = `${countOf(calls, "call")} of ${countOf(profile.functions.length, "function")}`;
+  const recorded = profile.functions.length === 0 && profile.breakdown ? "only samples" : counted;
   const written = candidatesFile
     ? `trace in ${show(traceFile)}, ${countOf(candidates.length, "candidate")} in ${show(candidatesFile)}`
-    : `counts in ${show(path.dirname(traceFile))}, for "tickflame report"`;
-  return [...profile.warnings, `${recorded}; ${written}`];
+    : `${profile.mode === "count" ? "counts" : "recording"} in ${show(path.dirname(traceFile))}, for "tickflame report"`;
+  return `${recorded}; ${written}`;
+}
+
+/** The summary of a run that has no wrapper. */
+export function describeFinished(finished: FinishedRun, folder: string): string[] {
+  return [...finished.profile.warnings, ...describeTime(finished.profile), describeWritten(finished, folder)];
 }

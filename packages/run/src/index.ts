@@ -12,6 +12,7 @@ export {
   addDependencyCandidates,
   storeFirstPass,
   describeFinished,
+  describeWritten,
   emptyCandidateList,
   type FinishedRun,
   finishRun,

@@ -42,9 +42,15 @@ export function openRun(run: string | undefined, { thread }: { thread?: string[]
 }
 
 /** Reads the value of a flag such as `--focus`, and warns of the patterns that match nothing. */
-export function patternsOf(texts: string[], origin: string, profiles: Profile[]): FunctionPatterns {
+export function patternsOf(
+  texts: string[],
+  origin: string,
+  profiles: Pick<Profile, "root" | "functions" | "sampled">[],
+): FunctionPatterns {
   const patterns = parsePatterns(texts, { origin, root: profiles[0].root ?? undefined });
-  for (const { text } of patterns.unmatched(profiles.flatMap(({ functions }) => functions))) {
+  for (const { text } of patterns.unmatched(
+    profiles.flatMap(({ functions, sampled }) => [...functions, ...(sampled ?? [])]),
+  )) {
     note(`${origin} ${text} matches no function that ran.`);
   }
   return patterns;
@@ -65,20 +71,27 @@ function describeOrigin({ startedAtMs, command, outcome }: Profile): string {
   return `Started ${formatDate(startedAtMs)}${ending}${shown && `: ${shown}`}`;
 }
 
-/** Two lines: what kind of run the figures come from, and when and how it was made. */
+/** What kind of run the figures come from, when and how it was made, and why it has no function if that is known. */
 export function describeRun(profile: Profile): string[] {
   const { mode, clock, resolutionUs, functions, threads } = profile;
   const calls = functions.reduce((sum, fn) => sum + fn.calls, 0);
   const kind = { survey: "Survey", narrowed: "Narrowed run", count: "Count run" }[mode];
   const inThreads = threads.length > 1 ? ` in ${formatCount(threads.length)} threads` : "";
-  const facts = [`${countOf(calls, "call")} of ${countOf(functions.length, "function")}${inThreads}`];
+  const counts = `${countOf(calls, "call")} of ${countOf(functions.length, "function")}`;
+  const facts = [(functions.length === 0 && profile.breakdown ? "no instrumented function ran" : counts) + inThreads];
   if (clock === "exact") facts.push("exact clock");
   if (clock === "tick") facts.push(`ticks of ${formatMs(resolutionUs === null ? null : resolutionUs / 1000)}`);
   if (clock === "sample") facts.push(`samples every ${formatMs((resolutionUs ?? 0) / 1000)}`);
   const counted = clock === null ? 0 : functions.filter((fn) => fn.totalMs === null).length;
   if (counted > 0) facts.push(`${formatCount(counted)} only counted`);
   if (!profile.complete) facts.push(profile.running ? "still running" : "incomplete");
-  return [`${kind}, ${formatMs(profile.durationMs)}: ${facts.join(", ")}`, describeOrigin(profile)];
+  const why = functions.length === 0 && profile.breakdown && profile.outcome?.reason ? [profile.outcome.reason] : [];
+  return [`${kind}, ${formatMs(profile.durationMs)}: ${facts.join(", ")}`, describeOrigin(profile), ...why];
+}
+
+/** What records the run's command again, with the sampler. */
+export function surveyCommand({ command }: Profile): string {
+  return `tickflame run -- ${command.length > 0 ? shellWords(command) : "COMMAND"}`;
 }
 
 /** For a run that isn't complete. */

@@ -5,6 +5,7 @@ import {
   formatCount,
   formatMs,
   type FunctionGroup,
+  NOT_MEASURED,
   type Report,
   type SortKey,
   threadLabel,
@@ -15,7 +16,10 @@ import { formatFirstPass } from "../text/first-pass-table.ts";
 import { formatFunctions } from "../text/function-table.ts";
 import { type Column, formatTable, formatTop } from "../text/table.ts";
 import { prose, type Terminal } from "../text/terminal.ts";
+import { formatBreakdown } from "../text/whole-run.ts";
 import { describeIncomplete } from "./open-run.ts";
+import { describeBlockedWaits, formatSampled, moduleSections, stallSections } from "./sampled-text.ts";
+import { formatStack } from "./stack-text.ts";
 
 export interface ReportView {
   top: number;
@@ -25,10 +29,10 @@ export interface ReportView {
   waits?: boolean;
   copies?: boolean;
   threads?: boolean;
+  stalls?: boolean;
+  modules?: boolean;
 }
 
-/** Of a stack that is longer than twice this, only the two ends are shown. */
-const STACK_END_FRAMES = 15;
 const STACKS_SHOWN = 8;
 
 const atLeast = (partial: boolean | number, text: string): string => (partial ? `≥ ${text}` : text);
@@ -42,6 +46,11 @@ const WAIT_COLUMNS: Column<WaitRow>[] = [
   { title: "await at", kind: "path", cell: (row) => `${row.file}:${row.line}` },
   { title: "function", kind: "text", cell: (row) => row.name, dropOrder: 1 },
 ];
+
+const BLOCKED_COLUMN: Column<WaitRow> = {
+  title: "blocked",
+  cell: (row) => formatMs(row.count > 0 ? row.blockedMs : null),
+};
 
 const COPY_COLUMNS: Column<CopyRow>[] = [
   { title: "copied", cell: (row) => atLeast(row.partial, formatBytes(row.bytes)) },
@@ -69,41 +78,39 @@ const THREAD_COLUMNS: Column<ThreadRow>[] = [
   { title: "", kind: "text", cell: (row) => (row.complete ? "" : "incomplete"), style: "yellow" },
 ];
 
-function groupColumns(title: string, timed: boolean): Column<FunctionGroup>[] {
-  const times: Column<FunctionGroup>[] = [
-    { title: "self", cell: (row) => formatMs(row.selfMs) },
-    { title: "total", cell: (row) => atLeast(row.partial, formatMs(row.totalMs)), dropOrder: 1 },
-  ];
+function groupColumns(title: string, { clock, breakdown }: Report): Column<FunctionGroup>[] {
+  const times: Column<FunctionGroup>[] = breakdown
+    ? [
+        { title: "exclusive", cell: (row) => formatMs(row.exclusiveMs) },
+        { title: "sampled", cell: (row) => formatMs(row.sampledMs), dropOrder: 3 },
+        { title: "inclusive", cell: (row) => atLeast(row.partial, formatMs(row.inclusiveMs)), dropOrder: 1 },
+      ]
+    : [
+        { title: "self", cell: (row) => formatMs(row.selfMs) },
+        { title: "total", cell: (row) => atLeast(row.partial, formatMs(row.totalMs)), dropOrder: 1 },
+      ];
+  const count = (key: "calls" | "functions") => (row: FunctionGroup) =>
+    row.functions > 0 ? formatCount(row[key]) : NOT_MEASURED;
   return [
-    { title: "calls", cell: (row) => formatCount(row.calls) },
-    ...(timed ? times : []),
-    { title: "functions", cell: (row) => formatCount(row.functions), dropOrder: 2 },
+    { title: "calls", cell: count("calls") },
+    ...(clock === null ? [] : times),
+    { title: "functions", cell: count("functions"), dropOrder: 2 },
     { title, kind: "path", cell: (row) => row.name },
   ];
 }
 
-function describeFocus({ name, functions, calls, selfMs, totalMs, partial }: FunctionGroup): string {
+function describeFocus({ name, functions, calls, partial, ...times }: FunctionGroup): string {
   const counts = `${countOf(calls, "call")} of ${countOf(functions, "function")}`;
-  if (totalMs === null) return `Focus ${name}: ${counts}`;
-  return `Focus ${name}: ${atLeast(partial, formatMs(totalMs))} on the stack, ${formatMs(selfMs)} self, ${counts}`;
-}
-
-/** Direct recursion takes one line. */
-function formatStack(stack: ThreadRow["stack"], terminal: Terminal): string {
-  const repeats: { text: string; count: number }[] = [];
-  for (const { name, file, line } of stack) {
-    const text = `at ${name} (${file}:${line})`;
-    const last = repeats.at(-1);
-    if (last?.text === text) last.count++;
-    else repeats.push({ text, count: 1 });
-  }
-  const lines = repeats.map(({ text, count }) => (count > 1 ? `${text} × ${formatCount(count)}` : text));
-  const hidden = repeats.slice(STACK_END_FRAMES, -STACK_END_FRAMES);
-  if (hidden.length > 1) {
-    const frames = hidden.reduce((sum, { count }) => sum + count, 0);
-    lines.splice(STACK_END_FRAMES, hidden.length, `… ${formatCount(frames)} more frames (--json has them all)`);
-  }
-  return lines.map((line) => `  ${prose(line, { ...terminal, width: terminal.width - 2 })}`).join("\n");
+  const [selfMs, totalMs] =
+    times.sampledMs || functions === 0 ? [times.exclusiveMs, times.inclusiveMs] : [times.selfMs, times.totalMs];
+  const onStackMs = totalMs ?? times.totalMs;
+  if (onStackMs === null) return `Focus ${name}: ${counts}`;
+  const sampled = times.sampledMs ? ` (${formatMs(times.sampledMs)} sampled)` : "";
+  const facts = [
+    `${atLeast(partial, formatMs(onStackMs))} on the stack`,
+    `${formatMs(selfMs ?? times.selfMs)} self${sampled}`,
+  ];
+  return `Focus ${name}: ${[...facts, ...(functions === 0 && onStackMs > 0 ? [] : [counts])].join(", ")}`;
 }
 
 function incompleteSections(report: Report, terminal: Terminal): string[] {
@@ -125,19 +132,28 @@ function tableSections(report: Report, view: ReportView): string[] {
   }
   const where = report.focus ? "a function in focus" : "an instrumented function";
   const noCopies = "No copy between threads was recorded. To record them: tickflame run --copies -- COMMAND";
+  const waitColumns = report.breakdown ? WAIT_COLUMNS.toSpliced(1, 0, BLOCKED_COLUMN) : WAIT_COLUMNS;
   const asked = [
-    view.waits && section(report.waits, "await site", WAIT_COLUMNS, `No await was reached in ${where}.`),
+    ...(view.modules ? moduleSections(report, view) : []),
+    ...(view.stalls ? stallSections(report, view) : []),
+    view.waits && section(report.waits, "await site", waitColumns, `No await was reached in ${where}.`),
+    ...(view.waits ? describeBlockedWaits(report, view) : []),
     view.copies && section(report.copies, "sender", COPY_COLUMNS, noCopies),
     view.threads && section(report.threads, "thread", THREAD_COLUMNS, "No thread was recorded."),
   ].filter((text) => typeof text === "string");
   if (asked.length > 0) return asked;
 
   const noCalls = report.complete ? `There was no call of ${where}.` : `No call of ${where} was saved.`;
-  if (report.groups) return [section(report.groups, by, groupColumns(by, report.clock !== null), noCalls)];
-  const carried = formatFirstPass(report.firstPass, view);
-  if (report.functions.length === 0) return [prose(noCalls, terminal), ...carried];
+  // It is of the whole run, whatever is in focus.
+  const parts =
+    report.breakdown && !report.focus ? [formatBreakdown(report.breakdown, report.threads.length, terminal)] : [];
+  if (report.groups) return [...parts, section(report.groups, by, groupColumns(by, report), noCalls)];
   const format = (shown: Report["functions"]): string => formatFunctions(shown, terminal, { keep: `${view.sort}Ms` });
-  return [formatTop(report.functions, { top, noun: "function", terminal }, format), ...carried];
+  const tables = [
+    ...(report.functions.length > 0 ? [formatTop(report.functions, { top, noun: "function", terminal }, format)] : []),
+    ...(report.sampled?.length ? [formatSampled(report.sampled, view)] : []),
+  ];
+  return [...parts, ...(tables.length > 0 ? tables : [prose(noCalls, terminal)]), ...formatFirstPass(report.firstPass, view)];
 }
 
 export function formatReport(heading: string[], report: Report, view: ReportView): string {

@@ -1,11 +1,14 @@
 // What `tree` and `allocations` share: the flags that shape a tree, and its two printed forms.
 import {
   type CallNode,
+  fileAndLine,
   fitsIn,
   formatCount,
   formatPercent,
   type Frame,
+  NATIVE_FILE,
   printable,
+  shortName,
   type TreeLimits,
   type TreeRow,
   treeRows,
@@ -13,6 +16,7 @@ import {
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Column, formatTable } from "../text/table.ts";
 import { prose, shorten, type Terminal, textWidth } from "../text/terminal.ts";
+import { placeInPackage } from "../text/whole-run.ts";
 import { limitOption, listOption, parseQuantity, threadOption } from "./flags.ts";
 
 /** The least weight of a node, given the tree's total. */
@@ -103,15 +107,19 @@ export function treeJson(rows: TreeRow[], weights: (node: CallNode) => Record<st
   return rows.slice(1).map(({ node, parent, hidden }) => {
     const { name, file, line, kind } = node.frame;
     const place = { depth: node.depth, parent: parent ? parent - 1 : null };
-    return { name, file, line, kind, ...place, ...weights(node), hiddenChildren: hidden.length };
+    const from = kind === "sampled" && { package: node.frame.package };
+    return { name, file, line, kind, ...from, ...place, ...weights(node), hiddenChildren: hidden.length };
   });
 }
 
 /** A long path loses its start, so that the file's own name and the line stay. */
-function labelOf(indent: string, { name, file, line }: Frame, width: number): string {
-  const named = indent + printable(name);
-  if (file === null) return named;
-  const place = printable(line === null ? file : `${file}:${line}`);
+function labelOf(indent: string, { name, file, line, package: from }: Frame, width: number): string {
+  const named =
+    indent + printable(from === undefined ? name : `${shortName({ name })} [${from.replace(/^\((.*)\)$/, "$1")}]`);
+  if (file === null || file === NATIVE_FILE) return named;
+  const place = printable(
+    from === undefined ? fileAndLine({ name, file, line }) : placeInPackage({ name, file, line, package: from }),
+  );
   const room = width - textWidth(named) - 2;
   return room < LEAST_PLACE_COLUMNS ? named : `${named}  ${shorten(place, room, "start")}`;
 }
@@ -172,6 +180,9 @@ export function formatTree(
     { title: bottomUp ? "function, then callers" : "function", kind: "text", cell: (line) => line.label, style },
   ];
   const table = formatTable(columns, linesOf(rows, bottomUp, terminal.width - NUMBER_COLUMNS), terminal);
-  if (rows.every(({ hidden }) => hidden.length === 0)) return table;
-  return `${table}\n${prose("… stands for hidden rows: see --min, --depth, --top and --focus", terminal, "dim")}`;
+  const legend = [
+    rows.some(({ node }) => node.frame.kind === "sampled") && "[package] marks sampled code, which has no probes",
+    rows.some(({ hidden }) => hidden.length > 0) && "… stands for hidden rows: see --min, --depth, --top and --focus",
+  ];
+  return [table, ...legend.flatMap((line) => (line ? prose(line, terminal, "dim") : []))].join("\n");
 }

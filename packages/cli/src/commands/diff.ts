@@ -31,7 +31,12 @@ function parseStatuses(text: string, earlier: number[] = []): number[] {
 
 function diff(beforeRun: string, afterRun: string, flags: Flags): void {
   const [before, after] = [beforeRun, afterRun].map((run) => openRun(run, flags));
-  if (flags.ignore) patternsOf(flags.ignore, "--ignore", [after, before]);
+  if (flags.ignore)
+    patternsOf(
+      flags.ignore,
+      "--ignore",
+      [after, before].map(({ root, functions }) => ({ root, functions, sampled: null })),
+    );
   const result = diffProfiles(before, after, { ...flags, allowExitCodes: flags.allowExit });
   for (const warning of result.warnings) note(`Warning: ${warning}`);
   if (result.regressions.length > 0) process.exitCode = 1;

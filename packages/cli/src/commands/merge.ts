@@ -1,5 +1,5 @@
 import { countOf, TickflameError } from "@tickflame/profile";
-import { describeFinished, mergeRuns } from "@tickflame/run";
+import { describeWritten, mergeRuns } from "@tickflame/run";
 import type { Command } from "commander";
 import { note, printJson } from "../text/print.ts";
 
@@ -8,7 +8,7 @@ function merge(runs: string[], { out, json }: { out: string; json?: boolean }): 
   const merged = mergeRuns(runs, out);
   const { profile, parts, notesOnParts } = merged;
   for (const text of [...notesOnParts, `Merged ${countOf(parts.length, "run")} into ${out}.`]) note(text);
-  for (const text of describeFinished(merged, process.cwd())) note(text);
+  for (const text of [...profile.warnings, describeWritten(merged, process.cwd())]) note(text);
   const { id, path, outcome, warnings } = profile;
   if (json) printJson({ format: 1, id, path, parts, outcome, warnings });
 }

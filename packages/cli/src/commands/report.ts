@@ -1,7 +1,17 @@
-import { makeReport, type Report, requireTimes, SORT_KEYS, type SortKey, TickflameError } from "@tickflame/profile";
+import {
+  describeShortfall,
+  makeReport,
+  type Profile,
+  printable,
+  type Report,
+  requireTimes,
+  SORT_KEYS,
+  type SortKey,
+  TickflameError,
+} from "@tickflame/profile";
 import { type Command, Option } from "commander";
 import { limitOption, listOption, runArgument, threadOption } from "../answers/flags.ts";
-import { describeRun, openRun, patternsOf } from "../answers/open-run.ts";
+import { describeRun, openRun, patternsOf, surveyCommand } from "../answers/open-run.ts";
 import { formatReport, type ReportView } from "../answers/report-text.ts";
 import { note, print, printJson } from "../text/print.ts";
 import { terminalOf } from "../text/terminal.ts";
@@ -17,10 +27,36 @@ const DEFAULT_TOP = 25;
 const GROUP_SORT_KEYS: SortKey[] = ["self", "total", "calls", "name"];
 
 function firstRows(report: Report, top: number | undefined): Report {
-  const { functions, groups, waits, copies } = report;
+  const { functions, groups, waits, copies, sampled, modules, modulePackages, stalls } = report;
   const first = <Row>(rows: Row[]): Row[] => rows.slice(0, top);
-  const lists = { functions: first(functions), waits: first(waits), copies: first(copies) };
-  return { ...report, ...lists, groups: groups && first(groups) };
+  return {
+    ...report,
+    functions: first(functions),
+    waits: first(waits),
+    copies: first(copies),
+    groups: groups && first(groups),
+    sampled: sampled && first(sampled),
+    modules: modules && first(modules),
+    modulePackages: modulePackages && first(modulePackages),
+    stalls: stalls && first(stalls),
+  };
+}
+
+function requireSampler(profile: Profile, wanted: "stalls" | "modules"): void {
+  if (profile.breakdown) return;
+  throw new TickflameError(
+    `Run ${profile.id} was recorded without the sampler, so it has no ${wanted}. Record a survey, with none of ` +
+      `--no-sampler, --count, --candidates and --only: ${printable(surveyCommand(profile))}`,
+  );
+}
+
+function requireWaits(profile: Profile): void {
+  requireTimes(profile, "waits", "leave out --waits");
+  if (profile.clock !== "sample" || profile.settings.asyncFrames || profile.functions.length === 0) return;
+  throw new TickflameError(
+    `Run ${profile.id} was instrumented for --clock sample by tickflame 0.1.0, so it has no waits. ` +
+      "Instrument and record it again, or leave out --waits.",
+  );
 }
 
 function report(run: string | undefined, flags: Flags): void {
@@ -29,24 +65,22 @@ function report(run: string | undefined, flags: Flags): void {
     throw new TickflameError(`--sort ${sort} is for functions. With --by ${by}, use ${GROUP_SORT_KEYS.join(", ")}.`);
   }
   const profile = openRun(run, flags);
-  if (flags.waits) requireTimes(profile, "waits", "leave out --waits");
-  if (flags.waits && profile.clock === "sample") {
-    throw new TickflameError(
-      `Run ${profile.id} was recorded with --clock sample, so it has no waits. Record it on another clock, or leave out --waits.`,
-    );
-  }
+  if (flags.waits) requireWaits(profile);
+  if (flags.stalls) requireSampler(profile, "stalls");
+  if (flags.modules) requireSampler(profile, "modules");
   if (profile.clock === null && !["self", "calls", "name"].includes(sort)) {
     note(`A --count run has no times for --sort ${sort}, so it is sorted by calls.`);
   }
   const made = makeReport(profile, { sort, by, focus: flags.focus && patternsOf(flags.focus, "--focus", [profile]) });
   const view = { ...flags, top: top ?? DEFAULT_TOP, terminal: terminalOf(process.stdout) };
-  if (flags.json) printJson(firstRows(made, top));
-  else print(formatReport(describeRun(profile), made, view));
+  if (flags.json) return printJson(firstRows(made, top));
+  const shortfall = profile.mode === "survey" && describeShortfall(profile, surveyCommand(profile));
+  print(formatReport([...describeRun(profile), ...(shortfall ? [shortfall] : [])], made, view));
 }
 
 export function define(command: Command): void {
   command
-    .description("Print a run's functions, with their calls and times")
+    .description("Print where a run's time went, and its functions with their calls and times")
     .addArgument(runArgument())
     .addOption(new Option("--sort <column>", "what ranks the functions").choices(SORT_KEYS).default("self"))
     .addOption(limitOption("--top <n>", `how many rows, or all (default: ${DEFAULT_TOP}, and all with --json)`))
@@ -54,6 +88,8 @@ export function define(command: Command): void {
     .addOption(listOption("--focus <file|name>", "only these functions, with their combined time; * is a wildcard"))
     .addOption(threadOption())
     .option("--waits", "rank await sites by time waited")
+    .option("--stalls", "list each time that the event loop was blocked, and by what")
+    .option("--modules", "rank files and packages by their loading and top-level time")
     .option("--copies", "rank the senders of copies between threads by bytes")
     .option("--threads", "list the run's threads")
     .option("--json", "print one JSON value")

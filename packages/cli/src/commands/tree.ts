@@ -1,4 +1,4 @@
-import { callTree, formatMs } from "@tickflame/profile";
+import { callTree, formatMs, withNodeFramesFolded } from "@tickflame/profile";
 import type { Command } from "commander";
 import { runArgument } from "../answers/flags.ts";
 import { describeRun, openRun, patternsOf } from "../answers/open-run.ts";
@@ -11,10 +11,14 @@ const MIN_UNITS: MinUnits = {
   examples: "2%, 500us, 5ms or 1s",
 };
 
-function tree(run: string | undefined, flags: TreeFlags): void {
+function tree(run: string | undefined, flags: TreeFlags & { nodeFrames?: boolean }): void {
   const profile = openRun(run, flags);
-  if (flags.focus) patternsOf(flags.focus, "--focus", [profile]);
-  const root = callTree(profile, flags);
+  const focus = flags.focus && patternsOf(flags.focus, "--focus", [profile]);
+  const isOnNode = profile.sampled?.some(
+    ({ origin, file, name }) => origin === "builtin" && focus?.matches(file, name),
+  );
+  const isWhole = flags.nodeFrames || flags.json || flags.bottomUp || isOnNode;
+  const root = callTree(isWhole ? profile : withNodeFramesFolded(profile), flags);
   const rows = rowsFor(root, flags);
   if (flags.json) {
     const nodes = treeJson(rows, (node) => ({
@@ -35,5 +39,5 @@ function tree(run: string | undefined, flags: TreeFlags): void {
 
 export function define(command: Command): void {
   command.description("Print a run's call tree, top-down or bottom-up").addArgument(runArgument());
-  addTreeFlags(command, MIN_UNITS).action(tree);
+  addTreeFlags(command, MIN_UNITS).option("--node-frames", "show the calls within Node's own code too").action(tree);
 }

@@ -56,3 +56,21 @@ export function whyNothingWasRecorded(
     "If it starts one in a container, or replaces NODE_OPTIONS on the way, put tickflame inside that."
   );
 }
+
+/** The same for a run that has samples. Undefined if nothing is amiss: its work is in dependencies or top-level code. */
+export function whyOnlySamples(
+  events: LoadEvent[],
+  request: { command: string[]; options: SelectionOptions },
+  ended: Ended,
+): string | undefined {
+  const has = (kind: LoadEvent["kind"]): boolean => events.some((event) => event.kind === kind);
+  const excluded = events.flatMap((event) => (event.kind === "excluded" ? [event.file] : []));
+  const hasGlobs = [request.options.include ?? [], request.options.exclude ?? []].flat().length > 0;
+  const isTestRun = excluded.some((file) => TEST_RUNNER.test(PACKAGE_FOLDER.exec(file)?.[1] ?? ""));
+  const isAmiss =
+    has("warning") ||
+    has("broken") ||
+    has("instrumented") ||
+    (excluded.length > 0 ? hasGlobs || (isTestRun && !has("unchanged")) : !has("unchanged"));
+  return isAmiss ? whyNothingWasRecorded(events, request, ended) : undefined;
+}

@@ -1,7 +1,7 @@
 // One recorded run of a command: start the run, launch, finish.
 import fs from "node:fs";
 import path from "node:path";
-import { messageOf, type Profile, type RunOutcome } from "@tickflame/profile";
+import { messageOf, type Profile, type RunOutcome, TickflameError } from "@tickflame/profile";
 import {
   emptyCandidateList,
   findRoot,
@@ -12,6 +12,7 @@ import {
   outcomeOfExit,
   outcomeWithoutExit,
   readLoadLog,
+  readVariable,
   type Run,
   type RunScope,
   startRun,
@@ -22,7 +23,7 @@ import {
 import type { ResolvedSelection, SelectionOptions } from "@tickflame/transform/selection";
 import { instrumentOnLoad } from "./instrument-on-load.ts";
 import { type Ended, launch, type LaunchOptions } from "./launch.ts";
-import { whyNothingWasRecorded } from "./nothing-recorded.ts";
+import { whyNothingWasRecorded, whyOnlySamples } from "./nothing-recorded.ts";
 
 export interface Request extends Pick<LaunchOptions, "stdin" | "stdoutToStderr"> {
   command: string[];
@@ -43,6 +44,8 @@ export interface Pass {
   finished?: FinishedRun;
   /** Why nothing was. */
   reason?: string;
+  /** Why the run has only samples, if that is likely a mistake. */
+  note?: string;
   warnings: string[];
 }
 
@@ -70,12 +73,16 @@ async function launchLogged(request: Request, id: string): Promise<Launched> {
 }
 
 /** A file with no function registers too, if it may start children. */
-function hasContent({ functions, idleFunctions, copies, allocations, breakdown }: Profile): boolean {
-  return breakdown !== null || [functions, idleFunctions, copies, allocations].some(({ length }) => length > 0);
+function hasProbes({ functions, idleFunctions, copies, allocations }: Profile): boolean {
+  return [functions, idleFunctions, copies, allocations].some(({ length }) => length > 0);
 }
 
 /** With no options there is nothing to check, and start-up is spared the glob matcher. */
-async function checkSelection({ options, onNote }: Request): Promise<ResolvedSelection | undefined> {
+async function checkSelection({ options, sampler, onNote }: Request): Promise<ResolvedSelection | undefined> {
+  if (options.clock === "sample" && (sampler === false || readVariable("sampler") === "0")) {
+    const off = sampler === false ? "--no-sampler" : `${VARIABLES.sampler}=0`;
+    throw new TickflameError(`--clock sample takes its times from the sampler, which ${off} turns off. Leave one out.`);
+  }
   if (Object.keys(options).length === 0) return undefined;
   return (await import("@tickflame/transform/selection")).resolveSelection(options, { onNote });
 }
@@ -124,7 +131,13 @@ function conclude(
   const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
   if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings([...functions, ...idleFunctions]));
   warnings.push(...(finished?.profile.warnings ?? []));
-  if (finished && hasContent(finished.profile)) return { ended, outcome, finished, warnings };
+  if (finished && hasProbes(finished.profile)) return { ended, outcome, finished, warnings };
+  if (finished?.profile.breakdown) {
+    const note = whyOnlySamples(events, request, ended);
+    const noted = { ...outcome, reason: note ?? outcome.reason };
+    if (note) storeOutcome(run.path, noted);
+    return { ended, outcome: noted, finished, note, warnings };
+  }
 
   const reason = whyNothingWasRecorded(events, request, ended);
   const empty: RunOutcome = { ...outcome, kind: "empty", reason };

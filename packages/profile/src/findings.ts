@@ -1,0 +1,161 @@
+// What is worth saying of a run in a few lines: its hottest places, and whether stalls, modules or waits matter in it.
+import { framePlaces, type Place, placeOf } from "./frame-places.ts";
+import type { FunctionProfile, Profile, WaitSite } from "./model/profile.ts";
+import { type Breakdown, GC_NAME, type ModuleTime, TOP_NAME } from "./model/whole-run.ts";
+import { sampledCallers } from "./sampled-callers.ts";
+import { type StallRow, stallRows } from "./stall-rows.ts";
+
+export interface HotPlace extends Place {
+  package: string;
+  /** Without any callee, so that no time is in two places. */
+  selfMs: number;
+  totalMs: number;
+  /** Null for code without probes. */
+  probed: FunctionProfile | null;
+  /** For code that has no probes or isn't the user's: the user's function under which it mostly ran. */
+  ownCaller: Place | null;
+}
+
+export interface PackageTime {
+  package: string;
+  selfMs: number;
+}
+
+export interface ModulePackage extends PackageTime {
+  files: number;
+}
+
+/** Stalls with one cause. */
+export interface StallGroup {
+  count: number;
+  totalMs: number;
+  longest: StallRow;
+}
+
+export interface Findings {
+  hottest: HotPlace[];
+  /** The user's hottest functions with probes, where few or none are in `hottest`. */
+  ownBelow: HotPlace[];
+  packages: PackageTime[];
+  /** These three are empty where they don't matter. */
+  stalls: StallGroup[];
+  modules: ModuleTime[];
+  waits: WaitSite[];
+  /** True if the program mostly waited. */
+  isIdle: boolean;
+}
+
+const HOTTEST = 15;
+const LEAST_OWN = 3;
+/** Of the busy time. A sampled place under this is a stray sample. */
+const LEAST_SHARE = 0.002;
+const LEAST_BLOCKED_MS = 25;
+/** A program that is idle for this share of its time is there to answer events. */
+const SERVING_SHARE = 0.2;
+const MODULES_SHARE = 0.25;
+const LEAST_MODULES_MS = 20;
+const LEAST_IDLE_MS = 100;
+const LEAST_UNEXPLAINED_MS = 300;
+
+const sum = (times: number[]): number => times.reduce((total, ms) => total + ms, 0);
+
+/** The time in which the program itself ran. */
+export function busyMsOf({ wallMs, idleMs, tickflameMs, unknownMs }: Breakdown): number {
+  return wallMs - idleMs - tickflameMs - unknownMs;
+}
+
+export const unblockedMs = ({ totalMs, blockedMs }: Pick<WaitSite, "totalMs" | "blockedMs">): number =>
+  totalMs - (blockedMs ?? 0);
+
+function groupBy<Row>(rows: readonly Row[], keyOf: (row: Row) => string): Row[][] {
+  const groups = new Map<string, Row[]>();
+  for (const row of rows) {
+    const key = keyOf(row);
+    if (!groups.get(key)?.push(row)) groups.set(key, [row]);
+  }
+  return [...groups.values()];
+}
+
+/** The heaviest first. */
+export function modulePackages(modules: readonly ModuleTime[]): ModulePackage[] {
+  return groupBy(modules, (row) => row.package)
+    .map((rows) => ({ package: rows[0].package, files: rows.length, selfMs: sum(rows.map((row) => row.selfMs)) }))
+    .sort((a, b) => b.selfMs - a.selfMs);
+}
+
+/** By the package that held the loop and the user's function that led there. The heaviest first. */
+export function groupStalls(stalls: readonly StallRow[]): StallGroup[] {
+  return groupBy(stalls, ({ heldBy, ownFrame, awaitedBy }) => JSON.stringify([heldBy?.package, ownFrame, awaitedBy]))
+    .map((rows) => ({ count: rows.length, totalMs: sum(rows.map((row) => row.durationMs)), longest: rows[0] }))
+    .sort((a, b) => b.totalMs - a.totalMs);
+}
+
+/** A script or a batch tool holds its loop by design, and keeps nobody waiting. */
+function stallsThatMatter(profile: Profile, { idleMs, wallMs }: Breakdown): StallRow[] {
+  const stalls = stallRows(profile) ?? [];
+  const heldUp = profile.waits.some(({ blockedMs }) => (blockedMs ?? 0) >= LEAST_BLOCKED_MS);
+  const later = stalls.filter(({ atStartUp, stack }) => !atStartUp && !stack.some(({ name }) => name === TOP_NAME));
+  if (heldUp) return later.length > 0 ? later : stalls;
+  return idleMs >= SERVING_SHARE * wallMs ? later : later.filter(({ ownFrame }) => ownFrame);
+}
+
+/** The file that holds all the rest runs the program, which isn't start-up. */
+function modulesThatMatter(modules: ModuleTime[], busyMs: number): ModuleTime[] {
+  const entry = modules.reduce((most, each) => (each.totalMs > most.totalMs ? each : most), modules[0]);
+  const importedMs = sum(modules.filter((each) => each !== entry).map((each) => each.selfMs));
+  return importedMs >= Math.max(MODULES_SHARE * busyMs, LEAST_MODULES_MS) ? modules : [];
+}
+
+/** Null for a run without the sampler. */
+export function findingsOf(profile: Profile): Findings | null {
+  const { breakdown, functions, sampled } = profile;
+  if (!breakdown || !sampled) return null;
+  const busyMs = busyMsOf(breakdown);
+  const places = framePlaces(profile);
+  const callers = sampledCallers(profile);
+  const selfMsOf = (id: number): number =>
+    id < functions.length
+      ? (functions[id].exclusiveMs ?? functions[id].selfMs ?? 0)
+      : sampled[id - functions.length].selfMs;
+  const hotPlace = (id: number): HotPlace => ({
+    ...placeOf(places[id]),
+    package: places[id].package,
+    selfMs: selfMsOf(id),
+    totalMs: (functions[id] ?? sampled[id - functions.length]).totalMs ?? 0,
+    probed: functions[id] ?? null,
+    ownCaller: id < functions.length && places[id].origin === "own" ? null : callers.ownCallerOf(id),
+  });
+  const ids = [...places.keys()].sort((a, b) => selfMsOf(b) - selfMsOf(a));
+  const ranked = ids.filter((id) => id < functions.length || selfMsOf(id) > LEAST_SHARE * busyMs);
+  const hottest = ranked.slice(0, HOTTEST);
+  const own = ranked.filter((id) => id < functions.length && places[id].origin === "own").slice(0, LEAST_OWN);
+  const inPackages = ids.filter((id) => selfMsOf(id) > 0 && places[id].name !== GC_NAME);
+  const isIdle = breakdown.idleMs >= Math.max(busyMs, LEAST_IDLE_MS);
+  const waits = profile.waits.filter((site) => isIdle && unblockedMs(site) >= breakdown.idleMs / 10);
+  return {
+    hottest: hottest.map(hotPlace),
+    ownBelow: own.filter((id) => !hottest.includes(id)).map(hotPlace),
+    packages: groupBy(inPackages, (id) => (places[id].origin === "dependency" ? places[id].package : ""))
+      .filter(([id]) => places[id].origin === "dependency")
+      .map((group) => ({ package: places[group[0]].package, selfMs: sum(group.map(selfMsOf)) }))
+      .filter(({ selfMs }) => selfMs >= busyMs / 100)
+      .sort((a, b) => b.selfMs - a.selfMs),
+    stalls: groupStalls(stallsThatMatter(profile, breakdown)),
+    modules: modulesThatMatter(profile.modules ?? [], busyMs),
+    waits: waits.sort((a, b) => unblockedMs(b) - unblockedMs(a)),
+    isIdle,
+  };
+}
+
+/** For a timed run without samples whose functions ran for under half of its time. */
+export function shortfallOf({
+  breakdown,
+  clock,
+  functions,
+  durationMs,
+}: Profile): { explainedMs: number; wallMs: number } | undefined {
+  if (breakdown || clock === null) return undefined;
+  const explainedMs = sum(functions.map((fn) => fn.selfMs ?? 0));
+  const isLittle = durationMs - explainedMs > Math.max(explainedMs, LEAST_UNEXPLAINED_MS);
+  return isLittle ? { explainedMs, wallMs: durationMs } : undefined;
+}
