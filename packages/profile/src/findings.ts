@@ -49,6 +49,8 @@ const HOTTEST = 15;
 const LEAST_OWN = 3;
 /** Of the busy time. A sampled place under this is a stray sample. */
 const LEAST_SHARE = 0.002;
+/** Every program leaves a sample or two in many of Node's functions. */
+const STRAY_MS = 3;
 const LEAST_BLOCKED_MS = 25;
 /** A program that is idle for this share of its time is there to answer events. */
 const SERVING_SHARE = 0.2;
@@ -103,7 +105,9 @@ function stallsThatMatter(profile: Profile, { idleMs, wallMs }: Breakdown): Stal
 function modulesThatMatter(modules: ModuleTime[], busyMs: number): ModuleTime[] {
   const entry = modules.reduce((most, each) => (each.totalMs > most.totalMs ? each : most), modules[0]);
   const importedMs = sum(modules.filter((each) => each !== entry).map((each) => each.selfMs));
-  return importedMs >= Math.max(MODULES_SHARE * busyMs, LEAST_MODULES_MS) ? modules : [];
+  return importedMs >= Math.max(MODULES_SHARE * busyMs, LEAST_MODULES_MS)
+    ? modules.toSorted((a, b) => b.selfMs - a.selfMs)
+    : [];
 }
 
 /** Null for a run without the sampler. */
@@ -120,13 +124,18 @@ export function findingsOf(profile: Profile): Findings | null {
   const hotPlace = (id: number): HotPlace => ({
     ...placeOf(places[id]),
     package: places[id].package,
-    selfMs: selfMsOf(id),
+    // A difference of two sums leaves a rounding error where it should be 0.
+    selfMs: selfMsOf(id) < 1e-6 ? 0 : selfMsOf(id),
     totalMs: (functions[id] ?? sampled[id - functions.length]).totalMs ?? 0,
     probed: functions[id] ?? null,
     ownCaller: id < functions.length && places[id].origin === "own" ? null : callers.ownCallerOf(id),
   });
   const ids = [...places.keys()].sort((a, b) => selfMsOf(b) - selfMsOf(a));
-  const ranked = ids.filter((id) => id < functions.length || selfMsOf(id) > LEAST_SHARE * busyMs);
+  const leastBuiltinMs = Math.max(LEAST_SHARE * busyMs, Math.min(STRAY_MS, 10 * LEAST_SHARE * busyMs));
+  const ranked = ids.filter(
+    (id) =>
+      id < functions.length || selfMsOf(id) > (places[id].origin === "builtin" ? leastBuiltinMs : LEAST_SHARE * busyMs),
+  );
   const hottest = ranked.slice(0, HOTTEST);
   const own = ranked.filter((id) => id < functions.length && places[id].origin === "own").slice(0, LEAST_OWN);
   const inPackages = ids.filter((id) => selfMsOf(id) > 0 && places[id].name !== GC_NAME);

@@ -35,7 +35,9 @@ const stallFrame = (frame: FramePlace): StallFrame => ({ ...placeOf(frame), pack
 /** The innermost source of the program, or the function of Node's that the user's code called. */
 function holderOf(stack: FramePlace[]): FramePlace | undefined {
   const frames = stack.filter(({ name }) => name !== GC_NAME && name !== CUT_NAME);
-  const at = frames.findIndex(({ origin, line }) => origin !== "builtin" && line !== null);
+  // The JavaScript between frames of WebAssembly is generated glue, so the frame that entered it says more.
+  const wasmAt = frames.findLastIndex(({ file }) => file.startsWith("wasm://"));
+  const at = frames.findIndex(({ origin, line }, index) => index > wasmAt && origin !== "builtin" && line !== null);
   if (at < 0) return frames[0] ?? stack[0];
   return frames[at].origin === "own" && at > 0 ? frames[at - 1] : frames[at];
 }

@@ -73,6 +73,12 @@ export function emptyCandidateList(outDir: string, mode: "survey" | "narrowed"):
   return notes;
 }
 
+/** Such a run has only samples of Node on its way to the error, and a typing mistake must not cost the list. */
+export function failedToLoad({ outcome, functions, idleFunctions, sampled }: Profile): boolean {
+  const isOnlyNode = sampled?.every(({ origin }) => origin === "builtin") ?? false;
+  return outcome?.kind === "crashed" && isOnlyNode && functions.length + idleFunctions.length === 0;
+}
+
 export function writeTopLevelFiles(runPath: string, read: () => Profile, edited: EditedList): FinishedRun {
   const to: Placement = { outDir: outDirOf(runPath) ?? runPath, notes: [] };
   // From here on, a process that ends finishes the run again by itself.
@@ -81,11 +87,8 @@ export function writeTopLevelFiles(runPath: string, read: () => Profile, edited:
   const mark: FinishedMark = { saved: digestSaved(runPath) };
   const profile = read();
   const candidates = profile.mode === "count" ? [] : chooseCandidates(profile);
-  const failedToLoad =
-    profile.outcome?.kind === "crashed" &&
-    candidates.length + profile.functions.length + profile.idleFunctions.length === 0;
   const [candidatesFile, debugFile] =
-    profile.mode === "count" || failedToLoad
+    profile.mode === "count" || failedToLoad(profile)
       ? [null, null]
       : writeLists(
           profile.mode,

@@ -14,6 +14,7 @@ export {
   describeFinished,
   describeWritten,
   emptyCandidateList,
+  failedToLoad,
   type FinishedRun,
   finishRun,
   needsFinishing,

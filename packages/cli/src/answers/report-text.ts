@@ -153,7 +153,11 @@ function tableSections(report: Report, view: ReportView): string[] {
     ...(report.functions.length > 0 ? [formatTop(report.functions, { top, noun: "function", terminal }, format)] : []),
     ...(report.sampled?.length ? [formatSampled(report.sampled, view)] : []),
   ];
-  return [...parts, ...(tables.length > 0 ? tables : [prose(noCalls, terminal)]), ...formatFirstPass(report.firstPass, view)];
+  return [
+    ...parts,
+    ...(tables.length > 0 ? tables : [prose(noCalls, terminal)]),
+    ...formatFirstPass(report.firstPass, view),
+  ];
 }
 
 export function formatReport(heading: string[], report: Report, view: ReportView): string {

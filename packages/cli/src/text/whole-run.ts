@@ -54,8 +54,8 @@ export function formatHotPlaces({ hottest, ownBelow }: Findings, terminal: Termi
   const rows = ownBelow.length > 0 ? [...hottest, null, ...ownBelow] : hottest;
   const places = [...hottest, ...ownBelow];
   const of = (cell: (place: HotPlace) => string) => (place: HotPlace | null) => (place ? cell(place) : "");
-  const timeOf = (key: "selfMs" | "totalMs") =>
-    of((place) => formatMs(place.probed?.[key] === null ? null : place[key]));
+  const timeOf = (key: "selfMs" | "totalMs") => (place: HotPlace | null) =>
+    place ? formatMs(place.probed?.[key] === null ? null : place[key]) : "";
   // In a narrow terminal a dependency is best known by its package, and other code by its file.
   const hasDependency = places.some(({ file }) => file.includes("node_modules/"));
   const caller: Column<HotPlace | null> = {

@@ -11,6 +11,7 @@ import {
   printable,
   type Profile,
 } from "@tickflame/profile";
+import { failedToLoad } from "@tickflame/run";
 import { formatFirstPass } from "../text/first-pass-table.ts";
 import { formatHottest } from "../text/function-table.ts";
 import { note } from "../text/print.ts";
@@ -21,6 +22,7 @@ import { nextCommands, recordAgain, shown } from "./next-commands.ts";
 const MOST_WARNINGS = 30;
 const MOST_STACKS = 3;
 const MOST_FRAMES = 5;
+const LEAST_OUTSIDE_MS = 300;
 const MODES = { survey: "survey", narrowed: "narrowed run", count: "count" };
 
 export function instrumentedCount({ functions, idleFunctions }: Profile): number {
@@ -53,6 +55,15 @@ function endingOf({ ended }: Pass, { complete, threads, functions }: Profile): s
   return lines;
 }
 
+/** The breakdown is of Node's threads, and the headline of the whole command. */
+function unseenTime({ ended }: Pass, { threads, durationMs }: Profile, terminal: Terminal): string[] {
+  const firstMs = threads.reduce((first, { startUs }) => Math.min(first, startUs / 1000), durationMs);
+  const outsideMs = ended.durationMs - (durationMs - firstMs);
+  if (outsideMs < Math.max(ended.durationMs / 4, LEAST_OUTSIDE_MS)) return [];
+  const text = `Another ${formatMs(outsideMs)} passed before and after the program, as in npm, a shell or Node's own start.`;
+  return [prose(text, terminal, "dim")];
+}
+
 function placeSections(pass: Pass, profile: Profile, findings: Findings | null, terminal: Terminal): string[] {
   const { breakdown, functions, complete, threads } = profile;
   if (!breakdown || !findings) {
@@ -60,10 +71,10 @@ function placeSections(pass: Pass, profile: Profile, findings: Findings | null, 
     const idle = `${none}, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
     return [functions.length > 0 ? formatHottest(profile) : idle];
   }
-  const parts = formatBreakdown(breakdown, threads.length, terminal);
-  // All that ran in a program that failed to load is Node, on its way to the error.
-  const isStillborn = pass.note && pass.outcome.kind === "crashed" && breakdown.ownMs + breakdown.dependenciesMs === 0;
-  if (isStillborn || findings.hottest.length === 0) return [parts];
+  const parts = [formatBreakdown(breakdown, threads.length, terminal), ...unseenTime(pass, profile, terminal)].join(
+    "\n",
+  );
+  if ((pass.note && failedToLoad(profile)) || findings.hottest.length === 0) return [parts];
   const found = describeFindings(profile, findings).map(({ label, lines }) => formatLabelled(label, lines, terminal));
   return [parts, formatHotPlaces(findings, terminal), found.join("\n")];
 }
