@@ -11,9 +11,18 @@ const LEAST_SELF_MS = 2;
 
 const bySelf = (a: CarriedFunction, b: CarriedFunction): number => b.selfMs - a.selfMs;
 
-/** @param dependencies The survey's, which tell what the narrowed pass calls its sampled functions. */
-export function carryOver(survey: Profile, dependencies: DependencyCandidate[], narrowed: Profile): FirstPass {
-  const measured = new Map(narrowed.functions.map((fn) => [formatFunctionKey(fn), fn]));
+/**
+ * @param dependencies The survey's, which tell what a narrowed pass calls its sampled functions.
+ * @param narrowed The passes since the survey. The result is for the last.
+ */
+export function carryOver(survey: Profile, dependencies: DependencyCandidate[], narrowed: Profile[]): FirstPass {
+  const countedLater = new Map(narrowed.flatMap(({ functions }) => functions.map((fn) => [formatFunctionKey(fn), fn])));
+  const timed = new Set(
+    narrowed
+      .at(-1)
+      ?.functions.filter(({ totalMs }) => totalMs !== null)
+      .map(formatFunctionKey),
+  );
   const listed = new Map(dependencies.map(({ fn, listed }) => [fn, listed]));
   const counted = survey.functions.flatMap(({ file, name, line, calls, selfMs, totalMs, longestRunMs, fromSamples }) =>
     selfMs === null || totalMs === null
@@ -26,17 +35,18 @@ export function carryOver(survey: Profile, dependencies: DependencyCandidate[], 
     .map((fn) => {
       const { selfMs, totalMs, longestRunMs } = fn;
       const { file, name } = listed.get(fn) ?? fn;
-      const later = listed.has(fn) ? measured.get(formatFunctionKey({ file, name })) : undefined;
+      const key = listed.has(fn) ? formatFunctionKey({ file, name }) : "";
+      const later = countedLater.get(key);
       const line = later?.line ?? (file === fn.file ? fn.line : null);
       const row = { file, name, line, calls: later?.calls ?? null, selfMs, totalMs, longestRunMs, fromSamples: true };
-      return { row, isTimed: typeof later?.totalMs === "number", isCandidate: listed.has(fn) };
+      return { row, isTimed: timed.has(key), isCandidate: listed.has(fn) };
     })
     .sort((a, b) => bySelf(a.row, b.row));
   const functions = [
     ...counted
       .sort(bySelf)
       .slice(0, HOTTEST)
-      .filter((fn) => fn.selfMs >= LEAST_SELF_MS && typeof measured.get(formatFunctionKey(fn))?.totalMs !== "number"),
+      .filter((fn) => fn.selfMs >= LEAST_SELF_MS && !timed.has(formatFunctionKey(fn))),
     ...sampled
       .filter(
         ({ row, isTimed, isCandidate }, rank) =>

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { differentWork, findDependencyCandidates, type Pass, record, type Request } from "@tickflame/hosts";
-import { carryOver, countOf, formatCandidateList, formatMs } from "@tickflame/profile";
+import { carryOver, countOf, formatCandidateList, formatMs, type Profile } from "@tickflame/profile";
 import { addDependencyCandidates, type FinishedRun, readVariable, storeFirstPass } from "@tickflame/run";
 import { note } from "../text/print.ts";
 import { instrumentedCount, printWarnings } from "./summary.ts";
@@ -81,6 +81,7 @@ function recordNext(request: Request, before: FinishedRun | undefined): Promise<
 
 export async function narrow(request: Request, passCount: number): Promise<Narrowing> {
   let survey: FinishedRun | undefined;
+  const narrowed: Profile[] = [];
   const result: Narrowing = { passes: [], sameWork: true };
   const warned = new Set<string>();
   let before: (Pass & { finished: FinishedRun }) | undefined;
@@ -93,7 +94,8 @@ export async function narrow(request: Request, passCount: number): Promise<Narro
       survey = finished;
       addDependencyCandidates(finished, await findDependencyCandidates(finished.profile, request));
     } else if (finished && survey) {
-      storeFirstPass(finished, carryOver(survey.profile, survey.dependencies, finished.profile));
+      narrowed.push(finished.profile);
+      storeFirstPass(finished, carryOver(survey.profile, survey.dependencies, narrowed));
     }
     const mode = finished?.profile.mode ?? (before ? "narrowed" : "survey");
     const instrumented = countOf(finished ? instrumentedCount(finished.profile) : 0, "function");
