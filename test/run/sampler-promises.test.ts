@@ -183,7 +183,7 @@ describe("the program's own tools keep working", () => {
         session.post("Profiler.start");
         console.profile("theirs");
         const ms = require("dep").crunch(1500);
-        console.profileEnd();
+        console.profileEnd("theirs");
         session.post("Profiler.stop", (_, { profile }) => console.log(JSON.stringify({ ms, profile, heard })));`,
     });
     const { ms, profile, heard } = JSON.parse((await run(project, "main.js")).stdout);

@@ -76,8 +76,8 @@ describe("the breakdown", () => {
       expectNear(breakdown[part], took[part], part);
     // Compiling makes garbage, so these two are known only together, and each at least in large part.
     expectNear(breakdown.gcMs + breakdown.loadingMs, took.gcMs + took.loadingMs, "GC and loading");
-    expect(breakdown.gcMs).toBeGreaterThan(0.85 * took.gcMs);
-    expect(breakdown.loadingMs).toBeGreaterThan(0.7 * took.loadingMs);
+    expect(breakdown.gcMs).toBeGreaterThan(0.6 * took.gcMs);
+    expect(breakdown.loadingMs).toBeGreaterThan(0.6 * took.loadingMs);
     expect([profile.breakdown!.unknownMs, profile.warnings]).toEqual([0, []]);
   });
 

@@ -66,7 +66,7 @@ export const THRESHOLDS = 12;
 export const STARTED = 16;
 /** Our own time, taken from a running function by an interrupt, that the thread has yet to leave out. */
 export const STOLEN = 17;
-/** When the sampler last saved, or later if it puts the next time off. 0 if it isn't running. */
+/** When the sampler last saved, or 0 if it is not to be interrupted. */
 export const COLLECTED = 18;
 /** The count of calls at which a test runner said that the thread may be killed, plus one. */
 export const SETTLED = 23;

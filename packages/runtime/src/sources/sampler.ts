@@ -16,8 +16,6 @@ import { V8Profiler } from "./v8-profiler.ts";
 const SAVE_US = 250_000;
 /** Thinned samples are saved less often, or there would be one in each record however thin they got. */
 const SLOW_SAVE_US = 600_000;
-/** With no anchor a restart is slow, so the next is put off by this many times as long as the last took. */
-const UNANCHORED_PATIENCE = 10;
 /** Interrupts queue up while a thread is in native code, and one is enough. */
 const FRESH_US = 10_000;
 /** 64 kB of arguments. */
@@ -41,8 +39,8 @@ export class Sampler implements TimeSource {
   readonly #heartbeat: NodeJS.Timeout;
   #profiler: V8Profiler | undefined;
   #pauseEdges: number[] = [];
-  #startUs: number;
-  #dueUs: number;
+  #startUs = 0;
+  #dueUs = Infinity;
   #isCollecting = false;
 
   /** Throws where Node has no inspector, or isn't allowed it. */
@@ -57,8 +55,7 @@ export class Sampler implements TimeSource {
     this.stalls = new Stalls(host);
     host.append(SAMPLER, JSON.stringify({ settings: { ...settings, allocations: undefined } } satisfies SamplerRecord));
     this.#heartbeat = setInterval(host.asOwnWork, BEAT_MS, () => this.#beat()).unref();
-    this.#startUs = host.memory.floats[at.COLLECTED] = host.readUs();
-    this.#dueUs = this.#startUs + SAVE_US;
+    this.#noteStart(host.readUs());
     this.notePaused();
   }
 
@@ -89,7 +86,7 @@ export class Sampler implements TimeSource {
       this.#save(this.#profiler, stopUs, isLast);
       if (this.#encoder.isFull) words[at.LIMITS] |= SAMPLE_LIMIT;
       goesOn &&= !this.#encoder.isFull && words[at.FAILED] === 0;
-      if (goesOn) this.#restart(this.#profiler);
+      if (goesOn) this.#noteStart(this.#profiler.restart(this.#host.readUs));
     } catch (error) {
       goesOn = false;
       say(`warning: the sampler has stopped, and the probes record alone (${messageOf(error)})`);
@@ -117,12 +114,12 @@ export class Sampler implements TimeSource {
     this.#host.append(SAMPLES, json);
   }
 
-  #restart(profiler: V8Profiler): void {
-    const beforeUs = this.#host.readUs();
-    this.#startUs = profiler.restart(this.#host.readUs);
-    const putOffUs = profiler.isAnchored ? 0 : UNANCHORED_PATIENCE * (this.#startUs - beforeUs);
-    this.#host.memory.floats[at.COLLECTED] = this.#startUs + putOffUs;
-    this.#dueUs = this.#startUs + putOffUs + (this.#encoder.isThinning ? SLOW_SAVE_US : SAVE_US);
+  /** With no anchor, samples are saved only at a checkpoint that the thread takes itself. */
+  #noteStart(startUs: number): void {
+    this.#startUs = startUs;
+    if (!this.#profiler?.isAnchored) return;
+    this.#host.memory.floats[at.COLLECTED] = startUs;
+    this.#dueUs = startUs + (this.#encoder.isThinning ? SLOW_SAVE_US : SAVE_US);
   }
 
   /** Keeps our time from the function that we interrupted, and from the stalls. */

@@ -3,22 +3,23 @@ import type { Profiler, Session } from "node:inspector";
 
 /**
  * V8 lists all of the program's code again when its last profile stops and another starts, which takes a large
- * program half a second. So a console profile, which nobody reads, runs across our stops.
+ * program half a second, and misses the code of loops that were optimised as they ran. So a console profile, which
+ * nobody reads, runs across our stops.
  */
 const ANCHOR = "tickflame";
 /** It holds every sample since it began. Replacing it is heard by the program's own sessions, so that is seldom done. */
 const ANCHOR_LIFE_US = 30e6;
 
-/** Node's own sessions print every console profile as an error, and a debugger lists them, so then there is no anchor. */
-function hasOtherSession(): boolean {
+/** Node's own sessions print every console profile as an error, so beside one there is no anchor. */
+function hasNodeSession(): boolean {
   const flags = `${Array.from(process.execArgv)} ${process.env.NODE_OPTIONS}`;
-  return /--(?:cpu.prof|inspect|experimental.test.coverage)/.test(flags) || Boolean(process.env.NODE_V8_COVERAGE);
+  return /--(?:cpu.prof|experimental.test.coverage)/.test(flags) || Boolean(process.env.NODE_V8_COVERAGE);
 }
 
 export class V8Profiler {
   readonly #session: Session;
   readonly #console: Pick<Console, "profile" | "profileEnd">;
-  readonly isAnchored = !hasOtherSession();
+  readonly isAnchored = !hasNodeSession();
   #anchoredUs: number;
   #isAnchorShared = false;
 
