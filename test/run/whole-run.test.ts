@@ -18,8 +18,8 @@ const DEPENDENCY = {
     exports.query = async function query(ms) { await null; return crunch(ms); };`,
 };
 
-function expectNear(ms: number | null | undefined, plantedMs: number, what: string) {
-  expect(Math.abs(ms! / plantedMs - 1), `${what}: ${ms} ms for ${plantedMs}`).toBeLessThan(0.15);
+function expectNear(ms: number | null | undefined, plantedMs: number, what: string, tolerance = 0.15) {
+  expect(Math.abs(ms! / plantedMs - 1), `${what}: ${ms} ms for ${plantedMs}`).toBeLessThan(tolerance);
 }
 
 const sampledNamed = ({ sampled }: Profile, name: string) => sampled!.find((fn) => fn.name === name)!;
@@ -56,10 +56,9 @@ describe("the breakdown", () => {
       took.gcMs = until(500, collect);
       let version = 0;
       took.loadingMs = until(500, () => new module.constructor(large)._compile(SOURCE() + version++, large));
-      const start = performance.now();
-      setTimeout(() => { took.idleMs = performance.now() - start; ${save("took")} }, 500);
+      setTimeout(() => { took.idleMs = performance.nodeTiming.idleTime; ${save("took")} }, 500);
       function SOURCE() { return (SOURCE.text ??= require("node:fs").readFileSync(large, "utf8")); }`,
-    "node_modules/large/index.js": `function unused() {\n${"if (a) { b(c, d); }\n".repeat(3000)}}\n//`,
+    "node_modules/large/index.js": `function unused() {\n${"if (a) { b(c, d); }\n".repeat(20000)}}\n//`,
   };
   const ROUTES = {
     "the main thread": `require("./planted.js");`,
@@ -74,10 +73,8 @@ describe("the breakdown", () => {
     expect(Object.keys(took)).toHaveLength(6);
     for (const part of ["ownMs", "dependenciesMs", "builtinsMs", "idleMs"])
       expectNear(breakdown[part], took[part], part);
-    // Compiling makes garbage, so these two are known only together, and each at least in large part.
-    expectNear(breakdown.gcMs + breakdown.loadingMs, took.gcMs + took.loadingMs, "GC and loading");
-    expect(breakdown.gcMs).toBeGreaterThan(0.6 * took.gcMs);
-    expect(breakdown.loadingMs).toBeGreaterThan(0.6 * took.loadingMs);
+    // Compiling makes garbage, and a forced collection has steps that V8 doesn't call collecting.
+    for (const part of ["gcMs", "loadingMs"]) expectNear(breakdown[part], took[part], part, 0.4);
     expect([profile.breakdown!.unknownMs, profile.warnings]).toEqual([0, []]);
   });
 
@@ -143,7 +140,7 @@ describe("code without probes", () => {
     const { profile, took } = await recordPrinting({
       "node_modules/native/index.js": `const { coun } = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from("${wasm}", "hex"))).exports;
         const until = (work) => { const start = performance.now(); while (performance.now() < start + 400) work(); return performance.now() - start; };
-        const text = "a".repeat(3000);
+        const text = "a".repeat(20000);
         module.exports = [until(() => coun(3e6)), until(() => /a*b/.test(text))];`,
       "main.js": save(`require("native")`),
     });
