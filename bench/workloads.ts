@@ -26,6 +26,14 @@ export const WORKLOADS: Workload[] = [
   { name: "fib", title: "Recursive fib", vendor: {} },
 ];
 
+export function isWanted(variable: string, name: string): boolean {
+  return process.env[variable]?.split(",").includes(name) ?? true;
+}
+
+export function wantedWorkloads(): Workload[] {
+  return WORKLOADS.filter(({ name }) => isWanted("BENCH_WORKLOADS", name));
+}
+
 /** Makes a project with the workload in `src/`, and returns its folder. */
 export function layOut({ repo, scratch }: SuiteContext, { name, vendor }: Workload): string {
   const folder = path.join(scratch, name);

@@ -8,6 +8,7 @@ import path from "node:path";
 const TESTS = [
   "test/run/",
   "test/runtime/endings.test.ts",
+  "test/runtime/sampling.test.ts",
   "test/toolchain/jest.test.ts",
   "test/toolchain/vitest.test.ts",
   "test/toolchain/vitest-versions.test.ts",

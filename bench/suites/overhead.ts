@@ -7,13 +7,9 @@ import type { Profile } from "@tickflame/profile";
 import { describeAccuracy, readRuns } from "../accuracy.ts";
 import { type Measured, printMeasured, runOnce, runPaired, type Variant } from "../paired.ts";
 import type { SuiteContext } from "../suite.ts";
-import { instrument, layOut, type Workload, WORKLOADS } from "../workloads.ts";
+import { instrument, isWanted, layOut, wantedWorkloads, type Workload } from "../workloads.ts";
 
 const NJSTRACE_LIMIT_MS = 15_000;
-
-function isWanted(variable: string, name: string): boolean {
-  return process.env[variable]?.split(",").includes(name) ?? true;
-}
 
 function installNjstrace(scratch: string): string {
   const folder = path.join(scratch, "njstrace");
@@ -81,7 +77,7 @@ function printCalls(cwd: string, rows: Measured[]): void {
 }
 
 export function run(context: SuiteContext): void {
-  for (const workload of WORKLOADS.filter(({ name }) => isWanted("BENCH_WORKLOADS", name))) {
+  for (const workload of wantedWorkloads()) {
     const cwd = layOut(context, workload);
     const rows = runPaired(makeVariants(context, workload, cwd), context.rounds);
     const expected = rows[0].samples[0].stdout;
