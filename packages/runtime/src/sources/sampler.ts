@@ -73,11 +73,11 @@ export class Sampler implements TimeSource {
   interrupt(): void {
     // If the stack is nearly full this throws, and the helper tries again. Later, Node would warn the program.
     Reflect.apply(() => {}, undefined, STACK_ROOM);
-    if (this.#host.readUs() - this.#startUs > FRESH_US) this.collect(false);
+    if (!this.#isCollecting && this.#host.readUs() - this.#startUs > FRESH_US) this.collect(false);
   }
 
   collect(isLast: boolean): void {
-    if (!this.#profiler || this.#isCollecting) return;
+    if (!this.#profiler) return;
     this.#isCollecting = true;
     const { words } = this.#host.memory;
     const stopUs = this.#host.readUs();
