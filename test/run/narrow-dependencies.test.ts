@@ -142,10 +142,12 @@ test("a call that is slow once in thousands becomes a candidate, and gets its ti
 test("hot functions that are too frequent to time keep the survey's figures, apart from the measured ones", async () => {
   const project = makeProject({
     "node_modules/dep/index.js": `exports.push = () => { ${spin(20)} };
-      exports.fib = function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); };`,
+      exports.fib = function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); };
+      exports.hash = function hash(n) { return JSON.stringify(n).length; };`,
     "main.cjs": `const dep = require("dep");
       function send(queue, x) { return queue.push(x); }
-      function main() { for (let n = 0; n < 2e6; n++) send([], n); for (let n = 0; n < 5; n++) send(dep); dep.fib(34); }
+      function main() { for (let n = 0; n < 2e6; n++) send([], n); for (let n = 0; n < 5; n++) send(dep); dep.fib(35); }
+      for (let n = 0; n < 1e6; n++) dep.hash(n);
       main();`,
   });
   const { firstPass, functions, passes, stderr } = await narrow(project, "--passes", "3", "main.cjs");
@@ -153,7 +155,9 @@ test("hot functions that are too frequent to time keep the survey's figures, apa
   const { calls, selfMs, totalMs } = named(passes[0].functions, "send");
   expect(named(firstPass.functions, "send")).toMatchObject({ calls, selfMs, totalMs });
   expect([calls, totalMs > 50]).toEqual([2_000_005, true]);
-  expect(named(firstPass.functions, "fib")).toMatchObject({ calls: 18_454_929, fromSamples: true });
+  expect(named(firstPass.functions, "fib")).toMatchObject({ calls: null, fromSamples: true });
+  expect(project.read(".tickflame/candidates.txt")).not.toContain("fib");
+  expect(named(firstPass.functions, "hash")).toMatchObject({ calls: 1e6, fromSamples: true });
   expect([named(functions, "send"), named(firstPass.functions, "main")]).toEqual([undefined, undefined]);
 
   const section = /not timed in this pass[^]*2,000,005 +≈ .* send /;

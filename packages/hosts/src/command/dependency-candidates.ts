@@ -11,7 +11,7 @@ import {
 } from "@tickflame/profile";
 import type { Request } from "./record.ts";
 
-/** Leaves out what the next pass could not instrument: an excluded file, or a function that can't have probes. */
+/** Leaves out what the next pass could not instrument: an excluded file, or a function that can't bear probes. */
 export async function findDependencyCandidates(
   profile: Profile,
   { options, onNote }: Pick<Request, "options" | "onNote">,
@@ -31,8 +31,10 @@ export async function findDependencyCandidates(
     const names = functionsAt(new TextDecoder().decode(fs.readFileSync(filename)), filename, root!, places);
     return inFile.flatMap((candidate, index) => {
       const listed = names[index];
+      // So much time in so little code means millions of calls, which even a counter would slow.
+      if (!listed || (listed.isTiny && candidate.reason !== "total time")) return [];
       // A list can't lead back to a file whose source map names a source outside its package.
-      return listed && packageFolderOf(listed.file) === packageFolderOf(file) ? [{ ...candidate, listed }] : [];
+      return packageFolderOf(listed.file) === packageFolderOf(file) ? [{ ...candidate, listed }] : [];
     });
   }
 

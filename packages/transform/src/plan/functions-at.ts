@@ -3,12 +3,19 @@ import type { FunctionName } from "@tickflame/profile";
 import { readInputMap } from "../parse/input-map.ts";
 import { parseSource } from "../parse/parse-source.ts";
 import { resolveSelection } from "../selection/selection.ts";
+import { findBriefFunctions } from "./brief.ts";
 import { isInstrumented, planFile } from "./plan.ts";
+import { scanFile } from "./scan.ts";
 
 /** In the text that ran. The line counts from 1, and the column from 0. */
 export interface CodePlace {
   line: number;
   column: number;
+}
+
+export interface FunctionAt extends FunctionName {
+  /** Its text shows that a call spends only nanoseconds in the function itself. */
+  isTiny: boolean;
 }
 
 const compare = (a: CodePlace, b: CodePlace): number => a.line - b.line || a.column - b.column;
@@ -25,9 +32,14 @@ export function functionsAt(
   filename: string,
   root: string,
   places: CodePlace[],
-): (FunctionName | undefined)[] {
+): (FunctionAt | undefined)[] {
   if (isInstrumented(code)) return places.map(() => undefined);
-  const { table, nodes } = planFile(parseSource(code, filename, undefined), code, {
+  const ast = parseSource(code, filename, undefined);
+  const { functions } = scanFile(ast, code, false);
+  const brief = findBriefFunctions(functions);
+  const tiny = functions.filter((found) => brief.has(found) || found.callees?.every((name) => name === found.baseName));
+  const tinyNodes = new Set(tiny.map(({ place }) => place.node));
+  const { table, nodes } = planFile(ast, code, {
     filename,
     selection: resolveSelection({ root, clock: "exact" }),
     runtime: { kind: "global" },
@@ -38,6 +50,8 @@ export function functionsAt(
     const id = nodes.findLastIndex(
       ({ loc, body }) => compare(loc!.start, place) <= 0 && compare(place, body.loc!.start) < 0,
     );
-    return id < 0 ? undefined : { file: table.files[table.functions[id][0]], name: table.functions[id][1] };
+    if (id < 0) return undefined;
+    const [file, name] = table.functions[id];
+    return { file: table.files[file], name, isTiny: tinyNodes.has(nodes[id]) };
   });
 }
