@@ -97,6 +97,6 @@ const { regressions } = diffProfiles(profile, profile, { maxCallsIncrease: 0 });
 console.log(make.frame.name, make.exclusive, make.children[0].nextSibling.frame.name, inLoop[1], regressions.length);`,
     });
     expect(await project.node(["use.mjs"])).toMatchObject({ stdout: "make 50001 main loop 0\n", stderr: "" });
-    expect(project.read("library.txt")).toMatch(/^main \(main\.js:10\);loop \(main\.js:5\).* \d+$/m);
+    expect(project.read("library.txt")).toMatch(/^\(top\).*;main \(main\.js:10\);loop \(main\.js:5\).* \d+$/m);
   });
 });

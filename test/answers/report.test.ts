@@ -103,7 +103,10 @@ describe.concurrent("report", () => {
       totalMs: 10,
       overheadMs,
     }));
-    const made = makeReport({ ...profile, functions: probed, waits: [], copies: [] }, { sort: "name" });
+    const made = makeReport(
+      { ...profile, sampled: null, stalls: null, functions: probed, waits: [], copies: [] },
+      { sort: "name" },
+    );
     expect(made.functions.map((fn) => fn.mostlyOverhead)).toEqual([false, true]);
   });
 
@@ -166,13 +169,22 @@ function down(n) { n > 0 ? down(n - 1) : stuck(); }\ndown(4);`,
 describe.concurrent("tree", () => {
   const labels = (table: string) => table.split("\n").map((line) => /[│├└ ]*\w+(?= {2}\S+:\d+)/.exec(line)?.[0]);
 
+  // The samples of `spin` leave its callers no exclusive time to be ranked by.
+  beforeAll(async () => void (await recordRun(project, "probes", ["--no-sampler"])));
+
   test("top-down adds up to the report", async () => {
     const { nodes } = await json(project, "tree");
-    for (const { name, selfMs } of report.functions) {
-      const own = nodes.filter((node: any) => node.name === name);
-      expect(own.reduce((sum: number, node: any) => sum + node.exclusiveMs, 0)).toBeCloseTo(selfMs, 2);
+    for (const { name, exclusiveMs } of report.functions) {
+      const own = nodes.filter((node: any) => node.name === name && node.kind === "function");
+      expect(own.reduce((sum: number, node: any) => sum + node.exclusiveMs, 0)).toBeCloseTo(exclusiveMs, 2);
     }
-    expect(nodes[byName(nodes).query.parent]).toMatchObject({ name: "main", depth: 1, parent: null });
+    expect(nodes[byName(nodes).query.parent]).toMatchObject({ name: "main", depth: 2 });
+    expect(nodes[byName(nodes).main.parent]).toMatchObject({
+      name: "(top)",
+      kind: "sampled",
+      package: "shop",
+      parent: null,
+    });
     expect(byName(nodes).main.inclusiveMs).toBeCloseTo(functions.main.totalMs, 2);
   });
 
@@ -183,18 +195,20 @@ describe.concurrent("tree", () => {
   });
 
   test("bottom-up shows callers, and counts recursion once", async () => {
-    const { nodes } = await json(project, "tree", "--bottom-up", "--depth", "2");
+    const { nodes } = await json(project, "tree", "probes", "--bottom-up", "--depth", "2");
     const top = nodes.findIndex((node: any) => node.name === "parse" && node.depth === 1);
     const callers = nodes.filter((node: any) => node.parent === top).map((node: any) => node.name);
     expect(callers.sort()).toEqual(["down", "main", "query"]);
     const down = nodes.find((node: any) => node.name === "down" && node.depth === 1);
-    expect(down.inclusiveMs).toBeCloseTo(functions.down.totalMs, 2);
+    expect(down.inclusiveMs).toBeCloseTo(byName((await json(project, "report", "probes")).functions).down.totalMs, 2);
   });
 
   test("--top keeps the heaviest of the outermost functions", async () => {
     const { nodes } = await json(project, "tree", "--top", "1");
     expect(nodes.filter((node: any) => node.depth === 1)).toHaveLength(1);
-    expect(nodes[0].name).toBe(report.functions.toSorted((a: any, b: any) => b.totalMs - a.totalMs)[0].name);
+    const outermost = (await json(project, "tree")).nodes.filter((node: any) => node.depth === 1);
+    expect(outermost.length).toBeGreaterThan(1);
+    expect(nodes[0].inclusiveMs).toBe(Math.max(...outermost.map((node: any) => node.inclusiveMs)));
   });
 
   test("--min takes a share of the whole", async () => {

@@ -50,7 +50,7 @@ async function serve(out: string, ...words: string[]) {
 
 test("no command takes the run before for an empty one", async () => {
   const out = afterGoodRun("syntax");
-  await run(out, "node", "broken.js");
+  await run(out, "--no-sampler", "node", "broken.js");
   for (const args of [
     ["report", out],
     ["tree", out],
@@ -65,8 +65,24 @@ test("no command takes the run before for an empty one", async () => {
   expect(() => readProfile(project.path(out))).toThrow(/is empty[^]*has a recording is .*runs/);
 });
 
+test("a program that fails to load has only samples, and every reader says that it crashed", async () => {
+  const out = afterGoodRun("sampled-syntax");
+  await run(out, "node", "broken.js");
+  expect((await project.tickflame(["report", out])).stdout).toMatch(
+    /no instrumented function ran.*\n.*crashed.*broken\.js\n.*(syntax error|not be instrumented)/,
+  );
+  for (const sides of [
+    ["good", out],
+    [out, "good"],
+  ]) {
+    expect(await gate(...sides, "--allow-exit", "1")).toMatchObject(refusal(/is empty.*crashed \(exit status 1\)/));
+  }
+});
+
 test.for([
-  ["no-functions", ["node", "flat.js"], /is empty.*define no functions/],
+  ["no-functions", ["--no-sampler", "node", "flat.js"], /is empty.*define no functions/],
+  ["only-samples", ["node", "flat.js"], /is empty.*no instrumented function, and samples have no counts/],
+  ["excluded", ["--exclude", "main.js", "main.js"], /is empty.*leave out every file/],
   ["no-command", ["no-such-program"], /never started.*"no-such-program" was not found/],
   ["bad-option", ["--candidates", "missing.txt", "main.js"], /never started.*missing\.txt doesn't exist/],
   ["threw", ["node", "main.js", "throw"], /second run.*crashed \(exit status 1\)/],
@@ -123,7 +139,7 @@ test("a crashed shard is named, through a merge of a merge", async () => {
 });
 
 test("a merge of runs/* leaves out a shard that had nothing to do", async () => {
-  await run(afterGoodRun("shards"), "node", "flat.js");
+  await run(afterGoodRun("shards"), "--no-sampler", "node", "flat.js");
   const runs = fs.readdirSync(project.path("shards/runs")).map((id) => `shards/runs/${id}`);
   const merged = await project.tickflame(["merge", ...runs, "--out", "all-shards"]);
   expect(merged).toMatchObject({ status: 0, stderr: expect.stringContaining("recorded nothing, and is left out") });
@@ -161,7 +177,7 @@ test.for([
 
 test("with no wrapper, a program that fails to load leaves an empty run", async () => {
   await register(afterGoodRun("own-broken"), "broken.js");
-  expect(await gate("good", "own-broken")).toMatchObject(refusal(/broken\.js\) is empty/));
+  expect(await gate("good", "own-broken")).toMatchObject(refusal(/own-broken.*is empty.*crashed/));
 });
 
 test("a later process that shares the run can crash it", async () => {

@@ -141,14 +141,14 @@ describe.skipIf(process.platform === "win32")("signals", () => {
 });
 
 describe("the summary", () => {
-  test("has the hottest functions, the overhead, and a next command that works when pasted", async () => {
+  test("has the hottest functions, and a next command that works when pasted", async () => {
     const project = makeProject({ "it's.cjs": SMALL["main.cjs"] });
     const { stdout, stderr } = await project.tickflame(["run", "--out", "my out", "--threshold-us", "0", "it's.cjs"], {
       env: { npm_execpath: "" },
     });
     expect(stdout).toBe("hello\nhello\n");
-    expect(stderr).toMatch(/survey: 2 calls of 1 function in .*estimated overhead \d/);
-    expect(stderr).toMatch(/\n +2 .* greet +it's\.cjs:1\n/);
+    expect(stderr).toMatch(/survey: 2 calls of 1 function in [\d.]+ m?s\n/);
+    expect(stderr).toMatch(/\n +2 .* greet +\(project\) +it's\.cjs:1\n/);
     expect(stderr).toMatch(/Trace +my out\/trace\.json/);
 
     const next = /Next +tickflame (.*)/.exec(stderr)![1];
@@ -190,7 +190,7 @@ describe("the summary", () => {
     [["--out", "main.cjs/out", "main.cjs"], "Cannot write to"],
   ] as const)("says why nothing was recorded: %j", async ([args, reason]) => {
     const project = makeProject({ ...SMALL, "flat.cjs": "1;", "node_modules/tool/cli.js": SMALL["main.cjs"] });
-    const { status, stderr } = await project.tickflame(["run", ...args]);
+    const { status, stderr } = await project.tickflame(["run", "--no-sampler", ...args]);
     expect(status).toBe(0);
     expect(stderr.split("\n").find((line) => line.includes("nothing was recorded"))).toContain(reason);
   });

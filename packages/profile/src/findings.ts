@@ -156,14 +156,19 @@ export function findingsOf(profile: Profile): Findings | null {
   };
 }
 
+/** The flag of `report` that says most about these findings. */
+export const tableFor = (findings: Findings): "stalls" | "modules" | "waits" | undefined =>
+  (["stalls", "modules", "waits"] as const).find((name) => findings[name].length > 0);
+
 /** For a timed run without samples whose functions ran for under half of its time. */
 export function shortfallOf({
   breakdown,
   clock,
+  firstPass,
   functions,
   durationMs,
 }: Profile): { explainedMs: number; wallMs: number } | undefined {
-  if (breakdown || clock === null) return undefined;
+  if (breakdown || firstPass?.breakdown || clock === null) return undefined;
   const explainedMs = sum(functions.map((fn) => fn.selfMs ?? 0));
   const isLittle = durationMs - explainedMs > Math.max(explainedMs, LEAST_UNEXPLAINED_MS);
   return isLittle ? { explainedMs, wallMs: durationMs } : undefined;

@@ -14,7 +14,7 @@ export {
   groupStalls,
   type HotPlace,
   type ModulePackage,
-  unblockedMs,
+  tableFor,
 } from "./findings.ts";
 export {
   describeBreakdown,

@@ -145,9 +145,13 @@ function threadRow(thread: ThreadProfile, { functions, clock }: Profile): Thread
 }
 
 /** Sampled code has only two times and a name to go by. */
-function sortSampled(rows: SampledRow[], key: SortKey): SampledRow[] {
+function sortSampled<Row extends { selfMs: number; totalMs: number }>(
+  rows: Row[],
+  key: SortKey,
+  nameOf: (row: Row) => string,
+): Row[] {
   const member = key === "total" ? "totalMs" : "selfMs";
-  return rows.sort((a, b) => (key === "name" ? 0 : b[member] - a[member]) || compareText(a.name, b.name));
+  return rows.sort((a, b) => (key === "name" ? 0 : b[member] - a[member]) || compareText(nameOf(a), nameOf(b)));
 }
 
 /** With the sampler, by the times that cover all code. */
@@ -201,8 +205,8 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
     copies: copies.sort((a, b) => b.bytes - a.bytes || b.totalMs - a.totalMs),
     threads: profile.threads.map((thread) => threadRow(thread, profile)),
     breakdown: profile.breakdown,
-    sampled: sampled ? sortSampled(sampled, sort) : null,
-    modules: modules ? (sort === "total" ? modules.sort((a, b) => b.totalMs - a.totalMs) : modules) : null,
+    sampled: sampled ? sortSampled(sampled, sort, (row) => row.name) : null,
+    modules: modules ? sortSampled(modules, sort, (row) => row.file) : null,
     modulePackages: modules ? modulePackages(modules) : null,
     stalls:
       stallRows(profile)?.filter(

@@ -16,6 +16,7 @@ import {
   formatCandidateList,
   type Profile,
   streamChromeTrace,
+  tableFor,
 } from "@tickflame/profile";
 import { readEnds, readJson, replaceFile, replaceText } from "./files.ts";
 import { FINISHED_FILE, listJournals, outDirOf } from "./folder.ts";
@@ -137,7 +138,7 @@ function describeTime(profile: Profile): string[] {
     return shortfall ? [shortfall] : [];
   }
   const found = describeFindings(profile, findings);
-  const table = (["stalls", "modules", "waits"] as const).find((name) => findings[name].length > 0);
+  const table = tableFor(findings);
   return [
     describeBreakdown(profile.breakdown),
     ...findings.hottest.map(describeHotPlace),

@@ -124,6 +124,14 @@ function incompleteSections(report: Report, terminal: Terminal): string[] {
   return [prose(describeIncomplete(report), terminal, "yellow"), ...stacks, ...more];
 }
 
+function breakdownSection({ breakdown, firstPass, threads }: Report, terminal: Terminal): string[] {
+  if (breakdown) return [formatBreakdown(breakdown, threads.length, terminal)];
+  if (!firstPass?.breakdown) return [];
+  return [
+    `${prose("Where the survey's time went:", terminal, "bold")}\n${formatBreakdown(firstPass.breakdown, threads.length, terminal)}`,
+  ];
+}
+
 function tableSections(report: Report, view: ReportView): string[] {
   const { terminal, top, by } = view;
   function section<Row>(rows: Row[], noun: string, columns: Column<Row>[], ifEmpty: string): string {
@@ -145,8 +153,7 @@ function tableSections(report: Report, view: ReportView): string[] {
 
   const noCalls = report.complete ? `There was no call of ${where}.` : `No call of ${where} was saved.`;
   // It is of the whole run, whatever is in focus.
-  const parts =
-    report.breakdown && !report.focus ? [formatBreakdown(report.breakdown, report.threads.length, terminal)] : [];
+  const parts = report.focus ? [] : breakdownSection(report, terminal);
   if (report.groups) return [...parts, section(report.groups, by, groupColumns(by, report), noCalls)];
   const format = (shown: Report["functions"]): string => formatFunctions(shown, terminal, { keep: `${view.sort}Ms` });
   const tables = [

@@ -24,7 +24,7 @@ export const define: DefineCommand = (command) => {
     }
     const { passes, sameWork } = await narrow(request, flags.passes);
     const last = passes.at(-1)!;
-    printSummary(request, last);
+    printSummary(request, last, passes[0].finished?.profile);
     if (flags.json) printJson({ ...passAsJson(last), sameWork, passes: passes.map(passAsJson) });
     exitAs(last.ended);
   });

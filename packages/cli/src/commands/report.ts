@@ -1,3 +1,5 @@
+import path from "node:path";
+import { shellWords } from "@tickflame/hosts/shell-words";
 import {
   describeShortfall,
   makeReport,
@@ -44,6 +46,13 @@ function firstRows(report: Report, top: number | undefined): Report {
 
 function requireSampler(profile: Profile, wanted: "stalls" | "modules"): void {
   if (profile.breakdown) return;
+  if (profile.firstPass?.breakdown) {
+    const survey = path.join(path.dirname(profile.path), profile.firstPass.id);
+    throw new TickflameError(
+      `Run ${profile.id} is a narrowed pass, which has no ${wanted}. Its survey has: ` +
+        printable(shellWords(["tickflame", "report", survey, `--${wanted}`])),
+    );
+  }
   throw new TickflameError(
     `Run ${profile.id} was recorded without the sampler, so it has no ${wanted}. Record a survey, with none of ` +
       `--no-sampler, --count, --candidates and --only: ${printable(surveyCommand(profile))}`,
@@ -74,7 +83,7 @@ function report(run: string | undefined, flags: Flags): void {
   const made = makeReport(profile, { sort, by, focus: flags.focus && patternsOf(flags.focus, "--focus", [profile]) });
   const view = { ...flags, top: top ?? DEFAULT_TOP, terminal: terminalOf(process.stdout) };
   if (flags.json) return printJson(firstRows(made, top));
-  const shortfall = profile.mode === "survey" && describeShortfall(profile, surveyCommand(profile));
+  const shortfall = describeShortfall(profile, surveyCommand(profile));
   print(formatReport([...describeRun(profile), ...(shortfall ? [shortfall] : [])], made, view));
 }
 

@@ -114,7 +114,7 @@ export function formatFunctions(
 /** The functions with the most self time, or in a `--count` run the most calls, for a summary on stderr. */
 export function formatHottest(
   profile: Profile,
-  { top = 10, terminal = terminalOf(process.stderr) }: { top?: number; terminal?: Terminal } = {},
+  { top = 15, terminal = terminalOf(process.stderr) }: { top?: number; terminal?: Terminal } = {},
 ): string {
   return formatFunctions(sortRows(profile.functions, "self").slice(0, top), terminal, { brief: true });
 }

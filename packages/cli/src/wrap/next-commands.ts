@@ -1,7 +1,7 @@
 // What to type after a run.
 import path from "node:path";
 import type { Pass, Request } from "@tickflame/hosts";
-import { busyMsOf, type Findings } from "@tickflame/profile";
+import { busyMsOf, type Findings, type Profile, tableFor } from "@tickflame/profile";
 import { DEFAULT_OUT_DIR, type FinishedRun, readVariable } from "@tickflame/run";
 import type { SelectionOptions } from "@tickflame/transform/selection";
 
@@ -29,37 +29,44 @@ export function recordAgain(request: Request, ...words: string[]): string[] {
   return [...words, ...scopeFlags(request.options), ...out, "--", ...request.command];
 }
 
-function secondPass(
-  request: Request,
-  { ended }: Pass,
-  { profile, candidates, candidatesFile }: FinishedRun,
-  findings: Findings | null,
-): string[][] {
-  if (profile.mode !== "survey" || !candidatesFile) return [];
-  const { breakdown } = profile;
+type FinishedPass = Pass & { finished: FinishedRun };
+
+function secondPass(request: Request, { ended, finished }: FinishedPass, findings: Findings | null): string[][] {
+  const { profile, candidates, dependencies, candidatesFile } = finished;
+  const { mode, breakdown } = profile;
+  if (mode !== "survey" || !candidatesFile) return [];
   const [heaviest] = findings?.packages ?? [];
-  if (breakdown && heaviest && breakdown.dependenciesMs > Math.max(busyMsOf(breakdown) / 2, LEAST_DEPENDENCIES_MS)) {
+  const isInDependencies =
+    breakdown && heaviest && breakdown.dependenciesMs > Math.max(busyMsOf(breakdown) / 2, LEAST_DEPENDENCIES_MS);
+  if (isInDependencies && dependencies.length === 0 && !request.options.allocations) {
     // `narrow` stops at a signal, so it is no use for a server that must be stopped.
-    if (!ended.interruptedBy && !ended.signal) return [recordAgain(request, "narrow")];
+    const isStopped = ended.interruptedBy ?? ended.signal;
+    return [
+      isStopped
+        ? recordAgain(request, "run", "--include", `node_modules/${heaviest.package}`)
+        : recordAgain(request, "narrow"),
+    ];
   }
-  return candidates.length > 0 ? [recordAgain(request, "run", "--candidates", shown(candidatesFile))] : [];
+  return candidates.length + dependencies.length > 0
+    ? [recordAgain(request, "run", "--candidates", shown(candidatesFile))]
+    : [];
 }
 
-/** The most useful first, each without `tickflame`. */
+/** The most useful first, each without `tickflame`. `sampled` is the run that the findings are of. */
 export function nextCommands(
   request: Request,
-  pass: Pass,
-  finished: FinishedRun,
+  pass: FinishedPass,
+  sampled: Profile,
   findings: Findings | null,
 ): string[][] {
-  const { profile } = finished;
+  const { profile } = pass.finished;
   const from = outFolder(request);
-  const table = (["stalls", "modules", "waits"] as const).find((name) => findings?.[name].length);
+  const table = findings && tableFor(findings);
   return [
     ...(profile.settings.allocations ? [["allocations", ...from]] : []),
     ...(request.copies ? [["report", ...from, "--copies"]] : []),
-    ...(table ? [["report", ...from, `--${table}`]] : []),
-    ...secondPass(request, pass, finished, findings),
+    ...(table ? [["report", ...(sampled === profile ? from : [shown(sampled.path)]), `--${table}`]] : []),
+    ...secondPass(request, pass, findings),
     [profile.mode === "count" ? "report" : "view", ...from],
   ];
 }

@@ -64,19 +64,38 @@ function unseenTime({ ended }: Pass, { threads, durationMs }: Profile, terminal:
   return [prose(text, terminal, "dim")];
 }
 
-function placeSections(pass: Pass, profile: Profile, findings: Findings | null, terminal: Terminal): string[] {
-  const { breakdown, functions, complete, threads } = profile;
-  if (!breakdown || !findings) {
-    const none = complete ? "Nothing was called" : "No call was saved";
-    const idle = `${none}, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
-    return [functions.length > 0 ? formatHottest(profile) : idle];
+function formatFindings(profile: Profile, findings: Findings, terminal: Terminal): string {
+  return describeFindings(profile, findings)
+    .map(({ label, lines }) => formatLabelled(label, lines, terminal))
+    .join("\n");
+}
+
+function probedSections(profile: Profile): string[] {
+  const none = profile.complete ? "Nothing was called" : "No call was saved";
+  const idle = `${none}, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
+  return [profile.functions.length > 0 ? formatHottest(profile) : idle, ...formatFirstPass(profile.firstPass)];
+}
+
+/** `sampled` is the run that the findings are of: this one, or the survey before it. */
+function placeSections(
+  pass: Pass,
+  profile: Profile,
+  sampled: Profile,
+  findings: Findings | null,
+  terminal: Terminal,
+): string[] {
+  if (!sampled.breakdown || !findings) return probedSections(profile);
+  const parts = formatBreakdown(sampled.breakdown, sampled.threads.length, terminal);
+  const found = formatFindings(sampled, findings, terminal);
+  if (sampled !== profile) {
+    const [before, after] = ["Where the survey's time went:", "Also from the survey:"].map((text) =>
+      prose(text, terminal, "bold"),
+    );
+    return [`${before}\n${parts}`, ...probedSections(profile), found && `${after}\n${found}`];
   }
-  const parts = [formatBreakdown(breakdown, threads.length, terminal), ...unseenTime(pass, profile, terminal)].join(
-    "\n",
-  );
-  if ((pass.note && failedToLoad(profile)) || findings.hottest.length === 0) return [parts];
-  const found = describeFindings(profile, findings).map(({ label, lines }) => formatLabelled(label, lines, terminal));
-  return [parts, formatHotPlaces(findings, terminal), found.join("\n")];
+  const first = [parts, ...unseenTime(pass, profile, terminal)].join("\n");
+  if ((pass.note && failedToLoad(profile)) || findings.hottest.length === 0) return [first];
+  return [first, formatHotPlaces(findings, terminal), found];
 }
 
 export function printWarnings({ warnings }: Pass): void {
@@ -84,30 +103,29 @@ export function printWarnings({ warnings }: Pass): void {
   if (warnings.length > MOST_WARNINGS) note(`${countOf(warnings.length - MOST_WARNINGS, "more warning")} not shown.`);
 }
 
-export function printSummary(request: Request, pass: Pass): void {
+/** `survey` is the first pass of `narrow`, which has the samples that later passes lack. */
+export function printSummary(request: Request, pass: Pass, survey?: Profile): void {
   const { finished } = pass;
   if (!finished) return note(`nothing was recorded. ${pass.reason}`);
   const { profile, traceFile, candidates, candidatesFile } = finished;
   // Under npm or npx, the command may not be on the user's own PATH.
   const bin = process.env.npm_execpath ? ["npx", "tickflame"] : ["tickflame"];
   const terminal = terminalOf(process.stderr);
-  const findings = findingsOf(profile);
-  // A narrowed run leaves most code out on purpose.
-  const shortfall =
-    profile.mode === "survey" && describeShortfall(profile, shellWords([...bin, ...recordAgain(request, "run")]));
+  const sampled = profile.breakdown ? profile : (survey ?? profile);
+  const findings = findingsOf(sampled);
+  const shortfall = !findings && describeShortfall(profile, shellWords([...bin, ...recordAgain(request, "run")]));
   const listedCount = candidates.length + finished.dependencies.length;
   const listed = candidatesFile && `${shown(candidatesFile)} (${countOf(listedCount, "function")})`;
   const ending = [
     labelled("Trace", shown(traceFile)),
     ...(listed && (listedCount > 0 || !findings) ? [labelled("Candidates", listed)] : []),
-    ...nextCommands(request, pass, finished, findings).map((words, index) =>
+    ...nextCommands(request, { ...pass, finished }, sampled, findings).map((words, index) =>
       labelled(index === 0 ? "Next" : "or", shellWords([...bin, ...words])),
     ),
   ];
   const sections = [
     [`tickflame: ${headline(pass, profile)}`, ...endingOf(pass, profile).map(printable)].join("\n"),
-    ...placeSections(pass, profile, findings, terminal),
-    ...formatFirstPass(profile.firstPass),
+    ...placeSections(pass, profile, sampled, findings, terminal),
     pass.note && prose(`No function was recorded, only samples. ${pass.note}`, terminal, "yellow"),
     shortfall && printable(shortfall),
     ending.join("\n"),
