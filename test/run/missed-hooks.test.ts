@@ -6,13 +6,17 @@ import { describe, expect, test } from "vitest";
 import { makeProject, nodeBinary, type Project, repo } from "../support/project.ts";
 import { callsIn } from "../support/record.ts";
 
-const NOTHING = /nothing was recorded.*/;
+const NOTHING = /No function was recorded.*/;
 const isNode20 = execFileSync(nodeBinary, ["-v"]).includes("v20.");
 
 async function run(project: Project, ...args: string[]) {
   const result = await project.tickflame(["run", "--include", "src", "--", "node", ...args]);
   expect(result.status, result.stderr).toBe(0);
-  return { ...result, warnings: result.stderr.split("\n").filter((line) => line.startsWith("tickflame: warning")) };
+  // Whether Babel's deep stacks are sampled often enough for a warning is chance.
+  return {
+    ...result,
+    warnings: result.stderr.split("\n").filter((line) => /^tickflame: warning(?!: V8 kept only)/.test(line)),
+  };
 }
 
 describe("Vitest", () => {

@@ -48,7 +48,7 @@ export interface Profile {
   breakdown: Breakdown | null;
   /** All that any thread's whole paths, timeline or stalls refer to, so some may have no time. */
   sampled: SampledFunction[] | null;
-  /** The most self time first. */
+  /** The most total time first. */
   modules: ModuleTime[] | null;
   /** The longest first. */
   stalls: Stall[] | null;
