@@ -11,7 +11,7 @@ const version = execFileSync(nodeBinary, ["-p", "process.versions.node"], { enco
 const FIRST_SOUND: Record<number, string> = { 22: "22.22.3", 24: "24.11.1", 25: "25.1.0" };
 const isOld = version.localeCompare(FIRST_SOUND[parseInt(version)] ?? "26", "en", { numeric: true }) < 0;
 const HOOKS: Occasion[] = isOld ? ["loader", "oldNode"] : ["loader"];
-const LOADER: Occasion[] = ["runtime", "recording", "instrumenting", ...HOOKS];
+const LOADER: Occasion[] = ["runtime", "recording", "instrumenting", "sampler", ...HOOKS];
 
 const PROGRAM = `function work() { return require("../esm.mjs"); }\nwork();\nrequire("../watch.cjs").print();\n`;
 const FILES = {
@@ -52,6 +52,11 @@ const TSX = ["--require", "tsx/cjs", "ts/main.cts"];
 const SCENARIOS: { name: string; command: string[]; occasions: Occasion[]; control?: string[]; env?: object }[] = [
   { name: "a build", command: [...WATCHED, "build/main.cjs"], occasions: ["runtime", "recording"] },
   { name: "run", command: [...tickflame("run"), ...JS], occasions: LOADER },
+  {
+    name: "run --no-sampler",
+    command: [...tickflame("run", "--no-sampler"), ...JS],
+    occasions: LOADER.filter((one) => one !== "sampler"),
+  },
   { name: "run --clock sample", command: [...tickflame("run", "--clock", "sample"), ...JS], occasions: LOADER },
   { name: "run --copies", command: [...tickflame("run", "--copies"), ...JS], occasions: [...LOADER, "copies"] },
   { name: "run with tsx", command: [...tickflame("run"), ...TSX], control: TSX, occasions: [...LOADER, "tsx"] },

@@ -18,6 +18,7 @@ import {
   setVariables,
   storeOwnExit,
 } from "@tickflame/run";
+import type { loadNotes1 } from "@tickflame/runtime";
 
 const LIST_FILE = "candidates.txt";
 const MADE_LIST_FILE = "made-list";
@@ -25,6 +26,7 @@ const MADE_LIST_FILE = "made-list";
 /** The parts of `tickflame/runtime` that are for hosts. */
 export interface HostRuntime {
   settle1(): void;
+  loadNotes1: typeof loadNotes1;
   finish1(): boolean;
   untimed1<T>(work: () => T): T;
 }

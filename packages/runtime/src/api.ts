@@ -13,6 +13,22 @@ export interface Runtime {
   traceAllocations(constructor: unknown, on: boolean): void;
 }
 
+/** How the text that runs differs from a file. */
+export interface ScriptNote {
+  /** Of the text before any probes went in. If it isn't the file's, something has compiled the file. */
+  length: number;
+  /** That text came with a map. If not, the one that instrumenting makes leads only as far as the text. */
+  hadMap: boolean;
+  /** The source map of the text, as in a `sourceMappingURL` comment. It doesn't know of `shifts`. */
+  mapUrl?: string | undefined;
+  /** JSON. For each insertion, in order: its line, the column after it, and the column that was there before. */
+  shifts?: string | undefined;
+  /** The loader has put probes in, with their places. */
+  isInstrumented?: boolean | undefined;
+  /** Node's loader isn't what runs it, so any map that Node has is of another copy. Its own is in a cache. */
+  isPastNode?: boolean;
+}
+
 /** Where a loader tells the sampler what it is loading. Files are paths or URLs. */
 export interface LoadNotes {
   /** The time of the next `require` or `import` step, whose file isn't known yet. */
@@ -21,11 +37,15 @@ export interface LoadNotes {
   note(step: LoadStep, file: string, importer?: string, size?: number, monotonicUs?: number): void;
   /** `poll` then has its chance to note such steps. */
   beforeSaving(poll: () => void): void;
+  noteScript(filename: string, note: ScriptNote): void;
+  /** For a test runner that keeps the text that it ran, with its map inline. */
+  askForText(textOf: (filename: string) => string | undefined): void;
 }
 
 export interface NodeRuntime extends Runtime {
   /** Undefined in the runtime of version 0.1.0, as is `interrupt1`. */
-  startSampler1?(settings: RecordingSettings, ownFolder: string): LoadNotes | undefined;
+  startSampler1?(settings: RecordingSettings, ownFolder: string): void;
+  loadNotes1?(): LoadNotes | undefined;
   interrupt1?(): void;
   settle1(): void;
   finish1(): boolean;

@@ -54,8 +54,13 @@ export function register1(
 }
 
 /** Private: a loader starts the sampler before the program. What runs from `ownFolder` is not the program's. */
-export function startSampler1(settings: RecordingSettings, ownFolder: string): LoadNotes | undefined {
-  return found?.startSampler1?.(settings, ownFolder);
+export function startSampler1(settings: RecordingSettings, ownFolder: string): void {
+  found?.startSampler1?.(settings, ownFolder);
+}
+
+/** Private: where a host tells the sampler what it loads. Undefined unless the sampler has started. */
+export function loadNotes1(): LoadNotes | undefined {
+  return found?.loadNotes1?.();
 }
 
 /** Private: a loader does its work inside this, so that the function that said `require` isn't charged for it. */

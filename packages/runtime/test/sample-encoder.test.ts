@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Origins } from "../src/sources/origins.ts";
 import { SampleEncoder } from "../src/sources/sample-encoder.ts";
 
 const SAMPLES = 500;
@@ -34,7 +35,7 @@ function profileAt(stretch: number) {
 }
 
 test("ever new stacks thin the samples, keep every microsecond, and grow the journal ever more slowly", () => {
-  const encoder = new SampleEncoder({ nameOf: (url) => url }, 0);
+  const encoder = new SampleEncoder(new Origins({ nameOf: (url) => url }, "/"), 0);
   const bytes: number[] = [];
   let coveredUs = 0;
   let record;

@@ -37,6 +37,8 @@ export interface Instrumented {
   changed: boolean;
   table: NamesTable;
   skipped: SkippedFunction[];
+  /** With `withPlaces` and no map: how the columns have moved. */
+  shifts?: number[] | undefined;
 }
 
 function mapOf(text: MagicString, filename: string, inputMap: TraceMap | undefined): SourceMap {
@@ -90,11 +92,11 @@ export function instrumentSource(code: string, options: InstrumentOptions): Inst
 
   const found = findMapComment(code);
   const comment = found && ast.comments?.some(({ start }) => start === found.start) ? found : undefined;
-  const text = emitText(code, ast.program, plan, {
+  const { text, shifts } = emitText(code, ast.program, plan, {
     footerAt: comment?.start ?? code.length,
     withPlaces: options.withPlaces ?? false,
   });
-  if (!options.sourceMap) return { code: text.toString(), map: null, changed: true, table, skipped };
+  if (!options.sourceMap) return { code: text.toString(), map: null, changed: true, table, skipped, shifts };
   if (comment) text.remove(comment.start, comment.end);
   const map = mapOf(text, filename, options.sourceMap === "unchained" ? undefined : inputMap);
   return { code: text.toString(), map, changed: true, table, skipped };

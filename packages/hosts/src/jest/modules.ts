@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 import remapping from "@jridgewell/remapping";
 import { messageOf } from "@tickflame/profile";
 import { openLoadLog, replaceText } from "@tickflame/run";
@@ -47,7 +48,7 @@ interface BabelJestFactory {
 const options = optionsFromEnvironment();
 const selection = resolveSelection(options, { missingList: "survey" });
 const log = openLoadLog();
-const { untimed1 } = defineRuntime();
+const { untimed1, loadNotes1 } = defineRuntime();
 const seenByBabel = new Set<string>();
 /** Jest keeps a file's result for the life of the process. */
 const results = new WeakMap<Transformed, Transformed>();
@@ -125,6 +126,17 @@ function instrumentResult(compiled: Compiled): Transformed {
   }
 }
 
+function noteScript(filename: string, given: Transformed, { sourceMapPath }: Transformed): void {
+  if (/[\\/]node_modules[\\/]/.test(filename)) return;
+  const mapUrl = sourceMapPath ? pathToFileURL(sourceMapPath).href : undefined;
+  loadNotes1()?.noteScript(filename, {
+    length: given.code.length,
+    hadMap: Boolean(given.sourceMapPath),
+    mapUrl,
+    isPastNode: true,
+  });
+}
+
 function adaptTransformer(transformer: ScriptTransformer, cacheFolder: string): ScriptTransformer {
   const { transform, transformAsync } = transformer;
   if (!transform || !transformAsync || !Object.isExtensible(transformer)) {
@@ -135,7 +147,10 @@ function adaptTransformer(transformer: ScriptTransformer, cacheFolder: string): 
     if (request?.isInternalModule) return result;
     const withoutCoverage = (): Transformed =>
       transformer.transformSource(filename, result.originalCode, { ...request, instrument: false });
-    if (!results.has(result)) results.set(result, instrumentResult({ filename, result, cacheFolder, withoutCoverage }));
+    if (!results.has(result)) {
+      results.set(result, instrumentResult({ filename, result, cacheFolder, withoutCoverage }));
+      noteScript(filename, result, results.get(result)!);
+    }
     return results.get(result)!;
   }
   transformer.transform = (...args) => finish(args, transform.apply(transformer, args));

@@ -22,7 +22,10 @@ function withInlineMap(code: string, map: { sources: readonly (string | null)[] 
   return `${code}\n${inlineMapComment({ ...map, sources })}`;
 }
 
-function tryInstrumenting(source: string, request: InstrumentRequest): Partial<Instrumented> & Rewritten {
+function tryInstrumenting(
+  source: string,
+  request: InstrumentRequest,
+): Partial<Instrumented> & Omit<Rewritten, "shifts"> {
   try {
     const result = instrumentSource(source, { ...request, runtime: { kind: "global" } });
     return { ...result, instrumented: result.table.functions.length + result.table.sites.length > 0 };
@@ -39,8 +42,14 @@ export function instrument(source: string, request: InstrumentRequest): Rewritte
     changed,
     instrumented,
     problem,
+    shifts,
   } = tryInstrumenting(source, { ...request, withPlaces: request.selection.settings.mode === "survey" });
-  return { code: changed ? withInlineMap(code, map) : undefined, instrumented, problem };
+  return {
+    code: changed ? withInlineMap(code, map) : undefined,
+    instrumented,
+    problem,
+    shifts: JSON.stringify(shifts),
+  };
 }
 
 export function compile(

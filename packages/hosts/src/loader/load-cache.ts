@@ -14,6 +14,8 @@ export interface Rewritten {
   /** Why the file could not be instrumented. */
   problem?: string;
   instrumented?: boolean;
+  /** As in `ScriptNote`. */
+  shifts?: string;
   /** A file that was compiled to CommonJS awaits at its top level, and so cannot run. */
   needsModule?: boolean;
 }

@@ -3,11 +3,9 @@ import { findRoot, givenOutDir, isOn, type LoadLog, openLoadLog, readVariable } 
 import { resolveSelection } from "@tickflame/transform/selection";
 import { optionsFromEnvironment } from "../environment.ts";
 import { createRewriter, type Rewriter, type Untimed } from "./rewriter.ts";
+import { type LoadNotes, scriptNoter } from "./script-notes.ts";
 import { createTypeScriptLoader, type TypeScriptLoader } from "./typescript-loader.ts";
-import type { startSampler1 } from "@tickflame/runtime";
 import { type RecordingSettings } from "@tickflame/profile";
-
-export type LoadNotes = NonNullable<ReturnType<typeof startSampler1>>;
 
 /** One thread's state. */
 export interface Loader {
@@ -22,7 +20,7 @@ export interface Loader {
   untimed: Untimed;
   wantsSampler: boolean;
   /** Undefined until the sampler runs. */
-  notes?: Pick<LoadNotes, "begin" | "note">;
+  notes?: Pick<LoadNotes, "begin" | "note" | "noteScript">;
   /** Passes on the notes that another thread has made. */
   pollNotes?(): void;
 }
@@ -48,10 +46,11 @@ export function createLoader({ wantsSourceMaps, isFirst, untimed = (work) => wor
   const selection = instruments ? resolveSelection(optionsFromEnvironment(), host) : undefined;
   const root = selection?.root ?? findRoot();
   const outDir = path.resolve(givenOutDir());
-  const rewriter = createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed });
+  const onRewritten = scriptNoter(() => loader.notes);
+  const rewriter = createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed, onRewritten });
   const typescript = isOn("typescript") ? createTypeScriptLoader(rewriter) : undefined;
   const wantsSampler = selection?.settings.mode === "survey" && readVariable("sampler") !== "0";
-  return {
+  const loader: Loader = {
     instruments,
     settings: selection?.settings,
     rewriter,
@@ -61,4 +60,5 @@ export function createLoader({ wantsSourceMaps, isFirst, untimed = (work) => wor
     untimed,
     wantsSampler,
   };
+  return loader;
 }

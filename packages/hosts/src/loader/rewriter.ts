@@ -46,6 +46,8 @@ export interface RewriterSetup {
   log: LoadLog;
   wantsSourceMaps(): boolean;
   untimed: Untimed;
+  /** Told what `instrument` was given and what it made. */
+  onRewritten(filename: string, source: string, result: Rewritten): void;
 }
 
 const privateModules = new Map<string, unknown>();
@@ -79,7 +81,8 @@ function mapFileStamp(source: string, filename: string): string {
   }
 }
 
-export function createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed }: RewriterSetup): Rewriter {
+export function createRewriter(setup: RewriterSetup): Rewriter {
+  const { selection, root, outDir, log, wantsSourceMaps, untimed, onRewritten } = setup;
   const compilerFile = path.join(__dirname, "register-compiler.cjs");
   const compilerStamp = stampOf(compilerFile);
   const cache = openLoadCache(root, outDir);
@@ -115,7 +118,10 @@ export function createRewriter({ selection, root, outDir, log, wantsSourceMaps, 
       const standIn = selection && query === "" && standInForVite(source, filename);
       if (standIn) return standIn;
       const selected = selectionFor(filename);
-      if (!selected) return source;
+      if (!selected) {
+        onRewritten(filename, source, {});
+        return source;
+      }
       // A compiler further on may turn source maps on, and composes ours with its own.
       const sourceMap = wantsSourceMaps() || NEEDS_COMPILING.test(filename);
       const sourceType = format?.startsWith("module") ? "module" : undefined;
@@ -131,6 +137,7 @@ export function createRewriter({ selection, root, outDir, log, wantsSourceMaps, 
         result = { problem: `${relativePath(root, filename)}: ${messageOf(error)}` };
       }
       tell(filename, result);
+      onRewritten(filename, source, result);
       return result.code ?? source;
     },
 

@@ -61,7 +61,8 @@ function install(isFirst: boolean): void {
   if (loader.typescript) process.setSourceMapsEnabled(true);
   hookRequire(loader, hookImports(loader));
   followChildren(__filename);
-  const notes = loader.wantsSampler ? runtime?.startSampler1(loader.settings!, __dirname) : undefined;
+  if (loader.wantsSampler) runtime?.startSampler1(loader.settings!, __dirname);
+  const notes = runtime?.loadNotes1();
   notes?.beforeSaving(() => loader.pollNotes?.());
   loader.notes = notes;
 }

@@ -21,8 +21,9 @@ export const OWN_SCRIPT = "tickflame:";
 /**
  * A function as V8 names it. `script` is a path from the project root with `/`, one of the two names above, or else
  * V8's own URL, which is empty for native code. Lines and columns count from 0, and are -1 where there is no source.
+ * `written` is the same function in the files that were written, where a compiler or the probes have moved it.
  */
-export type SampledFrame = [name: string, script: string, line: number, column: number];
+export type SampledFrame = [name: string, script: string, line: number, column: number, written?: SampledFrame];
 
 // In place of a node.
 export const UNKNOWN = -1;

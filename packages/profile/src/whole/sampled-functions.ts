@@ -36,6 +36,8 @@ export const isTop = ([name, , line, column]: SampledFrame): boolean => name ===
 export function kindOf(frame: SampledFrame): FrameKind {
   const [name, script, line] = frame;
   if (script === RECORDER_SCRIPT) return "own work";
+  // A bundle may hold the runtime.
+  if (frame[4]?.[1] === OWN_SCRIPT) return "wrapper";
   if (script === OWN_SCRIPT) return isTop(frame) ? "own work" : "wrapper";
   if (script === "node:internal/perf/observe") return "observer";
   if (script.startsWith("node:"))
@@ -86,7 +88,7 @@ export class SampledFunctions {
 
   /** For any kind but `borrowed`. */
   idOfFrame(frame: SampledFrame): number {
-    const [name, script, line, column] = frame;
+    const [name, script, line, column] = frame[4] ?? frame;
     const shown = isTop(frame) ? TOP_NAME : name || "(anonymous)";
     return this.idOf(shown, column < 0 ? null : column, this.ownerOf(script, line < 0 ? null : line + 1));
   }

@@ -111,15 +111,16 @@ class StackNamer {
     const frame = this.#raw.frameOf[node];
     const source = this.#raw.frames[frame];
     const functionId = this.#raw.functionIds[frame];
-    const kind =
-      above.kind === "own work" ? above.kind : (this.#kinds[frame] ??= functionId >= 0 ? "program" : kindOf(source));
+    const isOurs = above.kind === "own work" || (above.kind === "wrapper" && source[0].startsWith("RegExp: "));
+    const kind = isOurs ? above.kind : (this.#kinds[frame] ??= functionId >= 0 ? "program" : kindOf(source));
     const walked = { ...above, kind, depth: above.depth + 1, root: above.root || node };
     if (kind === "program" || (kind === "borrowed" && above.isInProgram)) {
       let id = functionId;
       if (kind === "borrowed") {
         id = sampled.idOfBorrowed(source, above.owner);
       } else {
-        const { file, line } = functions[functionId] ?? { file: source[1], line: source[2] + 1 };
+        const [, script, row] = source[4] ?? source;
+        const { file, line } = functions[functionId] ?? { file: script, line: row < 0 ? null : row + 1 };
         walked.owner = this.#owners[frame] ??= sampled.ownerOf(file, line);
         if (id < 0) id = this.#idOf(frame);
       }

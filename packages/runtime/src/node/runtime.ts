@@ -76,8 +76,8 @@ export function createRuntime(sources: Sources): NodeRuntime {
       untimed(() => {
         start();
         session().startSampler(settings, ownFolder);
-        return session().sampler?.loads;
       }),
+    loadNotes1: () => opened?.sampler?.loads,
     interrupt1: () => opened?.interrupt(),
     settle1() {
       opened?.settle();

@@ -1,6 +1,7 @@
 // Keeps the loader's notes of each file until the samples are saved.
 import { type LoadMark, LOADS, type LoadsRecord, type LoadStep } from "@tickflame/profile/journal";
-import type { LoadNotes } from "../api.ts";
+import type { LoadNotes, ScriptNote } from "../api.ts";
+import type { Origins } from "./origins.ts";
 import type { Scripts } from "./scripts.ts";
 import type { SourceHost } from "./time-source.ts";
 
@@ -10,15 +11,17 @@ const MOST_MARKS = 100_000;
 export class Loads implements LoadNotes {
   readonly #host: SourceHost;
   readonly #scripts: Scripts;
+  readonly #origins: Origins;
   readonly #originUs: number;
   readonly #unsaved: LoadMark[] = [];
   #count = 0;
   #beganUs = 0;
   #poll: (() => void) | undefined;
 
-  constructor(host: SourceHost, scripts: Scripts, originUs: number) {
+  constructor(host: SourceHost, scripts: Scripts, origins: Origins, originUs: number) {
     this.#host = host;
     this.#scripts = scripts;
+    this.#origins = origins;
     this.#originUs = originUs;
   }
 
@@ -35,6 +38,14 @@ export class Loads implements LoadNotes {
 
   beforeSaving(poll: () => void): void {
     this.#poll = poll;
+  }
+
+  noteScript(filename: string, note: ScriptNote): void {
+    this.#origins.note(filename, note);
+  }
+
+  askForText(textOf: (filename: string) => string | undefined): void {
+    this.#origins.askForText(textOf);
   }
 
   save(): void {

@@ -1,6 +1,7 @@
 // Tells where each instrumented function is in the script that V8 runs, so that its samples can be joined to its probes.
 import { OWN_SCRIPT, PLACES, type PlacesRecord, RECORDER_SCRIPT } from "@tickflame/profile/journal";
 import type { FilePlaces } from "../probes.ts";
+import type { Origins } from "./origins.ts";
 import type { Scripts } from "./scripts.ts";
 import type { SourceHost } from "./time-source.ts";
 
@@ -19,12 +20,14 @@ function callSites(limit: number, below?: (...args: never[]) => unknown): NodeJS
 export class Places {
   readonly #host: SourceHost;
   readonly #scripts: Scripts;
+  readonly #origins: Origins;
   /** By script: the ranges that are yet to be saved. */
   readonly #found = new Map<string, number[]>();
 
-  constructor(host: SourceHost, scripts: Scripts) {
+  constructor(host: SourceHost, scripts: Scripts, origins: Origins) {
     this.#host = host;
     this.#scripts = scripts;
+    this.#origins = origins;
   }
 
   #scriptOf(site: NodeJS.CallSite): string {
@@ -39,7 +42,10 @@ export class Places {
     const site = callSites(MOST_OWN_FRAMES).find(
       (each) => ![OWN_SCRIPT, RECORDER_SCRIPT].includes(this.#scriptOf(each)),
     );
-    if (site?.getLineNumber() !== line + 1 || site.getColumnNumber() !== column + 1) return false;
+    if (site?.getLineNumber() !== line + 1 || site.getColumnNumber() !== column + 1) {
+      if (site) this.#origins.noteMoved(this.#scriptOf(site));
+      return false;
+    }
     const head = JSON.stringify({ script: this.#scriptOf(site), firstFunction });
     this.#host.append(PLACES, `${head.slice(0, -1)},"ranges":${ranges}}`);
     return true;

@@ -1,7 +1,7 @@
 // Turns each of V8's profiles into a record that says only what is new, in bounded memory and bounded bytes.
 import type { Profiler } from "node:inspector";
 import { OWN_WORK, PAUSED, type SampledFrame, type SamplesRecord, UNKNOWN } from "@tickflame/profile/journal";
-import type { Scripts } from "./scripts.ts";
+import type { Origins } from "./origins.ts";
 
 /** Past this many, known nodes are forgotten, and written again as they are met. */
 const MOST_KEPT_NODES = 150_000;
@@ -22,7 +22,7 @@ export interface Stretch {
 }
 
 export class SampleEncoder {
-  readonly #scripts: Scripts;
+  readonly #origins: Origins;
   readonly #frames = new Map<string, number>();
   readonly #nodes = new Map<number, number>();
   #frameCount = 0;
@@ -33,8 +33,8 @@ export class SampleEncoder {
   /** Where the last record ended. */
   #reachedUs: number;
 
-  constructor(scripts: Scripts, startUs: number) {
-    this.#scripts = scripts;
+  constructor(origins: Origins, startUs: number) {
+    this.#origins = origins;
     this.#reachedUs = Math.round(startUs);
   }
 
@@ -54,7 +54,7 @@ export class SampleEncoder {
     let frame = this.#frames.get(key);
     if (frame === undefined) {
       this.#frames.set(key, (frame = this.#frameCount++));
-      added.push([functionName.slice(0, MOST_NAME_LENGTH), this.#scripts.nameOf(url), lineNumber, columnNumber]);
+      added.push(this.#origins.frameOf(functionName.slice(0, MOST_NAME_LENGTH), url, lineNumber, columnNumber));
     }
     return frame;
   }

@@ -5,6 +5,7 @@ import { messageOf, type RecordingSettings } from "@tickflame/profile/model";
 import { say } from "@tickflame/run";
 import * as at from "../memory.ts";
 import { Loads } from "./loads.ts";
+import { Origins } from "./origins.ts";
 import { Places } from "./places.ts";
 import { SampleEncoder } from "./sample-encoder.ts";
 import { nameScripts } from "./scripts.ts";
@@ -46,12 +47,13 @@ export class Sampler implements TimeSource {
   /** Throws where Node has no inspector, or isn't allowed it. */
   constructor(host: SourceHost, { settings, root, ownFolder, originUs }: SamplerSetup) {
     const scripts = nameScripts(root, ownFolder);
+    const origins = new Origins(scripts, root);
     this.#host = host;
     this.#originUs = originUs;
     this.#profiler = new V8Profiler(host.readUs());
-    this.#encoder = new SampleEncoder(scripts, host.memory.floats[at.STARTED]);
-    this.loads = new Loads(host, scripts, originUs);
-    this.places = new Places(host, scripts);
+    this.#encoder = new SampleEncoder(origins, host.memory.floats[at.STARTED]);
+    this.loads = new Loads(host, scripts, origins, originUs);
+    this.places = new Places(host, scripts, origins);
     this.stalls = new Stalls(host);
     host.append(SAMPLER, JSON.stringify({ settings: { ...settings, allocations: undefined } } satisfies SamplerRecord));
     this.#heartbeat = setInterval(host.asOwnWork, BEAT_MS, () => this.#beat()).unref();
@@ -103,6 +105,7 @@ export class Sampler implements TimeSource {
     // Where the two clocks have different zeros, or the program had faked ours, the stop is the common point.
     const sharesClock = Math.abs(profile.endTime - this.#originUs - stopUs) < 1e6;
     const shiftUs = sharesClock ? -this.#originUs : stopUs - profile.endTime;
+    this.loads.save();
     const json = this.#encoder.encode(
       profile,
       { startUs: this.#startUs, stopUs, shiftUs, pauseEdges: this.#pauseEdges },
@@ -110,7 +113,6 @@ export class Sampler implements TimeSource {
     );
     this.#pauseEdges = this.#pauseEdges.length % 2 === 1 ? [stopUs] : [];
     this.places.save();
-    this.loads.save();
     this.#host.append(SAMPLES, json);
   }
 

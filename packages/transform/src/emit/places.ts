@@ -7,6 +7,8 @@ export interface Insertion {
   length: number;
 }
 
+export const LINE_BREAK = /\r\n?|[\n\u2028\u2029]/g;
+
 /** As in `PlacesRecord`: for each function, its id and the range in which V8 may place it. */
 export function rangesOf(code: string, functions: FunctionNode[], insertions: Insertion[]): number[] {
   const sorted = insertions.toSorted((a, b) => a.offset - b.offset);
@@ -31,4 +33,21 @@ export function rangesOf(code: string, functions: FunctionNode[], insertions: In
     const from = [line, line === 0 && code.startsWith("\ufeff") ? column - 1 : column];
     return [id, ...from, ...(node.params.length > 0 ? positionOf(node.params[0], 0) : positionOf(node.body, 1))];
   });
+}
+
+/** As in `ScriptNote`: for each insertion, its line, the emitted column after it, and the original column there. */
+export function shiftsOf(code: string, insertions: Insertion[]): number[] {
+  const shifts: number[] = [];
+  const breaks = code.matchAll(LINE_BREAK);
+  let [line, lineStart, added] = [0, 0, 0];
+  let next = breaks.next().value;
+  for (const { offset, length } of insertions.toSorted((a, b) => a.offset - b.offset)) {
+    if (length === 0) continue;
+    for (; next && next.index < offset; next = breaks.next().value) {
+      [line, lineStart, added] = [line + 1, next.index + next[0].length, 0];
+    }
+    added += length;
+    shifts.push(line, offset - lineStart + added, offset - lineStart);
+  }
+  return shifts;
 }

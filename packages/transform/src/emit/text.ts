@@ -5,7 +5,7 @@ import type { Edit } from "../plan/edit.ts";
 import type { Place } from "../plan/place.ts";
 import type { Plan } from "../plan/plan.ts";
 import { linkage, maker, makerCalls, SHAPES, type Wrapper } from "./shapes.ts";
-import { type Insertion, rangesOf } from "./places.ts";
+import { type Insertion, LINE_BREAK, rangesOf, shiftsOf } from "./places.ts";
 
 interface Wrap {
   start: number;
@@ -91,8 +91,6 @@ function addWraps(edit: Edit, prefix: string, wraps: Wrap[], terminated: Set<Nod
   }
 }
 
-const LINE_BREAK = /\r\n?|[\n\u2028\u2029]/g;
-
 export interface TextOptions {
   /** Where the code ends, which is before a comment that has to stay last. */
   footerAt: number;
@@ -105,7 +103,7 @@ export function emitText(
   program: Program,
   plan: Plan,
   { footerAt, withPlaces }: TextOptions,
-): MagicString {
+): { text: MagicString; shifts: number[] | undefined } {
   const text = new MagicString(code);
   const { header, footer } = linkage(plan);
   const wraps: Wrap[] = [];
@@ -130,5 +128,6 @@ export function emitText(
   const lineBreak = code[footerAt - 1] === "\n" ? "" : "\n";
   const line = withPlaces ? (code.slice(0, footerAt) + lineBreak).match(LINE_BREAK)!.length : 0;
   const places = withPlaces ? { line, ranges: rangesOf(code, plan.nodes, insertions) } : undefined;
-  return text.appendLeft(footerAt, `${lineBreak}${footer(places)}\n`);
+  text.appendLeft(footerAt, `${lineBreak}${footer(places)}\n`);
+  return { text, shifts: withPlaces ? shiftsOf(code, insertions) : undefined };
 }
