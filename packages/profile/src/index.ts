@@ -44,6 +44,7 @@ export {
   type PatternEntry,
   splitPatterns,
 } from "./function-pattern.ts";
+export { packageNamer } from "./package-of.ts";
 export {
   allocationTree,
   type AllocationTreeOptions,

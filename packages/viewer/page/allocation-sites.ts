@@ -2,6 +2,7 @@ import type { AllocatedClass } from "@tickflame/profile/model";
 import type { Place } from "./recording.ts";
 
 export interface AllocationSite extends Place {
+  line: number;
   className: string;
   count: number;
 }

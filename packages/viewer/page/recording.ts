@@ -1,4 +1,4 @@
-import { type FunctionProfile, printable } from "@tickflame/profile/model";
+import { printable, type Stall } from "@tickflame/profile/model";
 import { decodeColumns } from "../src/columns.ts";
 import {
   COLUMNS_BLOCK,
@@ -9,6 +9,7 @@ import {
   type ThreadColumns,
 } from "../src/page-data.ts";
 import { type AllocationSite, listAllocationSites } from "./allocation-sites.ts";
+import { type Code, selfMsOf } from "./code.ts";
 import { assignColours } from "./palette.ts";
 
 export interface Thread extends PageThread, ThreadColumns {
@@ -17,7 +18,13 @@ export interface Thread extends PageThread, ThreadColumns {
 
 export interface Recording extends PageData {
   threads: Thread[];
-  /** By function id: an index into the palette. */
+  /** By frame id. */
+  code: Code[];
+  /** Without the sampled functions that have no time. */
+  ran: Code[];
+  /** By frame id. Empty in a run without the sampler. */
+  packages: string[];
+  /** By frame id: an index into the palette. */
   colours: Uint8Array;
   candidateOf: Map<number, PageData["candidates"][number]>;
   allocationSites: AllocationSite[];
@@ -28,11 +35,14 @@ export interface Recording extends PageData {
 /** A position in the source, and the function that it belongs to, if any. */
 export interface Place {
   file: string;
-  line: number;
+  line: number | null;
+  /** A frame id. */
   functionId: number | null;
+  /** The stall whose stack led here. */
+  stall?: Stall;
 }
 
-export function placeOf({ file, line, id }: FunctionProfile): Place {
+export function placeOf({ file, line, id }: Code): Place {
   return { file, line, functionId: id };
 }
 
@@ -64,12 +74,17 @@ export async function loadRecording(): Promise<Recording> {
     ...columns[index],
     title: printable(`${thread.threadName} · ${thread.processName} · pid ${thread.pid}`),
   }));
+  const sampled = data.sampled ?? [];
+  const code = [...data.functions, ...sampled];
   return {
     ...data,
     threads,
-    colours: assignColours(data.functions),
+    code,
+    ran: [...data.functions, ...sampled.filter(({ totalMs }) => totalMs > 0)],
+    packages: [...data.functionPackages, ...sampled.map((fn) => fn.package)],
+    colours: assignColours(code),
     candidateOf: new Map(data.candidates.map((candidate) => [candidate.functionId, candidate])),
     allocationSites: listAllocationSites(data.allocations),
-    runningMs: data.functions.reduce((sum, fn) => sum + (fn.selfMs ?? 0), 0),
+    runningMs: code.reduce((sum, each) => sum + (selfMsOf(each) ?? 0), 0),
   };
 }

@@ -1,3 +1,5 @@
+import type { Recording } from "./recording.ts";
+
 /** Matches when every word of the query is somewhere in the text, in any case. Null for an empty query. */
 export function parseQuery(query: string): ((text: string) => boolean) | null {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
@@ -6,4 +8,13 @@ export function parseQuery(query: string): ((text: string) => boolean) | null {
     const lower = text.toLowerCase();
     return words.every((word) => lower.includes(word));
   };
+}
+
+/** The brackets let a search name one package, and not every path that holds its name. */
+export function packageQuery(name: string): string {
+  return `[${name}]`;
+}
+
+export function searchedText({ code, packages, sampled }: Recording, id: number): string {
+  return `${code[id].file}|${code[id].name}${sampled ? ` ${packageQuery(packages[id])}` : ""}`;
 }

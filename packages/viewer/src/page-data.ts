@@ -24,8 +24,10 @@ export type SourceFile =
   | { file: string; /** The id of the page's block that holds the text. */ block: string; change?: SourceChange }
   | { file: string; /** Completes the sentence "The source is left out: ...". */ absent: string };
 
-export type PageThread = Omit<ThreadProfile, "paths" | "readTimeline"> & Omit<Timeline, "slices" | "spans">;
+export type PageThread = Omit<ThreadProfile, "paths" | "readTimeline" | "wholePaths" | "readWholeTimeline"> &
+  Omit<Timeline, "slices" | "spans">;
 
+/** With the code that has no probes, so a `functionId` is a frame id. */
 export interface ThreadColumns {
   paths: CallPaths;
   slices: Slices;
@@ -38,6 +40,8 @@ export interface PageData extends Omit<Profile, "path" | "root" | "threads"> {
   candidates: { functionId: number; /** Completes "A candidate, for its ...". */ reason: string; uncertain: boolean }[];
   /** Function ids. */
   mostlyOverhead: number[];
+  /** By function id. Empty in a run without the sampler. */
+  functionPackages: string[];
   /** Null if source was left out on request. */
   sources: SourceFile[] | null;
   sites: CallSite[];

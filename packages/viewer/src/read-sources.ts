@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { type FunctionLocation, type Profile, TickflameError } from "@tickflame/profile";
+import { type FunctionLocation, NODE_PACKAGE, type Profile, TickflameError } from "@tickflame/profile";
 import { findRoot } from "@tickflame/run";
 import { type SourceChange, splitLines } from "./page-data.ts";
 
@@ -16,11 +16,13 @@ export interface Sources {
 const SOURCE_EXTENSION = /\.([cm]?[jt]sx?|es6?|vue|svelte|astro)$/i;
 const NODE_SHEBANG = /^#!.*\b(node|tsx)\b/;
 const MAX_FILE_MB = 64;
+/** Over all files that ran without probes, so that a page doesn't hold all of node_modules. */
+const MAX_SAMPLED_MB = 4;
 const PLAIN_NAME = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
 /** A few names in any large file are given away from the function's first line, as in `export default`. */
 const MISPLACED_SHARE_OF_UNCHANGED_FILE = 0.02;
 
-/** Reads the files that the profile's functions and allocations are in, from `rootOption` or the recorded root. */
+/** Reads the files that the profile's code and allocations are in, from `rootOption` or the recorded root. */
 export function readSources(profile: Profile, rootOption?: string): Sources {
   if (rootOption !== undefined && !fs.statSync(rootOption, { throwIfNoEntry: false })?.isDirectory()) {
     throw new TickflameError(`--root ${rootOption} is not a folder. Give the folder of the project that was recorded.`);
@@ -28,12 +30,18 @@ export function readSources(profile: Profile, rootOption?: string): Sources {
   const root = path.resolve(rootOption ?? profile.root ?? findRoot());
   const refusal = rootOption === undefined ? refuseRoot(root) : undefined;
   const sources: Sources = { root, found: [], absent: [] };
-  for (const [file, functions] of functionsByFile(profile)) {
-    const read = refusal ?? readInside(root, file);
+  const probed = functionsByFile(profile);
+  const lastLines = rankSampledFiles(profile);
+  let roomBytes = MAX_SAMPLED_MB * 2 ** 20;
+  for (const file of new Set([...probed.keys(), ...lastLines.keys()])) {
+    const functions = probed.get(file);
+    const read = refusal ?? readInside(root, file, functions ? Infinity : roomBytes);
     if (typeof read === "string") {
       sources.absent.push({ file, absent: read });
     } else {
-      const change = findChange(splitLines(read.text), functions, read.savedAtMs > profile.startedAtMs + 1);
+      if (!functions) roomBytes -= read.bytes;
+      const [lines, newer] = [splitLines(read.text), read.savedAtMs > profile.startedAtMs + 1];
+      const change = (lastLines.get(file) ?? 0) > lines.length ? "moved" : findChange(lines, functions ?? [], newer);
       sources.found.push({ file, text: read.text, change });
     }
   }
@@ -46,6 +54,22 @@ function functionsByFile(profile: Profile): Map<string, FunctionLocation[]> {
   for (const { stacks } of profile.allocations) for (const { site } of stacks) files.set(site.file, []);
   for (const fn of [...profile.functions, ...profile.idleFunctions]) files.get(fn.file)?.push(fn);
   return files;
+}
+
+/** The files of sampled code, each with its last line that is named. The project's own come first, then the heaviest. */
+function rankSampledFiles({ sampled, modules }: Profile): Map<string, number> {
+  const files = new Map<string, { isOwn: boolean; selfMs: number; totalMs: number; lastLine: number }>();
+  function add(file: string, line: number, { selfMs, totalMs }: { selfMs: number; totalMs: number }): void {
+    const known = files.get(file) ?? { isOwn: !/(^|\/)node_modules\//.test(file), selfMs: 0, totalMs: 0, lastLine: 0 };
+    known.selfMs += selfMs;
+    known.totalMs = Math.max(known.totalMs, known.selfMs, totalMs);
+    known.lastLine = Math.max(known.lastLine, line);
+    files.set(file, known);
+  }
+  for (const fn of sampled ?? []) if (fn.origin !== "builtin" && fn.line !== null) add(fn.file, fn.line, fn);
+  for (const each of modules ?? []) if (each.package !== NODE_PACKAGE) add(each.file, 1, each);
+  const ranked = [...files].sort(([, a], [, b]) => Number(b.isOwn) - Number(a.isOwn) || b.totalMs - a.totalMs);
+  return new Map(ranked.map(([file, { lastLine }]) => [file, lastLine]));
 }
 
 function isInside(folder: string, file: string): boolean {
@@ -62,7 +86,11 @@ function refuseRoot(root: string): string | undefined {
 }
 
 /** Gives the file, or the reason why not. */
-function readInside(root: string, file: string): { text: string; savedAtMs: number } | string {
+function readInside(
+  root: string,
+  file: string,
+  roomBytes: number,
+): { text: string; bytes: number; savedAtMs: number } | string {
   const outside = "the file is outside the project root";
   const notSource = "the file isn't JavaScript or TypeScript";
   if (!isInside(root, path.resolve(root, file))) return outside;
@@ -73,8 +101,9 @@ function readInside(root: string, file: string): { text: string; savedAtMs: numb
     const named = SOURCE_EXTENSION.test(real);
     if (!stats.isFile() || (!named && path.extname(real) !== "")) return notSource;
     if (stats.size > MAX_FILE_MB * 2 ** 20) return `the file is over ${MAX_FILE_MB} MB`;
+    if (stats.size > roomBytes) return `a page holds only the busiest ${MAX_SAMPLED_MB} MB of files without probes`;
     const text = new TextDecoder().decode(fs.readFileSync(real));
-    return named || NODE_SHEBANG.test(text) ? { text, savedAtMs: stats.mtimeMs } : notSource;
+    return named || NODE_SHEBANG.test(text) ? { text, bytes: stats.size, savedAtMs: stats.mtimeMs } : notSource;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     return code === "ENOENT" ? "the file wasn't found" : `the file couldn't be read (${code})`;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import { type Candidate, chooseCandidates, isMostlyOverhead, type Profile } from "@tickflame/profile";
+import { type Candidate, chooseCandidates, isMostlyOverhead, packageNamer, type Profile } from "@tickflame/profile";
 import { encodeColumns } from "./columns.ts";
 import {
   type CallSite,
@@ -52,10 +52,21 @@ function splitThreads(profile: Profile): { threads: PageThread[]; columns: Threa
   const threads: PageThread[] = [];
   const columns: ThreadColumns[] = [];
   for (const thread of profile.threads) {
-    const { paths, readTimeline: _, ...facts } = thread;
-    const { slices, spans, ...events } = thread.readTimeline();
-    threads.push({ ...facts, ...events });
-    columns.push({ paths, slices, spans });
+    const { processKey, pid, threadId, processName, threadName, startUs, endUs, complete, openStack } = thread;
+    const { slices, spans, ...events } = thread.readWholeTimeline();
+    threads.push({
+      processKey,
+      pid,
+      threadId,
+      processName,
+      threadName,
+      startUs,
+      endUs,
+      complete,
+      openStack,
+      ...events,
+    });
+    columns.push({ paths: thread.wholePaths, slices, spans });
   }
   return { threads, columns };
 }
@@ -71,6 +82,7 @@ export function renderPage(profile: Profile, { assetsFolder, sources, sites = []
   const { threads, columns } = splitThreads(profile);
   const texts = (sources?.found ?? []).map((source, index) => ({ ...source, block: `source-${index}` }));
   const shownFiles = new Set(texts.filter(({ change }) => change !== "moved").map(({ file }) => file));
+  const packageOf = packageNamer(root);
   const data: PageData = {
     ...facts,
     command: profile.command.map((word) => shortenPath(word, root)),
@@ -81,6 +93,7 @@ export function renderPage(profile: Profile, { assetsFolder, sources, sites = []
       uncertain,
     })),
     mostlyOverhead: profile.functions.filter(isMostlyOverhead).map((fn) => fn.id),
+    functionPackages: profile.sampled ? profile.functions.map(({ file }) => packageOf(file)) : [],
     sources: sources ? [...texts.map(({ file, block, change }) => ({ file, block, change })), ...sources.absent] : null,
     sites: sites.filter((site) => shownFiles.has(site.file)),
   };

@@ -5,7 +5,14 @@ export type { CarriedFunction, FirstPass } from "./first-pass.ts";
 export { formatFunctionKey } from "./function-key.ts";
 export * from "./names-table.ts";
 export { describeEnding, endedWell, explainOutcome, type RunOutcome } from "./outcome.ts";
-export { allocationPaths, type Frame, type PathTable, TIME_CUT_NAME, timePaths } from "./path-table.ts";
+export {
+  allocationPaths,
+  type Frame,
+  inclusiveByGroup,
+  type PathTable,
+  TIME_CUT_NAME,
+  timePaths,
+} from "./path-table.ts";
 export { printable } from "./printable.ts";
 export {
   type AllocatedClass,

@@ -1,21 +1,25 @@
-import type { FunctionProfile } from "@tickflame/profile/model";
+import type { Stall } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useCallback, useMemo, useState } from "preact/hooks";
 import { ChartPane, type ChartTab } from "../chart/chart-pane.tsx";
 import { ChartState } from "../chart/chart-state.ts";
-import { findSlowestCall, timelineContent } from "../chart/timeline.ts";
+import { findSlowestCall, findStall, timelineContent } from "../chart/timeline.ts";
+import { type Code, isSampled, selfMsOf, weightOf } from "../code.ts";
 import { Divider } from "../controls.tsx";
 import { type Place, placeOf, type Recording } from "../recording.ts";
-import { parseQuery } from "../search.ts";
+import { parseQuery, searchedText } from "../search.ts";
 import { useShortcuts } from "../shortcuts.ts";
 import { SourcePane } from "../source/source-pane.tsx";
+import { placeOfStall } from "../stalls.ts";
 import { TablePane } from "../tables/table-pane.tsx";
 import { useTheme } from "../theme.ts";
 import { Header } from "./header.tsx";
 
-function hottestPlace({ functions }: Recording): Place | undefined {
-  const weight = (fn: FunctionProfile): number => fn.selfMs ?? fn.calls;
-  return functions.length > 0 ? placeOf(functions.reduce((a, b) => (weight(b) > weight(a) ? b : a))) : undefined;
+/** Of the code that has a source to show. */
+function hottestPlace({ ran, sampled }: Recording): Place | undefined {
+  const weight = sampled ? (code: Code): number => selfMsOf(code) ?? 0 : weightOf;
+  const written = ran.filter((code) => !isSampled(code) || (code.origin !== "builtin" && code.line !== null));
+  return written.length > 0 ? placeOf(written.reduce((a, b) => (weight(b) > weight(a) ? b : a))) : undefined;
 }
 
 export function App({ recording }: { recording: Recording }): JSX.Element {
@@ -27,18 +31,18 @@ export function App({ recording }: { recording: Recording }): JSX.Element {
   const [tab, setTab] = useState<ChartTab>(timeline || recording.runningMs === 0 ? "Timeline" : "Flame graph");
   const [query, setQuery] = useState("");
   const [place, setPlace] = useState(() => hottestPlace(recording));
-  const [untraced, setUntraced] = useState<FunctionProfile>();
+  const [untraced, setUntraced] = useState<Code>();
   const [chartPercent, setChartPercent] = useState(
     recording.clock === null && recording.allocations.length === 0 ? 14 : 56,
   );
   const [tablePercent, setTablePercent] = useState(innerWidth < 1300 ? 57 : 52);
   const matches = useMemo(() => {
     const fits = parseQuery(query);
-    return fits && Uint8Array.from(recording.functions, (fn) => Number(fits(`${fn.file}|${fn.name}`)));
+    return fits && Uint8Array.from(recording.code, ({ id }) => Number(fits(searchedText(recording, id))));
   }, [recording, query]);
 
   const showSlowest = useCallback(
-    (fn: FunctionProfile): void => {
+    (fn: Code): void => {
       const call = timeline && findSlowestCall(timeline.content, fn.id);
       setPlace(placeOf(fn));
       setUntraced(call || recording.clock === null ? undefined : fn);
@@ -49,7 +53,13 @@ export function App({ recording }: { recording: Recording }): JSX.Element {
     },
     [recording, timeline],
   );
-  const selected: FunctionProfile | undefined = recording.functions[place?.functionId ?? -1];
+  function showStall(stall: Stall): void {
+    setPlace(placeOfStall(recording, stall));
+    setTab("Timeline");
+    timeline!.reveal(findStall(timeline!.content, recording, stall));
+    timeline!.frame(timeline!.chosen!);
+  }
+  const selected: Code | undefined = recording.code[place?.functionId ?? -1];
   useShortcuts({ j: () => selected && showSlowest(selected) });
 
   const shared = { recording, onPlace: setPlace };
@@ -68,7 +78,15 @@ export function App({ recording }: { recording: Recording }): JSX.Element {
         />
         <Divider orientation="horizontal" percent={chartPercent} onMove={setChartPercent} />
         <div class="details" style={{ "--first": `${tablePercent}%` }}>
-          <TablePane {...shared} query={query} matches={matches} place={place} onSlowest={showSlowest} />
+          <TablePane
+            {...shared}
+            query={query}
+            matches={matches}
+            place={place}
+            onQuery={setQuery}
+            onSlowest={showSlowest}
+            onStall={showStall}
+          />
           <Divider orientation="vertical" percent={tablePercent} onMove={setTablePercent} />
           <SourcePane {...shared} place={place} untraced={untraced} onSlowest={showSlowest} />
         </div>

@@ -5,6 +5,7 @@ import { Icon, IconButton } from "../controls.tsx";
 import type { Recording } from "../recording.ts";
 import { useShortcuts } from "../shortcuts.ts";
 import type { Theme } from "../theme.ts";
+import { BreakdownBar } from "./breakdown.tsx";
 
 interface HeaderProps {
   recording: Recording;
@@ -33,15 +34,18 @@ export function titleOf({ command, id }: Recording): string {
   return printable(command.length > 0 ? command.join(" ") : id);
 }
 
-function summarize({ mode, clock, resolutionUs, durationMs, functions, threads, overheadMs }: Recording): string[] {
+function summarize(recording: Recording): string[] {
+  const { mode, clock, resolutionUs, durationMs, functions, ran, threads, overheadMs } = recording;
   return [
     { survey: "Survey", narrowed: "Narrowed", count: "Counts only" }[mode],
     clock === "exact" ? "exact clock" : clock !== null && `${formatMs(resolutionUs! / 1000)} ${clock}s`,
     formatMs(durationMs),
-    countOf(
-      functions.reduce((sum, fn) => sum + fn.calls, 0),
-      "call",
-    ),
+    functions.length === 0 && ran.length > 0
+      ? "no function with probes ran"
+      : countOf(
+          functions.reduce((sum, fn) => sum + fn.calls, 0),
+          "call",
+        ),
     threads.length > 1 && countOf(threads.length, "thread"),
     overheadMs > 0 && `probes ≈ ${formatMs(overheadMs)}`,
   ].filter((fact) => fact !== false);
@@ -123,6 +127,7 @@ export function Header({ recording, theme, query, onQuery, onToggleTheme }: Head
         <IconButton icon="keyboard" label="Keyboard shortcuts" shortcut="?" onClick={showHelp} />
       </header>
       <Notices recording={recording} />
+      {recording.breakdown && <BreakdownBar breakdown={recording.breakdown} threads={recording.threads.length} />}
       <dialog ref={help} aria-label="Keyboard shortcuts" onClick={() => help.current!.close()}>
         <h2>Keyboard shortcuts</h2>
         <dl>

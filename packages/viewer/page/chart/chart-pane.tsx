@@ -28,9 +28,9 @@ const ZOOM_STEP = 1.6;
 const PAN_STEP_PX = 120;
 const DIRECTIONS: Record<TreeDirection, string> = { "top-down": "Top-down", "bottom-up": "Bottom-up" };
 
-function explainEmpty({ mode, functions }: Recording, tab: ChartTab): string {
+function explainEmpty({ mode, ran }: Recording, tab: ChartTab): string {
   if (tab === "Allocations") return "No allocation of the traced classes was recorded here.";
-  if (functions.length === 0) return "No instrumented function ran.";
+  if (ran.length === 0) return "No instrumented function ran.";
   if (mode === "count")
     return "This run only counted calls, so it has no times to draw. Record without --count for those.";
   if (tab === "Timeline") return "No call is in the trace. The table's counts and totals still cover every call.";
@@ -121,6 +121,11 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
         )}
         {state && (
           <div class="zoom">
+            {recording.sampled && tab !== "Allocations" && (
+              <span class="legend" title="Code without probes. A colour stands for a package, and grey for Node.">
+                <i class="swatch sampled" /> Sampled
+              </span>
+            )}
             <span class="range">{formatRange(state)}</span>
             <IconButton icon="minus" label="Zoom out" shortcut="S" onClick={zoomOut} />
             <IconButton icon="plus" label="Zoom in" shortcut="W" onClick={zoomIn} />
@@ -136,6 +141,7 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
             state={state}
             inks={inks}
             colours={recording.colours}
+            firstSampledId={recording.functions.length}
             matches={matches}
             selectedId={selectedId}
             onPlace={onPlace}

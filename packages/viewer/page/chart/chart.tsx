@@ -13,6 +13,7 @@ export interface ChartProps {
   state: ChartState;
   inks: Inks;
   colours: Uint8Array;
+  firstSampledId: number;
   matches: Uint8Array | null;
   selectedId: number | null;
   onPlace(place: Place): void;
@@ -44,10 +45,19 @@ export function Facts({ title, place, facts, remark }: Description): JSX.Element
 
 function Tooltip({ box, x, y }: { box: Chosen; x: number; y: number }): JSX.Element {
   const side = x > innerWidth / 2 ? { right: `${innerWidth - x + 12}px` } : { left: `${x + 12}px` };
-  const level = y > innerHeight - 200 ? { bottom: `${innerHeight - y + 12}px` } : { top: `${y + 16}px` };
+  const level =
+    y > innerHeight - (box.stack ? 340 : 200) ? { bottom: `${innerHeight - y + 12}px` } : { top: `${y + 16}px` };
   return (
     <div class="tooltip" role="tooltip" style={{ ...side, ...level }}>
       <Facts {...box} />
+      {box.stack?.[0] && <em>Its heaviest stack, innermost first:</em>}
+      {box.stack && (
+        <ol>
+          {box.stack.map((line, index) => (
+            <li key={index}>{line}</li>
+          ))}
+        </ol>
+      )}
     </div>
   );
 }
@@ -64,7 +74,8 @@ function turnWheel(state: ChartState, event: WheelEvent): void {
 }
 
 /** The canvas is as large as the view and sticks to it, while an empty element gives the scroll bar its length. */
-export function Chart({ name, state, inks, colours, matches, selectedId, onPlace }: ChartProps): JSX.Element {
+export function Chart(props: ChartProps): JSX.Element {
+  const { name, state, inks, colours, firstSampledId, matches, selectedId, onPlace } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const drag = useRef<{ x: number; y: number; moved: boolean } | null>(null);
@@ -83,7 +94,7 @@ export function Chart({ name, state, inks, colours, matches, selectedId, onPlace
     const { content, strips, range, left, chosen } = state;
     const context = prepareCanvas(canvas.current!, width, height);
     const view = { range, left, width: state.width, height, scrollTop: Math.round(state.scrollTop) };
-    const marked = { matches, selectedId, chosen, hovered: hover?.box ?? null };
+    const marked = { firstSampledId, matches, selectedId, chosen, hovered: hover?.box ?? null };
     paintChart({ context, inks, colours, content, strips, pixelRatio: devicePixelRatio, ...view, ...marked });
     canvas.current!.dataset.drawn = "";
   });

@@ -12,6 +12,8 @@ export interface Description {
   place?: Place;
   facts: [name: string, value: string][];
   remark?: string;
+  /** Innermost first. */
+  stack?: string[];
 }
 
 export interface Band {
@@ -25,6 +27,8 @@ export interface Band {
   /** Rows past this are folded away until the reader asks for them. */
   rowLimit?: number;
   label(item: number): string;
+  /** Follows the label, fainter, where there is room for all of it. */
+  aside?(item: number): string;
   describe(item: number): Description;
   /** True for a box whose real end isn't known. */
   isOpenEnded?(item: number): boolean;

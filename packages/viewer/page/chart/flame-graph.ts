@@ -5,11 +5,13 @@ import {
   formatCount,
   formatMs,
   formatPercent,
+  type Frame,
   type PathTable,
   printable,
   timePaths,
   topDown,
 } from "@tickflame/profile/model";
+import { asideOf, type Code } from "../code.ts";
 import { NEUTRAL } from "../palette.ts";
 import type { Recording } from "../recording.ts";
 import { toBoxes } from "./boxes.ts";
@@ -19,13 +21,17 @@ export type TreeDirection = "top-down" | "bottom-up";
 
 interface Measure extends Pick<ChartContent, "leastStep" | "formatPosition"> {
   format(weight: number): string;
+  /** By frame id, in a graph that can have sampled code. */
+  code?: Code[];
 }
 
 const TIME: Measure = { leastStep: 0.01, formatPosition: formatTimePosition, format: (us) => formatMs(us / 1000) };
 const COUNT: Measure = { leastStep: 1, formatPosition: formatCount, format: formatCount };
 
 /** Lays out only what is in view and wide enough to see, because a bottom-up tree can have billions of nodes. */
-function flameBand(root: CallNode, direction: TreeDirection, measure: Measure): Band {
+function flameBand(root: CallNode, frames: Frame[], direction: TreeDirection, measure: Measure): Band {
+  const sampledIds = new Map(frames.flatMap((frame, id) => (frame.kind === "sampled" ? [[frame, id]] : [])));
+  const idOf = (frame: Frame): number | null => sampledIds.get(frame) ?? frame.functionId;
   const widthOf = (node: CallNode): number => (direction === "top-down" ? node.inclusive : node.exclusive);
   const share = (weight: number): string => `${measure.format(weight)} (${formatPercent(weight, root.inclusive)})`;
   /** `rest` stands for the node and the lighter siblings after it. Left blank, they would read as self time. */
@@ -57,15 +63,18 @@ function flameBand(root: CallNode, direction: TreeDirection, measure: Measure): 
       start: items.map(({ start }) => start),
       end: items.map(({ start, width }) => start + width),
       row: items.map(({ node }) => node.depth),
-      functionId: items.map(({ node, rest }) => (rest ? -1 : (node.frame.functionId ?? -1))),
+      functionId: items.map(({ node, rest }) => (rest ? -1 : (idOf(node.frame) ?? -1))),
     });
   }
 
   function describe(item: number): Description {
     const { node, width, rest } = items[item];
     if (rest) return { title: label(item), facts: [["Together", share(width)]], remark: "Zoom in to see them." };
-    const { file, line, functionId } = node.frame;
-    const named = { title: label(item), place: file === null ? undefined : { file, line: line ?? 1, functionId } };
+    const { file, line, package: packageName } = node.frame;
+    const sampled = packageName === undefined ? undefined : `Sampled, in ${printable(packageName)}.`;
+    const place =
+      file === null ? undefined : { file, line: line ?? (sampled ? null : 1), functionId: idOf(node.frame) };
+    const named = { title: label(item), place, remark: sampled };
     if (node === root) return { ...named, facts: [["Total", measure.format(node.inclusive)]] };
     const [total, self] = [share(node.inclusive), share(node.exclusive)];
     if (direction === "top-down" || node.depth === 1)
@@ -85,12 +94,14 @@ function flameBand(root: CallNode, direction: TreeDirection, measure: Measure): 
         [`Self of ${name}`, self],
         [`Total of ${name}`, total],
       ],
-      remark: "Through these callers.",
+      remark: sampled ? `Through these callers. ${sampled}` : "Through these callers.",
     };
   }
 
   const boxes = toBoxes({ length: 0, start: [], end: [], row: [] });
-  const band: Band = { name: "", boxes, look: "solid", colour: NEUTRAL, label, describe, layOut };
+  const aside = (item: number): string =>
+    items[item].rest ? "" : asideOf(measure.code?.[idOf(items[item].node.frame) ?? -1]);
+  const band: Band = { name: "", boxes, look: "solid", colour: NEUTRAL, label, aside, describe, layOut };
   return band;
 }
 
@@ -102,14 +113,14 @@ function flameContent(table: PathTable, direction: TreeDirection, measure: Measu
     extent: root.inclusive,
     leastStep,
     formatPosition,
-    tracks: [{ bands: [flameBand(root, direction, measure)] }],
+    tracks: [{ bands: [flameBand(root, table.frames, direction, measure)] }],
   };
 }
 
 /** `thread` is an index into the recording's threads, or -1 for all of them. */
 export function timeFlame(recording: Recording, direction: TreeDirection, thread: number): ChartContent | undefined {
   const threads = thread < 0 ? recording.threads : [recording.threads[thread]];
-  return flameContent(timePaths({ functions: recording.functions, threads }), direction, TIME);
+  return flameContent(timePaths({ ...recording, threads }), direction, { ...TIME, code: recording.code });
 }
 
 /** `thread` and `allocatedClass` are indexes into the recording's lists, or -1 for all. */

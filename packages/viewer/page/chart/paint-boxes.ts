@@ -14,9 +14,11 @@ export interface Scene {
   left: number;
   width: number;
   pixelRatio: number;
-  /** By function id. */
+  /** By frame id. */
   colours: Uint8Array;
-  /** By function id: 1 if it matches the search. Null when there is no search. */
+  /** The frame ids from here on are sampled code. */
+  firstSampledId: number;
+  /** By frame id: 1 if it matches the search. Null when there is no search. */
   matches: Uint8Array | null;
   /** The function whose boxes are underlined. */
   selectedId: number | null;
@@ -46,6 +48,7 @@ const LEAST_OPACITY = 0.45;
 const EDGE_OPACITY = 0.35;
 const PALE_OPACITY = 0.42;
 const UNMATCHED_OPACITY = 0.22;
+const ASIDE_OPACITY = 0.62;
 const UNDERLINE_PX = 2;
 
 export function xOf({ range, left, width }: Pick<Scene, "range" | "left" | "width">, position: number): number {
@@ -152,11 +155,24 @@ function paintLabels(scene: Scene, { band, top }: VisibleRow, wide: number[]): v
     const left = Math.max(scene.left, xOf(scene, start[box]));
     const right = Math.min(scene.left + scene.width, xOf(scene, end[box]));
     const unmatched = matches !== null && matches[functionId[box]] === 0;
+    if (functionId[box] >= scene.firstSampledId && !unmatched) {
+      context.fillStyle = inks.stripes;
+      context.fillRect(left, top, right - left - 1, ROW_PX - 1);
+    }
     context.fillStyle = unmatched ? inks.muted : band.look === "pale" && matches === null ? inks.text : inks.label;
     const text = fitName(context, band.label(item[box]), right - left - LABEL_INSET_PX - 3);
     context.fillText(text, left + LABEL_INSET_PX, top + ROW_PX / 2);
+    const aside = band.aside?.(item[box]);
+    if (aside) paintAside(context, aside, left + 2.5 * LABEL_INSET_PX + context.measureText(text).width, right, top);
     if (band.isOpenEnded?.(item[box])) paintTornEdge(scene, xOf(scene, end[box]), top);
   }
+}
+
+function paintAside(context: CanvasRenderingContext2D, text: string, left: number, right: number, top: number): void {
+  if (right - left < LEAST_LABEL_PX || context.measureText(text).width > right - left - LABEL_INSET_PX) return;
+  context.globalAlpha = ASIDE_OPACITY;
+  context.fillText(text, left, top + ROW_PX / 2);
+  context.globalAlpha = 1;
 }
 
 function paintTornEdge({ context, inks }: Scene, right: number, top: number): void {

@@ -4,10 +4,14 @@ import {
   formatMs,
   printable,
   SLICE_RESUMED,
+  SLICE_SAMPLED,
   SLICE_UNFINISHED,
+  type Stall,
 } from "@tickflame/profile/model";
-import { COLLECTION, COPY, NEUTRAL } from "../palette.ts";
+import { asideOf, isSampled } from "../code.ts";
+import { COLLECTION, COPY, NEUTRAL, STALL } from "../palette.ts";
 import { placeOf, type Recording, type Thread } from "../recording.ts";
+import { holderOf, outlineStack, placeOfStall } from "../stalls.ts";
 import { type Boxes, rowOfBox, toBoxes } from "./boxes.ts";
 import {
   type Band,
@@ -27,21 +31,26 @@ const CALL_ROW_LIMIT = 16;
 const formatUs = (us: number): string => formatMs(us / 1000);
 const startFact = (startUs: number): Description["facts"][number] => ["Start", formatTimePosition(startUs, 1)];
 
-function callBand({ functions, resolutionUs, clock }: Recording, { slices }: Thread): Band {
+function callBand({ code, resolutionUs, clock }: Recording, { slices }: Thread): Band {
   const { length, startUs, endUs, depth, functionId, flags } = slices;
-  const label = (slice: number): string => printable(functions[functionId[slice]].name);
+  const label = (slice: number): string => printable(code[functionId[slice]].name);
   const isOpenEnded = (slice: number): boolean => (flags[slice] & SLICE_UNFINISHED) !== 0;
   function describe(slice: number): Description {
     const durationUs = endUs[slice] - startUs[slice];
+    const fn = code[functionId[slice]];
+    const isRun = clock === "sample" || (flags[slice] & SLICE_SAMPLED) !== 0;
     const remarks = [
+      isSampled(fn) ? `Sampled, in ${printable(fn.package)}.` : "",
       flags[slice] & SLICE_RESUMED ? "Resumed after an await or a yield." : "",
       isOpenEnded(slice) ? "Its end wasn't recorded." : "",
-      clock === "tick" && durationUs < 10 * resolutionUs! ? `A tick of the clock is ${formatUs(resolutionUs!)}.` : "",
-      clock === "sample" ? "This is a run of samples, and may be several calls." : "",
+      clock === "tick" && !isRun && durationUs < 10 * resolutionUs!
+        ? `A tick of the clock is ${formatUs(resolutionUs!)}.`
+        : "",
+      isRun ? "This is a run of samples, and may be several calls." : "",
     ];
     return {
       title: label(slice),
-      place: placeOf(functions[functionId[slice]]),
+      place: placeOf(fn),
       facts: [["Ran", `${isOpenEnded(slice) ? "≥ " : ""}${formatUs(durationUs)}`], startFact(startUs[slice])],
       remark: remarks.filter(Boolean).join(" "),
     };
@@ -54,12 +63,13 @@ function callBand({ functions, resolutionUs, clock }: Recording, { slices }: Thr
     colour: NEUTRAL,
     rowLimit: CALL_ROW_LIMIT,
     label,
+    aside: (slice) => asideOf(code[functionId[slice]]),
     describe,
     isOpenEnded,
   };
 }
 
-function asyncBand({ functions }: Recording, { spans }: Thread): Band {
+function asyncBand({ functions }: Recording, { spans }: Thread, stalls: Stall[]): Band {
   const { length, startUs, endUs, runningUs, functionId } = spans;
   const indexOfId = new Map<number, number>();
   spans.id.forEach((id, span) => indexOfId.set(id, span));
@@ -67,6 +77,10 @@ function asyncBand({ functions }: Recording, { spans }: Thread): Band {
   const label = (span: number): string => printable(functions[functionId[span]].name);
   function describe(span: number): Description {
     const tookUs = endUs[span] - startUs[span];
+    const overlapUs = (stall: Stall): number =>
+      Math.min(stall.endUs, endUs[span]) - Math.max(stall.startUs, startUs[span]);
+    const stalledUs = stalls.reduce((sum, stall) => sum + Math.max(overlapUs(stall), 0), 0);
+    const stalled: Description["facts"] = stalledUs > 0 ? [["During stalls", formatUs(stalledUs)]] : [];
     const caller = functions[spans.parentFunctionId[span]];
     return {
       title: label(span),
@@ -75,6 +89,7 @@ function asyncBand({ functions }: Recording, { spans }: Thread): Band {
         ["Took", formatUs(tookUs)],
         ["Ran", formatUs(runningUs[span])],
         ["Waited", formatUs(Math.max(0, tookUs - runningUs[span]))],
+        ...stalled,
         startFact(startUs[span]),
       ],
       remark: caller && `Called by ${printable(caller.name)}.`,
@@ -115,6 +130,31 @@ function collectionBand({ collections }: Thread): Band {
   return { name: "GC", boxes: stackEvents(collections), look: "solid", colour: COLLECTION, label, describe };
 }
 
+const stallsOf = ({ stalls }: Recording, thread: number): Stall[] =>
+  stalls?.filter((each) => each.thread === thread) ?? [];
+
+function stallBand(recording: Recording, stalls: Stall[]): Band {
+  function describe(index: number): Description {
+    const stall = stalls[index];
+    return {
+      title: stall.atStartUp ? "Stall at start-up" : "Stall",
+      place: placeOfStall(recording, stall),
+      facts: [["Lasted", formatMs(stall.durationMs)], startFact(stall.startUs)],
+      remark: "The event loop didn't turn.",
+      stack: outlineStack(recording, stall),
+    };
+  }
+  const label = (index: number): string => formatMs(stalls[index].durationMs);
+  function aside(index: number): string {
+    const holder = holderOf(recording, stalls[index]);
+    return holder ? printable(`${holder.name} · ${recording.packages[holder.id]}`) : "";
+  }
+  const [start, end] = [stalls.map((stall) => stall.startUs), stalls.map((stall) => stall.endUs)];
+  const order = [...stalls.keys()].sort((a, b) => start[a] - start[b]);
+  const boxes = toBoxes({ length: stalls.length, start, end, row: new Uint8Array(stalls.length), order });
+  return { name: "Stalls", boxes, look: "solid", colour: STALL, label, aside, describe };
+}
+
 function markBand(thread: Thread): Band {
   const marks = thread.marks.toSorted((a, b) => a.timeUs - b.timeUs);
   const times = marks.map((mark) => mark.timeUs);
@@ -127,12 +167,14 @@ function markBand(thread: Thread): Band {
   return { name: "Marks", boxes, look: "flag", colour: NEUTRAL, label, describe };
 }
 
-function threadTrack(recording: Recording, thread: Thread): Track {
+function threadTrack(recording: Recording, thread: Thread, index: number): Track {
+  const stalls = stallsOf(recording, index);
   const bands = [
     markBand(thread),
+    stallBand(recording, stalls),
     collectionBand(thread),
     copyBand(recording, thread),
-    asyncBand(recording, thread),
+    asyncBand(recording, thread, stalls),
     callBand(recording, thread),
   ].filter((band) => band.boxes.rowCount > 0);
   const remarks = [
@@ -160,7 +202,7 @@ function rangeOf(bands: Band[]): Range {
 
 /** Undefined if no thread has anything to draw, or for a `--count` run, whose collections alone would tell nothing. */
 export function timelineContent(recording: Recording): ChartContent | undefined {
-  const tracks = recording.threads.map((thread) => threadTrack(recording, thread));
+  const tracks = recording.threads.map((thread, index) => threadTrack(recording, thread, index));
   const bands = tracks.flatMap((track) => track.bands);
   if (bands.length === 0 || recording.clock === null) return undefined;
   for (const band of bands.slice(0, -1)) band.rowLimit ??= ROW_LIMIT;
@@ -175,6 +217,11 @@ export function timelineContent(recording: Recording): ChartContent | undefined 
     formatPosition: formatTimePosition,
     tracks,
   };
+}
+
+export function findStall({ tracks }: ChartContent, recording: Recording, stall: Stall): BoxAt {
+  const band = tracks[stall.thread].bands.find(({ colour }) => colour === STALL)!;
+  return { band, row: 0, box: band.boxes.item.indexOf(stallsOf(recording, stall.thread).indexOf(stall)) };
 }
 
 /**

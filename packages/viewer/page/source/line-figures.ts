@@ -1,12 +1,13 @@
-import type { FunctionLocation, FunctionProfile, WaitSite } from "@tickflame/profile/model";
+import type { FunctionLocation, WaitSite } from "@tickflame/profile/model";
 import type { CallSite } from "../../src/page-data.ts";
 import type { AllocationSite } from "../allocation-sites.ts";
+import { type Code, isSampled } from "../code.ts";
 import type { Recording } from "../recording.ts";
 
 /** What the recording knows about one line. */
 export interface LineFigures {
-  /** Those that start here, leftmost first. */
-  functions: FunctionProfile[];
+  /** Those that start here, leftmost first, and the sampled ones last. */
+  functions: Code[];
   idleFunctions: FunctionLocation[];
   waits: WaitSite[];
   allocations: AllocationSite[];
@@ -17,7 +18,7 @@ export function collectLineFigures(recording: Recording, file: string): Map<numb
   const lines = new Map<number, LineFigures>();
   function add<Key extends keyof LineFigures>(key: Key, entries: LineFigures[Key]): void {
     for (const entry of entries) {
-      if (entry.file !== file) continue;
+      if (entry.file !== file || entry.line === null) continue;
       if (!lines.has(entry.line)) {
         lines.set(entry.line, { functions: [], idleFunctions: [], waits: [], allocations: [], sites: [] });
       }
@@ -26,7 +27,11 @@ export function collectLineFigures(recording: Recording, file: string): Map<numb
   }
   add(
     "functions",
-    recording.functions.toSorted((a, b) => a.column - b.column),
+    recording.ran
+      .filter((fn) => fn.file === file)
+      .sort(
+        (a, b) => Number(isSampled(a)) - Number(isSampled(b)) || (a.column ?? Infinity) - (b.column ?? Infinity) || 0,
+      ),
   );
   add("idleFunctions", recording.idleFunctions);
   add("waits", recording.waits);

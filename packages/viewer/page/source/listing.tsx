@@ -1,6 +1,7 @@
-import { countOf, formatCount, formatMs, type FunctionProfile, printable } from "@tickflame/profile/model";
+import { countOf, formatCount, formatMs, printable } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { type Code, isSampled, SAMPLED_MEANING, selfMsOf } from "../code.ts";
 import { type Place, placeOf, type Recording } from "../recording.ts";
 import { useVisibleRows } from "../use-visible-rows.ts";
 import { highlight, markSites, type Piece } from "./highlight.ts";
@@ -23,7 +24,7 @@ const MAX_LINE_CHARACTERS = 2000;
 const CONTEXT_LINES = 200;
 const MAX_NOTES = 4;
 
-function Code({ pieces }: { pieces: Piece[] }): JSX.Element {
+function Pieces({ pieces }: { pieces: Piece[] }): JSX.Element {
   return (
     <code>
       {pieces.map(({ text, style, site }, index) => (
@@ -39,17 +40,22 @@ function Code({ pieces }: { pieces: Piece[] }): JSX.Element {
   );
 }
 
+const callsCell = (fn: Code): JSX.Element | string =>
+  isSampled(fn) ? <em title={SAMPLED_MEANING}>sampled</em> : formatCount(fn.calls);
+
+function describeFunction(fn: Code): string {
+  const self = fn.selfMs === null ? "" : `, self ${formatMs(selfMsOf(fn))}`;
+  return `${fn.name}: ${isSampled(fn) ? "sampled" : countOf(fn.calls, "call")}${self}`;
+}
+
 /** What the gutter has no column or no room for. */
-function listNotes(figures: LineFigures, inGutter: FunctionProfile | undefined): string[] {
+function listNotes(figures: LineFigures, inGutter: Code | undefined): string[] {
   const notes = [
-    ...figures.functions
-      .filter((fn) => fn !== inGutter)
-      .map(
-        (fn) => `${fn.name}: ${countOf(fn.calls, "call")}${fn.selfMs === null ? "" : `, self ${formatMs(fn.selfMs)}`}`,
-      ),
-    ...figures.waits.map(({ count, maxMs, pending }) =>
+    ...figures.functions.filter((fn) => fn !== inGutter).map(describeFunction),
+    ...figures.waits.map(({ count, maxMs, blockedMs, pending }) =>
       [
         count > 0 && `${countOf(count, "wait")}, max ${formatMs(maxMs)}`,
+        blockedMs && `${formatMs(blockedMs)} blocked in all`,
         pending > 0 && `${formatCount(pending)} pending`,
       ]
         .filter(Boolean)
@@ -70,45 +76,47 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
     () => (withFigures ? collectLineFigures(recording, place.file) : new Map<number, LineFigures>()),
     [recording, place.file, withFigures],
   );
-  const selected: FunctionProfile | undefined = withFigures ? recording.functions[place.functionId ?? -1] : undefined;
+  const selected: Code | undefined = withFigures ? recording.code[place.functionId ?? -1] : undefined;
   const timed = withFigures && recording.clock !== null;
   const waits = useMemo(() => [...figuresOf.values()].some((figures) => figures.waits.length > 0), [figuresOf]);
 
   useLayoutEffect(() => {
     const { scrollTop, clientHeight } = scroller.current!;
-    const top = (place.line - 1) * LINE_PX;
+    const top = ((place.line ?? 1) - 1) * LINE_PX;
     if (top < scrollTop || top > scrollTop + clientHeight / 2) scroller.current!.scrollTop = top - 2 * LINE_PX;
   }, [place]);
 
   // A long line is shown from the selected function on.
   const firstColumn = (line: number): number =>
-    line === selected?.line && lines[line - 1].length > MAX_LINE_CHARACTERS ? selected.column : 0;
+    line === selected?.line && lines[line - 1].length > MAX_LINE_CHARACTERS ? (selected.column ?? 0) : 0;
   // A function's first line is known to be code, so highlighting starts at the last one above the view.
   let anchor = first;
   while (anchor > Math.max(0, first - CONTEXT_LINES) && !figuresOf.has(anchor + 1)) anchor--;
+  // A long line may be cut inside a string, so it is highlighted alone.
   const highlighted = highlight(
-    lines.slice(anchor, past + CONTEXT_LINES).map((text, offset) => {
-      const column = firstColumn(anchor + offset + 1);
-      return text.slice(column, column + MAX_LINE_CHARACTERS);
-    }),
+    lines.slice(anchor, past + CONTEXT_LINES).map((text) => (text.length > MAX_LINE_CHARACTERS ? "" : text)),
   );
 
   function renderLine(line: number): JSX.Element {
     const figures = figuresOf.get(line);
     const fn = selected?.line === line ? selected : figures?.functions[0];
     const ended = figures?.waits.filter((wait) => wait.count > 0) ?? [];
-    const inside = selected && line >= selected.line && line <= selected.endLine;
+    const inside =
+      selected && (isSampled(selected) ? line === selected.line : line >= selected.line && line <= selected.endLine);
     const column = firstColumn(line);
     const cut = lines[line - 1].length > MAX_LINE_CHARACTERS;
+    const pieces = cut
+      ? highlight([lines[line - 1].slice(column, column + MAX_LINE_CHARACTERS)])[0]
+      : highlighted[line - 1 - anchor];
     const sites = figures?.sites.filter((site) => site.column < column + MAX_LINE_CHARACTERS) ?? [];
     const notes = [...(figures ? listNotes(figures, fn) : []), ...(cut ? ["a long line, shown in part"] : [])];
     return (
       <div key={line} class={`line ${inside ? "inside" : ""}`} aria-current={withFigures && line === place.line}>
         <div class="gutter" title={fn && printable(fn.name)} onClick={fn && (() => onPlace(placeOf(fn)))}>
-          {withFigures && <span class="calls">{fn ? formatCount(fn.calls) : figures?.idleFunctions[0] && "0"}</span>}
+          {withFigures && <span class="calls">{fn ? callsCell(fn) : figures?.idleFunctions[0] && "0"}</span>}
           {timed && (
-            <span style={{ "--heat": Math.sqrt((fn?.selfMs ?? 0) / recording.runningMs) || 0 }}>
-              {fn && formatMs(fn.selfMs)}
+            <span style={{ "--heat": Math.sqrt(((fn && selfMsOf(fn)) ?? 0) / recording.runningMs) || 0 }}>
+              {fn && formatMs(selfMsOf(fn))}
             </span>
           )}
           {timed && <span>{fn && formatMs(fn.totalMs)}</span>}
@@ -117,7 +125,7 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
           )}
           <span class="line-number">{line}</span>
         </div>
-        <Code pieces={markSites(highlighted[line - 1 - anchor], sites, column)} />
+        <Pieces pieces={markSites(pieces, sites, column)} />
         {notes.map((note, index) => (
           <span key={index} class="note">
             {printable(note)}
@@ -134,7 +142,10 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
       ).length,
     [recording, place.file],
   );
-  const style = { "--line-digits": String(lines.length).length, "--calls-digits": Math.max(5, callsCharacters) };
+  const style = {
+    "--line-digits": String(lines.length).length,
+    "--calls-digits": Math.max(recording.sampled ? 7 : 5, callsCharacters),
+  };
   return (
     <div class="listing" ref={scroller} tabIndex={0} role="region" aria-label="Source lines" style={style}>
       <div class="line head">

@@ -1,19 +1,21 @@
-import { formatCount, formatMs, type FunctionProfile, printable } from "@tickflame/profile/model";
+import { formatCount, formatMs, type FunctionProfile, printable, type SampledFunction } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { type SourceChange, splitLines } from "../../src/page-data.ts";
+import { type Code, isSampled, isWebAssembly, SAMPLED_MEANING, selfMsOf } from "../code.ts";
 import { Icon } from "../controls.tsx";
 import { findDoubts } from "../doubts.ts";
 import { formatPlace, type Place, readJsonBlock, type Recording } from "../recording.ts";
 import { Listing } from "./listing.tsx";
+import { StallStack } from "./stall-stack.tsx";
 
 interface SourcePaneProps {
   recording: Recording;
   place: Place | undefined;
   /** A function whose slowest call was asked for, and isn't in the trace. */
-  untraced: FunctionProfile | undefined;
+  untraced: Code | undefined;
   onPlace(place: Place): void;
-  onSlowest(fn: FunctionProfile): void;
+  onSlowest(fn: Code): void;
 }
 
 const CHANGES: Record<SourceChange, string> = {
@@ -32,9 +34,21 @@ function useLines(block: string | undefined): string[] | undefined {
   return block === undefined ? undefined : files.get(block);
 }
 
-function Figures({ fn, recording }: { fn: FunctionProfile; recording: Recording }): JSX.Element {
+interface Summary {
+  figures: string[][];
+  remarks: string[];
+}
+
+function summarizeSampled(fn: SampledFunction): Summary {
+  const times = { Self: fn.selfMs, Total: fn.totalMs, "Longest run": fn.longestRunMs };
+  const figures = Object.entries(times).map(([name, ms]) => [name, formatMs(ms)]);
+  return { figures: [...figures, ["Package", printable(fn.package)]], remarks: [SAMPLED_MEANING] };
+}
+
+function summarizeProbed(fn: FunctionProfile, recording: Recording): Summary {
   const times = {
-    Self: fn.selfMs,
+    Self: selfMsOf(fn),
+    "In sampled callees": (fn.exclusiveMs !== null && fn.selfMs! - fn.exclusiveMs) || null,
     Total: fn.totalMs,
     Mean: fn.meanMs,
     p50: fn.p50Ms,
@@ -43,14 +57,19 @@ function Figures({ fn, recording }: { fn: FunctionProfile; recording: Recording 
     Wait: fn.waitMs || null,
   };
   const figures = Object.entries(times).flatMap(([name, ms]) => (ms === null ? [] : [[name, formatMs(ms)]]));
-  const candidate = recording.candidateOf.get(fn.id);
   const remarks = findDoubts(recording, fn).map(({ meaning }) => meaning);
+  return { figures: [["Calls", formatCount(fn.calls)], ...figures], remarks };
+}
+
+function Figures({ fn, recording }: { fn: Code; recording: Recording }): JSX.Element {
+  const { figures, remarks } = isSampled(fn) ? summarizeSampled(fn) : summarizeProbed(fn, recording);
+  const candidate = recording.candidateOf.get(fn.id);
   if (candidate)
     remarks.unshift(`${candidate.uncertain ? "An uncertain" : "A"} candidate, for its ${candidate.reason}.`);
   return (
     <div class="figures">
       <dl>
-        {[["Calls", formatCount(fn.calls)], ...figures].map(([name, value]) => (
+        {figures.map(([name, value]) => (
           <div key={name}>
             <dt>{name}</dt> <dd>{value}</dd>{" "}
           </div>
@@ -61,8 +80,16 @@ function Figures({ fn, recording }: { fn: FunctionProfile; recording: Recording 
   );
 }
 
+function explainAbsence({ sources }: Recording, file: string): string {
+  if (!sources) return "The source is left out: the page was made with --no-source.";
+  const source = sources.find((each) => each.file === file);
+  if (source && "absent" in source) return `The source is left out: ${source.absent}.`;
+  const kind = isWebAssembly({ file }) ? "WebAssembly" : file === "(eval)" ? "Code from eval" : "Node's own code";
+  return `${kind} has no source to show. Its callers are in the bottom-up flame graph.`;
+}
+
 export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: SourcePaneProps): JSX.Element {
-  const fn: FunctionProfile | undefined = recording.functions[place?.functionId ?? -1];
+  const fn: Code | undefined = recording.code[place?.functionId ?? -1];
   const source = recording.sources?.find(({ file }) => file === place?.file);
   const embedded = source && "block" in source ? source : undefined;
   const lines = useLines(embedded?.block);
@@ -73,23 +100,33 @@ export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: S
       </section>
     );
   }
+  const slowest = fn && isSampled(fn) ? "Longest run" : "Slowest call";
   return (
     <section class="pane" aria-label="Source">
+      {place.stall && (
+        <StallStack recording={recording} stall={place.stall} selectedId={place.functionId} onPlace={onPlace} />
+      )}
       <div class="toolbar">
         <h2>{fn ? printable(fn.name) : "(top level)"}</h2>
         <span class="place">
           <bdi>{formatPlace(place)}</bdi>
         </span>
         {fn && recording.clock !== null && (
-          <button class="button" title="Jump to this function's slowest call (J)" onClick={() => onSlowest(fn)}>
-            <Icon name="target" /> Slowest call
+          <button
+            class="button"
+            title={`Jump to this function's ${slowest.toLowerCase()} (J)`}
+            onClick={() => onSlowest(fn)}
+          >
+            <Icon name="target" /> {slowest}
           </button>
         )}
       </div>
-      {fn && <Figures fn={fn} recording={recording} />}
+      {fn && !place.stall && <Figures fn={fn} recording={recording} />}
       {fn && fn === untraced && (
         <p class="notice" role="alert">
-          The timeline has no call of this function: it leaves out short calls. A narrowed run records more of them.
+          {isSampled(fn)
+            ? "The timeline has no run of this function: it leaves out the shortest, such as a single sample."
+            : "The timeline has no call of this function: it leaves out short calls. A narrowed run records more of them."}
         </p>
       )}
       {embedded?.change && <p class="notice">{CHANGES[embedded.change]}</p>}
@@ -103,11 +140,7 @@ export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: S
           onPlace={onPlace}
         />
       )}
-      {!embedded && (
-        <p class="empty">
-          The source is left out: {source && "absent" in source ? source.absent : "the page was made with --no-source"}.
-        </p>
-      )}
+      {!embedded && <p class="empty">{explainAbsence(recording, place.file)}</p>}
     </section>
   );
 }

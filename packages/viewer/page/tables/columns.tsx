@@ -1,42 +1,27 @@
-import {
-  type CopyTotal,
-  formatBytes,
-  formatCount,
-  formatMs,
-  type FunctionProfile,
-  printable,
-  type WaitSite,
-} from "@tickflame/profile/model";
+import { type CopyTotal, formatBytes, formatCount, formatMs, printable, type WaitSite } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import type { AllocationSite } from "../allocation-sites.ts";
+import { type Code, isSampled, SAMPLED_MEANING, selfMsOf } from "../code.ts";
 import { Icon } from "../controls.tsx";
 import { findDoubts } from "../doubts.ts";
-import { cssColour, NEUTRAL } from "../palette.ts";
-import { formatPlace, type Place, type Recording } from "../recording.ts";
+import { Named } from "../named.tsx";
+import { type Place, placeOf, type Recording } from "../recording.ts";
 import type { Column } from "./table.tsx";
 
-/** The swatch has the lighter theme's shade in both, which is near enough to find the function in a chart. */
-function Named({ recording, name, place }: { recording: Recording; name: string; place?: Place }): JSX.Element {
-  const colour = recording.colours[place?.functionId ?? -1] ?? NEUTRAL;
-  const where = place ? formatPlace(place) : "";
+export function packageBadge(name: string | undefined): JSX.Element | null {
+  if (name === undefined) return null;
   return (
-    <>
-      <i class="swatch" style={{ background: cssColour(colour, "light") }} />
-      <span class="name" title={printable(name)}>
-        {printable(name)}
-      </span>{" "}
-      <span class="place" title={where}>
-        <bdi>{where}</bdi>
-      </span>
-    </>
+    <span class="badge package" title={printable(name)}>
+      {printable(name)}
+    </span>
   );
 }
 
-function countColumn<Row>(title: string, value: (row: Row) => number, widthPx = 88): Column<Row> {
+export function countColumn<Row>(title: string, value: (row: Row) => number, widthPx = 88): Column<Row> {
   return { title, widthPx, value, cell: (row) => formatCount(value(row)) };
 }
 
-function timeColumn<Row>(
+export function timeColumn<Row>(
   title: string,
   meaning: string,
   value: (row: Row) => number | null,
@@ -50,71 +35,76 @@ export function functionName({ functions }: Recording, functionId: number | null
   return functionId === null ? "(top level)" : functions[functionId].name;
 }
 
-export function functionColumns(
-  recording: Recording,
-  onSlowest: (fn: FunctionProfile) => void,
-): Column<FunctionProfile>[] {
-  const { functions, candidateOf } = recording;
-  const timed = recording.clock !== null;
-  const name: Column<FunctionProfile> = {
-    title: "Function",
-    value: (fn) => fn.name,
-    cell: (fn) => (
+function nameColumn(recording: Recording, onSlowest: (fn: Code) => void): Column<Code> {
+  const { candidateOf } = recording;
+  function cell(fn: Code): JSX.Element {
+    const jump = isSampled(fn) ? "Jump to its longest run" : "Jump to its slowest call";
+    return (
       <>
-        <Named recording={recording} name={fn.name} place={{ ...fn, functionId: fn.id }} />
-        {findDoubts(recording, fn).map(({ sign, meaning }) => (
-          <abbr key={sign} title={meaning}>
-            {sign}
-          </abbr>
-        ))}
+        <Named recording={recording} name={fn.name} place={placeOf(fn)} />
+        {isSampled(fn)
+          ? packageBadge(fn.package)
+          : findDoubts(recording, fn).map(({ sign, meaning }) => (
+              <abbr key={sign} title={meaning}>
+                {sign}
+              </abbr>
+            ))}
         {candidateOf.has(fn.id) && (
           <span class="badge" title={`A candidate, for its ${candidateOf.get(fn.id)!.reason}`}>
             candidate
           </span>
         )}
-        {timed && (
+        {recording.clock !== null && (
           <button
             class="icon-button"
             tabIndex={-1}
-            aria-label="Jump to its slowest call"
-            title="Jump to its slowest call (Enter)"
+            aria-label={jump}
+            title={`${jump} (Enter)`}
             onClick={() => onSlowest(fn)}
           >
             <Icon name="target" />
           </button>
         )}
       </>
-    ),
+    );
+  }
+  return { title: "Function", value: (fn) => fn.name, cell };
+}
+
+export function functionColumns(recording: Recording, onSlowest: (fn: Code) => void): Column<Code>[] {
+  const name = nameColumn(recording, onSlowest);
+  const most = (value: (fn: Code) => number | null): number =>
+    recording.ran.reduce((top, fn) => Math.max(top, value(fn) ?? 0), 0);
+  const probed =
+    (key: "calls" | "meanMs" | "maxMs" | "waitMs") =>
+    (fn: Code): number | null =>
+      isSampled(fn) ? null : fn[key];
+  const [callsOf, totalMsOf] = [probed("calls"), (fn: Code): number | null => fn.totalMs];
+  const mostCalls = most(callsOf);
+  const calls: Column<Code> = {
+    title: "Calls",
+    widthPx: Math.max(64, 22 + 7.5 * formatCount(mostCalls).length),
+    value: callsOf,
+    cell: (fn) => (isSampled(fn) ? <em title={SAMPLED_MEANING}>sampled</em> : formatCount(fn.calls)),
   };
-  const most = (key: "calls" | "selfMs" | "totalMs"): number =>
-    functions.reduce((top, fn) => Math.max(top, fn[key] ?? 0), 0);
-  const mostCalls = most("calls");
-  const calls = countColumn<FunctionProfile>(
-    "Calls",
-    (fn) => fn.calls,
-    Math.max(64, 22 + 7.5 * formatCount(mostCalls).length),
-  );
-  if (!timed) return [name, { ...calls, widthPx: 160, share: (fn) => fn.calls / mostCalls }];
-  const columns: Column<FunctionProfile>[] = [
+  if (recording.clock === null) return [name, { ...calls, widthPx: 160, share: (fn) => callsOf(fn)! / mostCalls }];
+  const self = recording.sampled
+    ? "Running time in the function, without the callees that have a time of their own"
+    : "Running time in the function, and in callees that weren't timed";
+  const total = "Running time with callees. Recursion counts once, and waiting not at all";
+  const columns = [
     name,
     calls,
-    timeColumn(
-      "Self",
-      "Running time in the function, and in callees that weren't timed",
-      (fn) => fn.selfMs,
-      most("selfMs"),
-    ),
-    timeColumn(
-      "Total",
-      "Running time with callees. Recursion counts once, and waiting not at all",
-      (fn) => fn.totalMs,
-      most("totalMs"),
-    ),
-    timeColumn("Mean", "Total time per outermost call", (fn) => fn.meanMs),
-    timeColumn("Max", "The longest running time of one call", (fn) => fn.maxMs),
+    timeColumn("Self", self, selfMsOf, most(selfMsOf)),
+    timeColumn("Total", total, totalMsOf, most(totalMsOf)),
   ];
+  if (recording.functions.length === 0 && recording.sampled) return columns;
+  columns.push(
+    timeColumn("Mean", "Total time per outermost call", probed("meanMs")),
+    timeColumn("Max", "The longest running time of one call", probed("maxMs")),
+  );
   if (recording.waits.length > 0) {
-    columns.push(timeColumn("Wait", "Time suspended at an await or a yield, summed over calls", (fn) => fn.waitMs));
+    columns.push(timeColumn("Wait", "Time suspended at an await or a yield, summed over calls", probed("waitMs")));
   }
   return columns;
 }
@@ -122,6 +112,12 @@ export function functionColumns(
 export function waitColumns(recording: Recording): Column<WaitSite>[] {
   const allMs = recording.waits.reduce((sum, wait) => sum + wait.totalMs, 0);
   const name = (wait: WaitSite): string => `${wait.kind} in ${functionName(recording, wait.functionId)}`;
+  const blocked = timeColumn<WaitSite>(
+    "Blocked",
+    "The part of the total in which the thread was stalled, so that the wait couldn't end. See Stalls for the cause",
+    (wait) => (wait.count ? wait.blockedMs : null),
+    allMs,
+  );
   return [
     { title: "Site", value: name, cell: (wait) => <Named recording={recording} name={name(wait)} place={wait} /> },
     countColumn("Waits", (wait) => wait.count),
@@ -131,6 +127,7 @@ export function waitColumns(recording: Recording): Column<WaitSite>[] {
       (wait) => (wait.count ? wait.totalMs : null),
       allMs,
     ),
+    ...(recording.stalls ? [blocked] : []),
     timeColumn("Mean", "Per wait that ended", (wait) => (wait.count ? wait.totalMs / wait.count : null)),
     timeColumn("Max", "The longest wait that ended", (wait) => (wait.count ? wait.maxMs : null)),
     { ...countColumn("Pending", (wait) => wait.pending, 76), meaning: "Calls still waiting when the recording ended" },

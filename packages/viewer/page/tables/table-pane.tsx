@@ -1,13 +1,22 @@
-import { formatCount, type FunctionProfile } from "@tickflame/profile/model";
+import { formatCount, type Stall } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import type { Code } from "../code.ts";
 import { Tabs } from "../controls.tsx";
 import { type Place, placeOf, type Recording } from "../recording.ts";
-import { parseQuery } from "../search.ts";
+import { packageQuery, parseQuery } from "../search.ts";
 import { allocationColumns, copyColumns, functionColumns, functionName, placeOfCopy, waitColumns } from "./columns.tsx";
 import { Table } from "./table.tsx";
+import {
+  listLoadedPackages,
+  listPackages,
+  loadedPackageColumns,
+  moduleColumns,
+  packageColumns,
+  stallColumns,
+} from "./whole-run-columns.tsx";
 
-type TableTab = "Functions" | "Waits" | "Copies" | "Allocation sites";
+type TableTab = "Functions" | "Packages" | "Stalls" | "Modules" | "Waits" | "Copies" | "Allocation sites";
 
 interface TablePaneProps {
   recording: Recording;
@@ -15,17 +24,26 @@ interface TablePaneProps {
   matches: Uint8Array | null;
   place: Place | undefined;
   onPlace(place: Place): void;
+  onQuery(query: string): void;
   /** Must not change between renders. */
-  onSlowest(fn: FunctionProfile): void;
+  onSlowest(fn: Code): void;
+  onStall(stall: Stall): void;
 }
 
-export function TablePane({ recording, query, matches, place, onPlace, onSlowest }: TablePaneProps): JSX.Element {
+export function TablePane(props: TablePaneProps): JSX.Element {
+  const { recording, query, matches, place, onPlace, onQuery, onSlowest, onStall } = props;
   const [tab, setTab] = useState<TableTab>("Functions");
   const [candidatesOnly, setCandidatesOnly] = useState(false);
+  const [byPackage, setByPackage] = useState(false);
+  const packages = useMemo(() => listPackages(recording), [recording]);
   const [picked, setPicked] = useState<object>();
   const columns = useMemo(
     () => ({
       functions: functionColumns(recording, onSlowest),
+      packages: packageColumns(recording),
+      stalls: stallColumns(recording),
+      modules: moduleColumns(recording),
+      loadedPackages: loadedPackageColumns(recording),
       waits: waitColumns(recording),
       copies: copyColumns(recording),
       sites: allocationColumns(recording),
@@ -35,8 +53,13 @@ export function TablePane({ recording, query, matches, place, onPlace, onSlowest
   const rows = useMemo(() => {
     const fits = parseQuery(query) ?? (() => true);
     const key = (file: string, functionId: number | null): string => `${file}|${functionName(recording, functionId)}`;
+    const modules = recording.modules?.filter((each) => fits(`${each.file} ${packageQuery(each.package)}`)) ?? [];
     return {
-      Functions: recording.functions.filter(
+      Packages: packages.filter(({ name }) => fits(packageQuery(name))),
+      Stalls: recording.stalls?.filter(({ stack }) => !matches || stack.some((id) => matches[id])) ?? [],
+      Modules: modules,
+      loadedPackages: listLoadedPackages(modules),
+      Functions: recording.ran.filter(
         ({ id }) => matches?.[id] !== 0 && (!candidatesOnly || recording.candidateOf.has(id)),
       ),
       Waits: recording.waits.filter((wait) => fits(`${key(wait.file, wait.functionId)} ${wait.kind}`)),
@@ -47,15 +70,18 @@ export function TablePane({ recording, query, matches, place, onPlace, onSlowest
         fits(`${key(site.file, site.functionId)} new ${site.className}`),
       ),
     };
-  }, [recording, query, matches, candidatesOnly]);
+  }, [recording, packages, query, matches, candidatesOnly]);
 
   const tabs: TableTab[] = ["Functions"];
+  if (packages.length > 0) tabs.push("Packages");
+  if (recording.stalls?.length) tabs.push("Stalls");
+  if (recording.modules?.length) tabs.push("Modules");
   if (recording.waits.length > 0) tabs.push("Waits");
   if (recording.copies.length > 0) tabs.push("Copies");
   if (recording.allocationSites.length > 0) tabs.push("Allocation sites");
   const common = {
     label: tab,
-    empty: recording.functions.length > 0 ? "Nothing matches." : "No instrumented function ran.",
+    empty: recording.ran.length > 0 ? "Nothing matches." : "No instrumented function ran.",
   };
   function picking<Row extends object>(
     list: Row[],
@@ -67,6 +93,11 @@ export function TablePane({ recording, query, matches, place, onPlace, onSlowest
       if (target) onPlace(target);
     }
     return { rows: list, selected: list.find((row) => row === picked), onSelect };
+  }
+  function openPackage(name: string, to: TableTab): void {
+    onQuery(packageQuery(name));
+    setByPackage(false);
+    setTab(to);
   }
   return (
     <section class="pane" aria-label="Tables">
@@ -84,6 +115,12 @@ export function TablePane({ recording, query, matches, place, onPlace, onSlowest
             Candidates only
           </label>
         )}
+        {tab === "Modules" && (
+          <label class="check">
+            <input type="checkbox" checked={byPackage} onChange={() => setByPackage(!byPackage)} />
+            By package
+          </label>
+        )}
       </div>
       {tab === "Functions" && (
         <Table
@@ -91,9 +128,48 @@ export function TablePane({ recording, query, matches, place, onPlace, onSlowest
           columns={columns.functions}
           rows={rows.Functions}
           sortBy={recording.clock === null ? "Calls" : "Self"}
-          selected={recording.functions[place?.functionId ?? -1]}
+          selected={recording.code[place?.functionId ?? -1]}
           onSelect={(fn) => onPlace(placeOf(fn))}
           onActivate={onSlowest}
+        />
+      )}
+      {tab === "Packages" && (
+        <Table
+          {...common}
+          columns={columns.packages}
+          sortBy="Self"
+          {...picking(rows.Packages, ({ hottest }) => placeOf(hottest))}
+          onActivate={({ name }) => openPackage(name, "Functions")}
+        />
+      )}
+      {tab === "Stalls" && (
+        <Table
+          {...common}
+          columns={columns.stalls}
+          rows={rows.Stalls}
+          sortBy="Lasted"
+          selected={place?.stall ?? rows.Stalls.find((row) => row === picked)}
+          onSelect={(stall) => {
+            setPicked(stall);
+            onStall(stall);
+          }}
+        />
+      )}
+      {tab === "Modules" && !byPackage && (
+        <Table
+          {...common}
+          columns={columns.modules}
+          sortBy="Alone"
+          {...picking(rows.Modules, ({ file }) => ({ file, line: 1, functionId: null }))}
+        />
+      )}
+      {tab === "Modules" && byPackage && (
+        <Table
+          {...common}
+          columns={columns.loadedPackages}
+          sortBy="Alone"
+          {...picking(rows.loadedPackages, () => undefined)}
+          onActivate={({ name }) => openPackage(name, "Modules")}
         />
       )}
       {tab === "Waits" && (

@@ -1,0 +1,25 @@
+import { printable } from "@tickflame/profile/model";
+import type { JSX } from "preact";
+import { cssColour, NEUTRAL } from "./palette.ts";
+import { formatPlace, type Place, type Recording } from "./recording.ts";
+
+/** It has the lighter theme's shade in both, which is near enough to find the function in a chart. */
+export function Swatch({ recording, id }: { recording: Recording; id: number }): JSX.Element {
+  const backgroundColor = cssColour(recording.colours[id] ?? NEUTRAL, "light");
+  return <i class={id >= recording.functions.length ? "swatch sampled" : "swatch"} style={{ backgroundColor }} />;
+}
+
+export function Named({ recording, name, place }: { recording: Recording; name: string; place?: Place }): JSX.Element {
+  const where = place ? formatPlace(place) : "";
+  return (
+    <>
+      <Swatch recording={recording} id={place?.functionId ?? -1} />
+      <span class="name" title={printable(name)}>
+        {printable(name)}
+      </span>{" "}
+      <span class="place" title={where}>
+        <bdi>{where}</bdi>
+      </span>
+    </>
+  );
+}

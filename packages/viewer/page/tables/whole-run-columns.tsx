@@ -1,0 +1,147 @@
+// The tables that only a run with the sampler has.
+import { inclusiveByGroup, type ModuleTime, printable, type Stall, timePaths } from "@tickflame/profile/model";
+import { formatTimePosition } from "../chart/content.ts";
+import { type Code, selfMsOf } from "../code.ts";
+import { Named, Swatch } from "../named.tsx";
+import type { Recording } from "../recording.ts";
+import { holderOf, nameStall, placeOfStall } from "../stalls.ts";
+import { countColumn, packageBadge, timeColumn } from "./columns.tsx";
+import type { Column } from "./table.tsx";
+
+export interface PackageRow {
+  name: string;
+  functions: number;
+  hottest: Code;
+  selfMs: number;
+  totalMs: number;
+}
+
+export interface LoadedPackage {
+  name: string;
+  files: number;
+  selfMs: number;
+}
+
+export function listPackages(recording: Recording): PackageRow[] {
+  if (!recording.sampled) return [];
+  const paths = timePaths(recording);
+  const rows: PackageRow[] = [];
+  const indexes = new Map<string, number>();
+  const rowOfFrame = new Int32Array(paths.frames.length).fill(-1);
+  for (const code of recording.ran) {
+    const [name, selfMs] = [recording.packages[code.id], selfMsOf(code) ?? 0];
+    if (!indexes.has(name))
+      indexes.set(name, rows.push({ name, functions: 0, hottest: code, selfMs: 0, totalMs: 0 }) - 1);
+    const row = rows[(rowOfFrame[code.id] = indexes.get(name)!)];
+    row.functions++;
+    row.selfMs += selfMs;
+    if (selfMs > (selfMsOf(row.hottest) ?? 0)) row.hottest = code;
+  }
+  inclusiveByGroup(paths, rowOfFrame, rows.length).forEach((us, index) => (rows[index].totalMs = us / 1000));
+  return rows;
+}
+
+export function packageColumns(recording: Recording): Column<PackageRow>[] {
+  const { runningMs } = recording;
+  return [
+    {
+      title: "Package",
+      value: (row) => row.name,
+      cell: (row) => (
+        <>
+          <Swatch recording={recording} id={row.hottest.id} />
+          <span class="name">{printable(row.name)}</span>
+        </>
+      ),
+    },
+    countColumn("Functions", (row) => row.functions),
+    timeColumn("Self", "Running time in the package's own functions", (row) => row.selfMs, runningMs),
+    timeColumn("Total", "Time with any of its functions on the stack", (row) => row.totalMs, runningMs),
+  ];
+}
+
+export function stallColumns(recording: Recording): Column<Stall>[] {
+  const { threads, stalls } = recording;
+  const columns: Column<Stall>[] = [
+    {
+      title: "Heaviest code",
+      meaning: "A frame of the heaviest stack: the innermost of the project's own, if it has one",
+      value: (stall) => nameStall(recording, stall),
+      cell: (stall) => (
+        <>
+          <Named recording={recording} name={nameStall(recording, stall)} place={placeOfStall(recording, stall)} />
+          {stall.atStartUp && (
+            <span class="badge" title="The event loop hadn't turned yet">
+              start-up
+            </span>
+          )}
+          {packageBadge(recording.packages[holderOf(recording, stall)?.id ?? -1])}
+        </>
+      ),
+    },
+    {
+      title: "Start",
+      widthPx: 84,
+      value: (stall) => stall.startUs,
+      cell: (stall) => formatTimePosition(stall.startUs, 1000),
+    },
+    timeColumn(
+      "Lasted",
+      "How long the event loop didn't turn, less tickflame's own work",
+      (stall) => stall.durationMs,
+      stalls?.[0]?.durationMs,
+    ),
+  ];
+  if (threads.length < 2) return columns;
+  return columns.toSpliced(1, 0, {
+    title: "Thread",
+    widthPx: 130,
+    value: (stall) => stall.thread,
+    cell: ({ thread }) => (
+      <span class="thread" title={threads[thread].title}>
+        {threads[thread].title}
+      </span>
+    ),
+  });
+}
+
+const ALONE = "Loading and top-level code, without the files that were imported";
+
+export function moduleColumns({ modules }: Recording): Column<ModuleTime>[] {
+  const mostMs = modules?.reduce((most, { totalMs }) => Math.max(most, totalMs), 0);
+  const withImports = "The same with the files that it was the first to import";
+  return [
+    {
+      title: "File",
+      value: (row) => row.file,
+      cell: (row) => (
+        <>
+          <span class="place file" title={printable(row.file)}>
+            <bdi>{printable(row.file)}</bdi>
+          </span>
+          {packageBadge(row.package)}
+        </>
+      ),
+    },
+    timeColumn("Alone", ALONE, (row) => row.selfMs, modules?.[0]?.selfMs),
+    { ...timeColumn<ModuleTime>("With imports", withImports, (row) => row.totalMs, mostMs), widthPx: 104 },
+  ];
+}
+
+export function listLoadedPackages(modules: ModuleTime[]): LoadedPackage[] {
+  const rows = new Map<string, LoadedPackage>();
+  for (const { package: name, selfMs } of modules) {
+    const row = rows.get(name) ?? { name, files: 0, selfMs: 0 };
+    rows.set(name, { name, files: row.files + 1, selfMs: row.selfMs + selfMs });
+  }
+  return [...rows.values()];
+}
+
+export function loadedPackageColumns({ modules }: Recording): Column<LoadedPackage>[] {
+  const allMs = modules?.reduce((sum, { selfMs }) => sum + selfMs, 0);
+  return [
+    { title: "Package", value: (row) => row.name, cell: (row) => <span class="name">{printable(row.name)}</span> },
+    countColumn("Files", (row) => row.files),
+    timeColumn("Alone", `${ALONE}, summed over its files`, (row) => row.selfMs, allMs),
+  ];
+}
