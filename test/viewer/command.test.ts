@@ -16,7 +16,7 @@ beforeAll(async () => void ({ project, profile } = await recordFiles({ "src/shop
 /** The profile as if it had been recorded in `root`, with one function in each of `files`. */
 function claiming(root: string, files: string[]): Profile {
   const functions = files.map((file) => ({ ...profile.functions[0], file, name: "a.b", line: 1, endLine: 1 }));
-  return { ...profile, root, functions, idleFunctions: [] };
+  return { ...profile, root, functions, idleFunctions: [], sampled: null, modules: null };
 }
 
 test("the page goes in the output folder, and holds the source but not where the project is", async () => {

@@ -1,3 +1,4 @@
+// What the page shows of probes. whole-run.test.ts has what the sampler adds.
 import { pathToFileURL } from "node:url";
 import { formatMs, type Profile } from "@tickflame/profile";
 import type { Page } from "playwright-core";
@@ -21,7 +22,13 @@ let profile: Profile;
 const fn = (name: string) => profile.functions.find((each) => each.name === name)!;
 
 beforeAll(async () => {
-  const recorded = await recordFiles({ "shop.ts": shop }, ["--clock", "exact", "--allocations", "Ticket"]);
+  const recorded = await recordFiles({ "shop.ts": shop }, [
+    "--clock",
+    "exact",
+    "--allocations",
+    "Ticket",
+    "--no-sampler",
+  ]);
   ({ profile } = recorded);
   ({ file } = await writeView(recorded.project, ["--metrics"]));
 });
@@ -191,10 +198,13 @@ browserTest("the flame graphs go both ways, for time and for allocations, by key
 });
 
 browserTest("a line gets no figures from the same line of another file", async () => {
-  const { project } = await recordFiles({
-    "main.cjs": 'function here() { return require("./other.cjs"); }\nhere();',
-    "other.cjs": "\nfunction there() { return Date.now(); } there();",
-  });
+  const { project } = await recordFiles(
+    {
+      "main.cjs": 'function here() { return require("./other.cjs"); }\nhere();',
+      "other.cjs": "\nfunction there() { return Date.now(); } there();",
+    },
+    ["--no-sampler"],
+  );
   const page = await openView((await writeView(project)).file);
   await rowOf(page, "here").locator(".name").click();
   await textOf(page, ".line[aria-current=true] code").toContain("function here");
