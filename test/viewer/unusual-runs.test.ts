@@ -28,7 +28,7 @@ async function readRows(page: Page, count: number) {
 browserTest("names, file names and source are text, whatever they hold", async () => {
   const markup = "</script><img src=x onerror=window.ran=1><!--<script>";
   const source = `\ufeffconst methods = { ${JSON.stringify(markup)}() { return "$& \u202e"; } };\r\nmethods[${JSON.stringify(markup)}]();\r\n`;
-  const { project } = await recordFiles({ "a <b>&amp; 文.cjs": source });
+  const { project } = await recordFiles({ "a <b>&amp; 文.cjs": source }, ["--no-sampler"]);
   const page = await openView((await writeView(project)).file);
   await textOf(page, ".row .name").toContain(markup);
   await textOf(page, ".row .place").toBe("a <b>&amp; 文.cjs:1");
@@ -83,6 +83,7 @@ browserTest("a killed run says so, and shows the call that was running and the w
     "-",
     "-",
     "-",
+    "-",
     "1",
   ]);
 });
@@ -101,7 +102,7 @@ browserTest("threads get tracks, with their marks, copies and collections", asyn
         for (let i = 0; i < 2; i++) send(new Worker("./worker.cjs"));`,
       "worker.cjs": `require("node:worker_threads").parentPort.once("message", function receive(items) { return items.length; });`,
     },
-    ["--copies"],
+    ["--copies", "--no-sampler"],
   );
   const page = await openView((await writeView(project)).file);
   await textOf(page, ".summary").toContain("3 threads");
@@ -123,8 +124,8 @@ browserTest("a call that isn't in a thinned trace isn't made up, and a large fil
     ${names.map((name) => `function ${name}() { return 1; }`).join("\n")}
     function hot() { return 1; }
     for (let i = 0; i < 3e6; i++) hot();
-    main();
-    ${names.map((name) => `${name}();`).join("")}`;
+    ${names.map((name) => `for (let i = 0; i < 1e4; i++) hot(); ${name}();`).join("")}
+    main();`;
   const { project, profile } = await recordFiles({ "big.cjs": source });
   const { slices, sliceThresholdUs } = profile.threads[0].readTimeline();
   expect(sliceThresholdUs).toBeGreaterThan(0);
@@ -137,10 +138,13 @@ browserTest("a call that isn't in a thinned trace isn't made up, and a large fil
   expect(await page.locator(".line").count()).toBeLessThan(100);
 });
 
-browserTest("a run in which no function ran says so", async () => {
-  const { project } = await recordFiles({
-    "idle.cjs": 'function idle() { return 1; }\nrequire("tickflame/runtime").mark("only this");',
-  });
+browserTest("a run with no samples in which no function ran says so", async () => {
+  const { project } = await recordFiles(
+    {
+      "idle.cjs": 'function idle() { return 1; }\nrequire("tickflame/runtime").mark("only this");',
+    },
+    ["--no-sampler"],
+  );
   const page = await openView((await writeView(project)).file);
   await textOf(page, ".table .empty").toBe("No instrumented function ran.");
   for (const key of "2bwj1f") await page.keyboard.press(key);

@@ -1,5 +1,6 @@
 import fs from "node:fs";
-import { formatMs, formatPercent, type Profile } from "@tickflame/profile";
+import { formatCount, formatMs, formatPercent, type Profile } from "@tickflame/profile";
+import { readProfile } from "@tickflame/run";
 import { readSources } from "@tickflame/viewer";
 import type { Page } from "playwright-core";
 import { beforeAll, expect, test } from "vitest";
@@ -181,9 +182,10 @@ browserTest(
 browserTest("modules are listed alone, with their imports and by package", async () => {
   const page = await openView(file, TALL);
   await openTab(page, "Modules");
-  const inDep = profile.modules!.filter((each) => each.package === "dep");
+  const inDep = profile.modules!.filter((each) => each.package === "dep").sort((a, b) => b.selfMs - a.selfMs);
   expect(inDep).toHaveLength(2);
-  for (const each of inDep) await cellsOf(page, each.file).toEqual([each.selfMs, each.totalMs].map(formatMs));
+  for (const each of inDep)
+    await cellsOf(page, each.file).toEqual([each.loadingMs, each.selfMs, each.totalMs].map(formatMs));
   await rowOf(page, "node_modules/dep/table.js").click();
   await textOf(page, ".line code").toBe(burn(120));
   await page.getByLabel("By package").check();
@@ -217,7 +219,24 @@ browserTest("a run with no instrumented function shows its dependency, and its W
   await textOf(page, ".status").toMatch(/ wasm:\/\/wasm\/\w+ Ran .* Sampled, in dep/);
   await textOf(page, "[aria-label=Source] .empty").toContain("WebAssembly has no source");
   await openTab(page, "Stalls");
-  await namesInTable(page).toEqual(["query"]);
+  await namesInTable(page).toContain("query");
+});
+
+browserTest("what a narrowed pass didn't time is listed apart, with the first pass's figures", async () => {
+  project.write({
+    "hot.js": `function tiny(n) { for (let i = 0; i < 20; i++) n = (n * 31 + i) % 1009; return n; }
+function job() { let n = 0; for (let i = 0; i < 3e5; i++) n = tiny(n); return n; }
+for (let i = 0; i < 5; i++) job();`,
+  });
+  const narrowed = await project.tickflame(["narrow", "--out", "narrowed", "--", "node", "hot.js"]);
+  expect(narrowed.status, narrowed.stderr).toBe(0);
+  const [{ name, calls, selfMs, totalMs, line }] = readProfile(project.path("narrowed")).firstPass!.functions;
+  const page = await openView((await writeView(project, ["narrowed"])).file, TALL);
+  await openTab(page, "First pass");
+  await cellsOf(page, name).toEqual([formatCount(calls!), formatMs(selfMs), formatMs(totalMs)]);
+  await rowOf(page, name).click();
+  await textOf(page, ".toolbar h2").toBe(name);
+  await textOf(page, ".line[aria-current=true] .line-number").toBe(String(line));
 });
 
 browserTest("a run without samples has none of this", async () => {

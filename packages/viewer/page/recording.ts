@@ -38,6 +38,8 @@ export interface Place {
   line: number | null;
   /** A frame id. */
   functionId: number | null;
+  /** Of a function that has no frame id. */
+  name?: string;
   /** The stall whose stack led here. */
   stall?: Stall;
 }

@@ -57,7 +57,7 @@ function functionsByFile(profile: Profile): Map<string, FunctionLocation[]> {
 }
 
 /** The files of sampled code, each with its last line that is named. The project's own come first, then the heaviest. */
-function rankSampledFiles({ sampled, modules }: Profile): Map<string, number> {
+function rankSampledFiles({ sampled, modules, firstPass }: Profile): Map<string, number> {
   const files = new Map<string, { isOwn: boolean; selfMs: number; totalMs: number; lastLine: number }>();
   function add(file: string, line: number, { selfMs, totalMs }: { selfMs: number; totalMs: number }): void {
     const known = files.get(file) ?? { isOwn: !/(^|\/)node_modules\//.test(file), selfMs: 0, totalMs: 0, lastLine: 0 };
@@ -68,6 +68,8 @@ function rankSampledFiles({ sampled, modules }: Profile): Map<string, number> {
   }
   for (const fn of sampled ?? []) if (fn.origin !== "builtin" && fn.line !== null) add(fn.file, fn.line, fn);
   for (const each of modules ?? []) if (each.package !== NODE_PACKAGE) add(each.file, 1, each);
+  for (const fn of firstPass?.functions ?? [])
+    if (fn.line !== null && !fn.file.startsWith("node:")) add(fn.file, fn.line, fn);
   const ranked = [...files].sort(([, a], [, b]) => Number(b.isOwn) - Number(a.isOwn) || b.totalMs - a.totalMs);
   return new Map(ranked.map(([file, { lastLine }]) => [file, lastLine]));
 }

@@ -122,7 +122,7 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
         {state && (
           <div class="zoom">
             {recording.sampled && tab !== "Allocations" && (
-              <span class="legend" title="Code without probes. A colour stands for a package, and grey for Node.">
+              <span class="legend" title="Code without probes. A colour stands for a dependency, and grey for Node.">
                 <i class="swatch sampled" /> Sampled
               </span>
             )}

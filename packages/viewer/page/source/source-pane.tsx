@@ -107,7 +107,7 @@ export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: S
         <StallStack recording={recording} stall={place.stall} selectedId={place.functionId} onPlace={onPlace} />
       )}
       <div class="toolbar">
-        <h2>{fn ? printable(fn.name) : "(top level)"}</h2>
+        <h2>{printable(fn?.name ?? place.name ?? "(top level)")}</h2>
         <span class="place">
           <bdi>{formatPlace(place)}</bdi>
         </span>

@@ -8,6 +8,7 @@ import { packageQuery, parseQuery } from "../search.ts";
 import { allocationColumns, copyColumns, functionColumns, functionName, placeOfCopy, waitColumns } from "./columns.tsx";
 import { Table } from "./table.tsx";
 import {
+  firstPassColumns,
   listLoadedPackages,
   listPackages,
   loadedPackageColumns,
@@ -16,7 +17,15 @@ import {
   stallColumns,
 } from "./whole-run-columns.tsx";
 
-type TableTab = "Functions" | "Packages" | "Stalls" | "Modules" | "Waits" | "Copies" | "Allocation sites";
+type TableTab =
+  | "Functions"
+  | "First pass"
+  | "Packages"
+  | "Stalls"
+  | "Modules"
+  | "Waits"
+  | "Copies"
+  | "Allocation sites";
 
 interface TablePaneProps {
   recording: Recording;
@@ -40,6 +49,7 @@ export function TablePane(props: TablePaneProps): JSX.Element {
   const columns = useMemo(
     () => ({
       functions: functionColumns(recording, onSlowest),
+      firstPass: firstPassColumns(recording),
       packages: packageColumns(recording),
       stalls: stallColumns(recording),
       modules: moduleColumns(recording),
@@ -55,6 +65,7 @@ export function TablePane(props: TablePaneProps): JSX.Element {
     const key = (file: string, functionId: number | null): string => `${file}|${functionName(recording, functionId)}`;
     const modules = recording.modules?.filter((each) => fits(`${each.file} ${packageQuery(each.package)}`)) ?? [];
     return {
+      "First pass": recording.firstPass?.functions.filter(({ file, name }) => fits(`${file}|${name}`)) ?? [],
       Packages: packages.filter(({ name }) => fits(packageQuery(name))),
       Stalls: recording.stalls?.filter(({ stack }) => !matches || stack.some((id) => matches[id])) ?? [],
       Modules: modules,
@@ -73,6 +84,7 @@ export function TablePane(props: TablePaneProps): JSX.Element {
   }, [recording, packages, query, matches, candidatesOnly]);
 
   const tabs: TableTab[] = ["Functions"];
+  if (recording.firstPass?.functions.length) tabs.push("First pass");
   if (packages.length > 0) tabs.push("Packages");
   if (recording.stalls?.length) tabs.push("Stalls");
   if (recording.modules?.length) tabs.push("Modules");
@@ -131,6 +143,14 @@ export function TablePane(props: TablePaneProps): JSX.Element {
           selected={recording.code[place?.functionId ?? -1]}
           onSelect={(fn) => onPlace(placeOf(fn))}
           onActivate={onSlowest}
+        />
+      )}
+      {tab === "First pass" && (
+        <Table
+          {...common}
+          columns={columns.firstPass}
+          sortBy="Self"
+          {...picking(rows[tab], ({ file, line, name }) => ({ file, line, name, functionId: null }))}
         />
       )}
       {tab === "Packages" && (

@@ -1,5 +1,14 @@
 // The tables that only a run with the sampler has.
-import { inclusiveByGroup, type ModuleTime, printable, type Stall, timePaths } from "@tickflame/profile/model";
+import {
+  type CarriedFunction,
+  formatCount,
+  inclusiveByGroup,
+  type ModuleTime,
+  NOT_MEASURED,
+  printable,
+  type Stall,
+  timePaths,
+} from "@tickflame/profile/model";
 import { formatTimePosition } from "../chart/content.ts";
 import { type Code, selfMsOf } from "../code.ts";
 import { Named, Swatch } from "../named.tsx";
@@ -105,10 +114,30 @@ export function stallColumns(recording: Recording): Column<Stall>[] {
   });
 }
 
+export function firstPassColumns(recording: Recording): Column<CarriedFunction>[] {
+  const meaning = (what: string): string => `${what} time in the first pass of narrow. This pass didn't time it`;
+  return [
+    {
+      title: "Function, as the first pass timed it",
+      value: (fn) => fn.name,
+      cell: (fn) => <Named recording={recording} name={fn.name} place={{ ...fn, functionId: null }} />,
+    },
+    {
+      title: "Calls",
+      widthPx: 110,
+      value: (fn) => fn.calls,
+      cell: ({ calls }) => (calls === null ? NOT_MEASURED : formatCount(calls)),
+    },
+    timeColumn("Self", meaning("Self"), (fn) => fn.selfMs, recording.firstPass?.functions[0]?.selfMs),
+    timeColumn("Total", meaning("Total"), (fn) => fn.totalMs),
+  ];
+}
+
 const ALONE = "Loading and top-level code, without the files that were imported";
 
 export function moduleColumns({ modules }: Recording): Column<ModuleTime>[] {
-  const mostMs = modules?.reduce((most, { totalMs }) => Math.max(most, totalMs), 0);
+  const most = (key: "selfMs" | "totalMs"): number | undefined =>
+    modules?.reduce((top, row) => Math.max(top, row[key]), 0);
   const withImports = "The same with the files that it was the first to import";
   return [
     {
@@ -116,15 +145,19 @@ export function moduleColumns({ modules }: Recording): Column<ModuleTime>[] {
       value: (row) => row.file,
       cell: (row) => (
         <>
-          <span class="place file" title={printable(row.file)}>
+          <span
+            class="place file"
+            title={printable(row.importer === null ? row.file : `${row.file}, first imported by ${row.importer}`)}
+          >
             <bdi>{printable(row.file)}</bdi>
           </span>
           {packageBadge(row.package)}
         </>
       ),
     },
-    timeColumn("Alone", ALONE, (row) => row.selfMs, modules?.[0]?.selfMs),
-    { ...timeColumn<ModuleTime>("With imports", withImports, (row) => row.totalMs, mostMs), widthPx: 104 },
+    timeColumn("Loading", "The part of Alone that went on resolving, reading and compiling", (row) => row.loadingMs),
+    timeColumn("Alone", ALONE, (row) => row.selfMs, most("selfMs")),
+    { ...timeColumn<ModuleTime>("With imports", withImports, (row) => row.totalMs, most("totalMs")), widthPx: 104 },
   ];
 }
 
