@@ -195,7 +195,8 @@ describe("TypeScript", () => {
     const result = await (args[0] === tsxCli ? project.tickflame(["run", "node", ...command]) : project.node(command));
     expect(result.stdout).toBe("4 4\n");
     expect(callsIn(project)).toEqual(TYPED_CALLS);
-    expect(checkRecording(project.path(".tickflame")).threads).toHaveLength(1);
+    // The sampler also sees tsx's own process, and esbuild's worker.
+    expect(checkRecording(project.path(".tickflame")).threads.filter(({ paths }) => paths.length > 1)).toHaveLength(1);
   });
 
   test("through Node's type stripping, or tickflame's compiler where Node has none", async () => {
@@ -298,10 +299,12 @@ describe("processes and threads", () => {
     "b.test.cjs": `require("node:test")("b", () => require("./work.cjs").work(2));`,
   };
 
-  test("npm test with node --test is one run, with no track for npm or the runner", async () => {
+  test("npm test with node --test is one run, with no track for npm, and one for the runner only from the sampler", async () => {
     const project = makeProject(TESTS);
     expect(await project.tickflame(["run", "--", "npm", "test"])).toMatchObject({ status: 0 });
     expect(callsIn(project)["work.cjs|work"]).toBe(3);
+    expect(checkRecording(project.path(".tickflame")).threads).toHaveLength(3);
+    await project.tickflame(["run", "--no-sampler", "--", "npm", "test"]);
     expect(checkRecording(project.path(".tickflame")).threads).toHaveLength(2);
   });
 

@@ -1,8 +1,10 @@
+import fs from "node:fs";
+import path from "node:path";
 import type { Profile } from "@tickflame/profile";
 import { describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { tsxCli } from "../support/node.ts";
-import { makeProject } from "../support/project.ts";
+import { makeProject, repo } from "../support/project.ts";
 import { buildProject } from "../support/record.ts";
 import { sum } from "../support/timing.ts";
 
@@ -163,6 +165,30 @@ describe("top-level time and importers", () => {
     });
     expectPlanted();
   });
+});
+
+test("text that only looks like an import makes no file an importer", async () => {
+  const { importers } = await start({
+    "main.cjs": `require("./talks.cjs"); require("./imports.cjs"); console.log('["none", 0]');`,
+    "talks.cjs": `/** @typedef {import("dep").Type} Type */\n// import dep from "dep";\nexports.text = "split from '.'";`,
+    "imports.cjs": `import("dep");`,
+    "node_modules/dep/package.json": '{ "type": "module", "exports": "./index.js" }',
+    "node_modules/dep/index.js": "",
+  });
+  expect(importers["node_modules/dep/index.js"]).toBe("imports.cjs");
+});
+
+test("an addon has a row", async () => {
+  const [addon] = fs.readdirSync(path.join(repo, "node_modules/@rollup")).flatMap((name) => {
+    const folder = path.join(repo, "node_modules/@rollup", name);
+    return fs
+      .readdirSync(folder)
+      .filter((file) => file.endsWith(".node") && !file.includes("musl"))
+      .map((file) => path.join(folder, file));
+  });
+  const { modules } = await start({ "main.cjs": `require(${JSON.stringify(addon)}); console.log('["none", 0]');` });
+  const rows = Object.values(modules).filter(({ file }) => file.endsWith(".node"));
+  expect(rows).toMatchObject([{ importer: "main.cjs", loadingMs: expect.any(Number) }]);
 });
 
 describe("loading time", () => {

@@ -1,8 +1,10 @@
 // These install from npm, with no lock file, so that a release which closes our way in fails here first.
 import { execFileSync } from "node:child_process";
 import { beforeAll, describe, expect, test } from "vitest";
+import { checkRecording } from "../support/check-trace.ts";
 import { packedTarball } from "../support/packed.ts";
 import { makeProject, nodeBinary, type Project } from "../support/project.ts";
+import { expectJoined, MIXED_TYPESCRIPT } from "../support/sampled-frames.ts";
 import { expectRun, packedCli, packedProject, succeed } from "./example.ts";
 
 const major = parseInt(execFileSync(nodeBinary, ["-p", "process.versions.node"], { encoding: "utf8" }));
@@ -18,6 +20,9 @@ const FILES = {
   "extending/b.test.ts": testOf("b", 20),
   "own/c.test.ts": testOf("c", 300),
   "own/vitest.config.js": "export default { test: { name: 'own' } };",
+  "joined/shapes.ts": MIXED_TYPESCRIPT,
+  "joined/shapes.check.ts": `import { test } from "vitest"; import { all } from "./shapes"; test("all", all);`,
+  "joined.config.js": "export default { test: { include: ['joined/*.check.ts'] } };",
   "projects.config.js": `export default { test: { projects: [
     { test: { name: "inline", include: ["inline/*.test.ts"], pool: "threads" } },
     { extends: true, test: { name: "extending", include: ["extending/*.test.ts"], pool: "forks" } },
@@ -53,6 +58,11 @@ describe.for([
 
   test.for([["--pool=forks"], ["--pool=threads"], ["--config=projects.config.js"]])("and %s", async ([flag]) => {
     expectCalls(await packedCli(project, ["run", "--", ...VITEST, flag]), 321);
+  });
+
+  test("and code without probes is where it was written", async () => {
+    await packedCli(project, ["run", "--", ...VITEST, "--config=joined.config.js"]);
+    expectJoined(checkRecording(project.path(".tickflame")), "joined/shapes.ts");
   });
 
   test("from a script that imports Vite first, and a tickflame outside the project", async () => {

@@ -37,14 +37,12 @@ export function initialize(data: ThreadData): void {
   if (data.port) loader.notes = notesThrough(data.port);
 }
 
-export async function resolve(
-  id: string,
-  context: ResolveContext,
-  next: Next<ResolveContext, Resolved>,
-): Promise<Resolved> {
-  const resolved = await runLater(resolveSteps(loader, id, context), next);
-  noteResolved(loader, resolved, context);
-  return resolved;
+export function resolve(id: string, context: ResolveContext, next: Next<ResolveContext, Resolved>): Promise<Resolved> {
+  // An `await` would put a frame in the stack of an import that fails.
+  return runLater(resolveSteps(loader, id, context), next).then((resolved) => {
+    noteResolved(loader, resolved, context);
+    return resolved;
+  });
 }
 
 /** These hooks are registered again after each of the program's, and only the outermost acts. */

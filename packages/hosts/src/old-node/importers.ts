@@ -7,6 +7,9 @@ const { existsSync } = fs;
 const realPathOf = fs.realpathSync.native;
 
 const SPECIFIER = /\b(?:from|import)\s*(\(\s*)?["'`]([^"'`\n]{1,300})["'`]/g;
+const BARE = /^[#@\w]/;
+/** Types in JSDoc and examples in comments look like imports. */
+const IN_COMMENT = /\n\s*(?:\*(?!\/)|\/\/|\/\*\* *@)[^\n]*$/;
 const PACKAGE = /^(?:@[^/]+\/)?[^/]+/;
 
 interface Mention {
@@ -48,7 +51,8 @@ export function findImporters(): Importers {
 
   function read(source: string, importer: string): string[] {
     const builtins: string[] = [];
-    for (const [, parenthesis, specifier] of source.matchAll(SPECIFIER)) {
+    for (const { 1: parenthesis, 2: specifier, index } of source.matchAll(SPECIFIER)) {
+      if (IN_COMMENT.test(index < 200 ? `\n${source.slice(0, index)}` : source.slice(index - 200, index))) continue;
       const mention = { importer, isDynamic: parenthesis !== undefined };
       // `import()` may never be called, but a declaration is followed at once.
       const replaces = (known: Mention | undefined): boolean => known?.isDynamic === true && !mention.isDynamic;
@@ -57,6 +61,7 @@ export function findImporters(): Importers {
         if (!byFile.has(file) || replaces(byFile.get(file))) byFile.set(file, mention);
         continue;
       }
+      if (!BARE.test(specifier)) continue;
       // Each package has aliases of its own, and may have its own copy of a dependency.
       const scope = isBuiltin(specifier) ? "" : (/^.*[\\/]node_modules[\\/][^\\/]+/.exec(importer)?.[0] ?? "");
       const key = specifier.startsWith("#") ? `${scope} ${specifier}` : specifier;
