@@ -110,10 +110,13 @@ function moduleLines({ modules }: Findings): string[] {
     .map((each) => `${each.package} ${formatMs(each.selfMs)}`);
   return [
     `Loading and top-level code took ${formatMs(totalMs)} in ${countOf(modules.length, "file")}: ${packages.join(", ")}`,
-    ...modules.slice(0, MOST_MODULES).map(({ file, selfMs, totalMs: withImportsMs }) => {
-      const imports = withImportsMs > 1.1 * selfMs ? ` (${formatMs(withImportsMs)} with its imports)` : "";
-      return `${formatMs(selfMs).padStart(7)}  ${file}${imports}`;
-    }),
+    ...modules
+      .filter(({ selfMs }) => selfMs > 0)
+      .slice(0, MOST_MODULES)
+      .map(({ file, selfMs, totalMs: withImportsMs }) => {
+        const imports = withImportsMs > 1.1 * selfMs ? ` (${formatMs(withImportsMs)} with its imports)` : "";
+        return `${formatMs(selfMs).padStart(7)}  ${file}${imports}`;
+      }),
   ];
 }
 

@@ -28,14 +28,18 @@ export const placeInPackage = (place: Place & { package: string }): string =>
 
 /** A column for each part, and as many rows of them as the terminal needs. */
 export function formatBreakdown(breakdown: Breakdown, threadCount: number, terminal: Terminal): string {
-  const rows: string[][] = [];
-  for (const part of PARTS) {
+  const columns = PARTS.map((part) => {
     const ms = breakdown[part];
     const cells = [PART_NAMES[part], formatMs(ms), ms > 0 ? formatShare(ms, breakdown.wallMs) : ""];
-    const width = Math.max(...cells.map(textWidth));
+    return { cells, width: Math.max(...cells.map(textWidth)) };
+  });
+  // With the narrow gap, they fit 80 columns.
+  const gap = columns.reduce((sum, { width }) => sum + width + GAP, -GAP) > terminal.width ? 1 : GAP;
+  const rows: string[][] = [];
+  for (const { cells, width } of columns) {
     const last = rows.at(-1);
-    if (last && textWidth(last[0]) + GAP + width <= terminal.width) {
-      cells.forEach((cell, line) => (last[line] += cell.padStart(width + GAP)));
+    if (last && textWidth(last[0]) + gap + width <= terminal.width) {
+      cells.forEach((cell, line) => (last[line] += cell.padStart(width + gap)));
     } else {
       rows.push(cells.map((cell) => cell.padStart(width)));
     }
@@ -67,7 +71,7 @@ export function formatHotPlaces({ hottest, ownBelow }: Findings, terminal: Termi
   const columns: Column<HotPlace | null>[] = [
     { title: "calls", cell: of(({ probed }) => (probed ? formatCount(probed.calls) : "sampled")) },
     { title: "self", cell: timeOf("selfMs") },
-    { title: "total", cell: timeOf("totalMs"), dropOrder: 4 },
+    { title: "total", cell: timeOf("totalMs"), dropOrder: 4, extra: true },
     { title: "", cell: of(({ probed }) => (probed ? signsOf(probed) : "")), style: "yellow" },
     { title: "function", kind: "text", cell: (place) => (place ? shortName(place) : "…") },
     { title: "package", kind: "text", cell: of((place) => place.package), dropOrder: hasDependency ? undefined : 2 },
