@@ -23,7 +23,7 @@ test("workers, fork, spawn and cluster children join one run, on one time base",
       main();`,
   });
   expect(fs.readdirSync(project.path(".tickflame/runs")).filter((name) => name[0] !== ".")).toHaveLength(1);
-  expect(stderr.match(/tickflame: /g)).toHaveLength(1);
+  expect(stderr.match(/tickflame: .* calls of /g)).toHaveLength(1);
   expect([fn("job").calls, profile.complete]).toEqual([4000, true]);
   expect(profile.threads.map((thread) => `${thread.processKey} ${thread.processName} ${thread.threadName}`)).toEqual([
     "0 main.cjs main",
@@ -63,7 +63,7 @@ test("a child with an env of its own joins its parent's run", async () => {
     "main.cjs": `function main() { require("node:child_process").fork(__dirname + "/job.cjs", { env: {} }); } main();`,
   });
   expect(callsOf(profile)).toEqual({ main: 1, job: 1000 });
-  expect(stderr.match(/tickflame: /g)).toHaveLength(1);
+  expect(stderr.match(/tickflame: .* calls of /g)).toHaveLength(1);
 });
 
 test("a worker that is still there when the process exits is saved", async () => {

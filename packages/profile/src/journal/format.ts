@@ -16,7 +16,7 @@ export const FILE_HEADER_BYTES = 16;
 export const RECORD_HEADER_BYTES = 16;
 
 // Records of a journal. See also samples.ts.
-/** JSON: `ThreadRecord`. Always the first. */
+/** JSON: `ThreadRecord`. Always the first, and a later one replaces it. */
 export const THREAD = 1;
 /** JSON: `NamesRecord`. */
 export const NAMES = 2;

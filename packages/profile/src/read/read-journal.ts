@@ -115,7 +115,7 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     }
   }
   const { wholeBytes, torn } = read(file);
-  const [thread, summary] = [threads[0], summaries.at(-1)];
+  const [thread, summary] = [threads.at(-1), summaries.at(-1)];
   if (!thread)
     throw new TickflameError(`${file} is ${found.damaged ? "damaged in" : "truncated before"} its first record`);
   return { ...found, file, thread, summary, torn: torn || wholeBytes < (summary?.journalBytes ?? 0) };

@@ -34,6 +34,8 @@ export interface WholeRun extends Pick<
 
 /** Of a run's million trace events. */
 export const MOST_SAMPLED_SLICES = 100_000;
+/** Less than this in cut stacks is only marked there. A long chain of `require`s is enough to get some. */
+const WARNED_SHARE = 0.05;
 /** A time that rests on fewer samples than this is mostly chance. */
 const LEAST_SAMPLES = 10;
 
@@ -117,8 +119,8 @@ function describeFunction(
 function warningsOf(raws: (RawSamples | undefined)[], stacks: (ThreadStacks | undefined)[]): string[] {
   const warnings: string[] = [];
   const guessedMs = stacks.reduce((sum, each) => sum + (each?.guessedUs ?? 0), 0) / 1000;
-  const busyMs = stacks.reduce((sum, each) => sum + (each ? each.endUs.at(-1)! - each.startUs : 0), 0) / 1000;
-  if (guessedMs > Math.min(busyMs / 100, 50)) {
+  const wallMs = stacks.reduce((sum, each) => sum + (each ? each.endUs.at(-1)! - each.startUs : 0), 0) / 1000;
+  if (guessedMs > WARNED_SHARE * wallMs) {
     warnings.push(
       `V8 kept only the innermost 255 frames for ${formatMs(guessedMs)} of samples. Self times hold, but the callers ` +
         `above ${CUT_NAME} are a guess or missing, and so are their totals`,

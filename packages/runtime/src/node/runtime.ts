@@ -5,6 +5,7 @@ import { tracing } from "../record/allocations.ts";
 import { clock, observeExactly, readUs, untimed } from "../record/clock.ts";
 import { recordCopy } from "../record/copies.ts";
 import { recordCollection } from "../record/events.ts";
+import { guardProbes } from "../record/guard.ts";
 import { makeRuntime } from "../record/runtime.ts";
 import { buffer, floats, platform } from "../record/state.ts";
 import { captureExactClock } from "./exact-clock.ts";
@@ -42,7 +43,8 @@ export function createRuntime(sources: Sources): NodeRuntime {
     const us = opened?.sampler?.stalls.blockedUs(sinceUs, floats[NOW]) ?? 0;
     return us < waitedUs ? us : waitedUs;
   };
-  platform.adoptFile = (probes, firstFunction, { 1: functionCount, 4: settings, 5: given }) => {
+  platform.adoptFile = (probes, firstFunction, firstSite, { 1: functionCount, 4: settings, 5: given }) => {
+    if (settings.guarded) guardProbes(probes, firstFunction, functionCount, firstSite);
     if (isOnSampleClock(settings) || (wantsSampler && settings.mode !== "count")) session().startSampler(settings);
     const places = session().sampler?.places;
     if (!places || (given && places.takeFromFile(firstFunction, given))) return probes;

@@ -74,6 +74,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
   let finisher: typeof Finisher | undefined;
   let triedSampler = false;
   let isWriting = false;
+  let isNameless = false;
   let files: ThreadFiles | undefined;
   let runPath = "";
   let started = false;
@@ -90,7 +91,14 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
     }
   }
 
+  /** A worker learns the name of its script only after its preloads, and then describes itself again. */
+  function introduceThread(): void {
+    isNameless = threadId !== 0 && process.argv[1] === undefined;
+    append(format.THREAD, JSON.stringify(describeThread(realm, memory.floats[at.STARTED], recorder.readUs)));
+  }
+
   function append(type: number, json: string): void {
+    if (isNameless && process.argv[1] !== undefined) introduceThread();
     write((open) => open.append(encodeText(type, json)));
   }
 
@@ -151,7 +159,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
       const stem = path.join(runPath, `${process.pid}-${threadId}-${Math.random().toString(36).slice(2, 8)}`);
       files = new ThreadFiles(stem, memory, helper.control);
       write((open) => open.append(encodeFileHeader()));
-      append(format.THREAD, JSON.stringify(describeThread(realm, memory.floats[at.STARTED], recorder.readUs)));
+      introduceThread();
       if (files.failed) return;
       helper.connect(recorder.buffer, stem, runPath, code.helper, recorder.readUs);
       afterExitListeners(finish, (worker) => worker === helper.worker);

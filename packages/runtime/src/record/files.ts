@@ -9,7 +9,6 @@ import { enter, exit, hideSlowPath, makeCounter } from "./calls.ts";
 import { clock, readUs } from "./clock.ts";
 import { floats, paths, platform, stack, words } from "./state.ts";
 import { makeBriefProbe } from "./brief.ts";
-import { guardProbes } from "./guard.ts";
 
 /** Until the helper has calibrated them: what a call's probes cost on a machine of about 2.5 GHz. */
 const DEFAULT_EXACT_US = 0.13;
@@ -88,7 +87,7 @@ export function addFile(
   file: Parameters<Register1>,
   saveNames: (firstFunction: number, firstSite: number) => void,
 ): Probes {
-  const { 1: functionCount, 2: siteCount, 4: settings } = file;
+  const { 1: functionCount, 2: siteCount } = file;
   const firstFunction = words[at.FUNCTIONS];
   const firstSite = words[at.SITES];
   if (firstFunction + functionCount >= at.MAX_FUNCTIONS || firstSite + siteCount >= at.MAX_SITES) {
@@ -96,9 +95,8 @@ export function addFile(
     return unrecordedProbes;
   }
   const probes = makeProbes(firstFunction, functionCount, firstSite);
-  if (settings.guarded) guardProbes(probes, firstFunction, functionCount, firstSite);
   words[at.FUNCTIONS] += functionCount;
   words[at.SITES] += siteCount;
   saveNames(firstFunction, firstSite);
-  return (registered[key] = platform.adoptFile?.(probes, firstFunction, file) ?? probes);
+  return (registered[key] = platform.adoptFile?.(probes, firstFunction, firstSite, file) ?? probes);
 }

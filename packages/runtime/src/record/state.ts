@@ -23,7 +23,7 @@ export interface Platform {
   /** How much of a wait that has just ended the thread spent in stalls. */
   blockedUs?(sinceUs: number, waitedUs: number): number;
   /** Sees each new file, and may give it other probes. */
-  adoptFile?(probes: Probes, firstFunction: number, file: Parameters<Register1>): Probes;
+  adoptFile?(probes: Probes, firstFunction: number, firstSite: number, file: Parameters<Register1>): Probes;
 }
 
 /** Filled in once, by the platform's entry point. */
