@@ -30,8 +30,9 @@ exports.odd = { ${JSON.stringify(MARKUP)}() { ${burn(80)} } }[${JSON.stringify(M
 const { count } = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from("${WASM}", "base64"))).exports;
 exports.query = function query() { for (const end = Date.now() + 150; Date.now() < end; ) count(1e6); };`,
   "node_modules/dep/table.js": burn(120),
+  "node_modules/dep/data.json": "[]",
   "node_modules/dep/unused.js": "// the-marker-of-an-unused-file",
-  "node_modules/dep/cli.js": `const dep = require("./index.js");\nsetTimeout(dep.query, 30);\nsetTimeout(dep.odd, 400);`,
+  "node_modules/dep/cli.js": `const dep = require("./index.js");\nrequire("./data.json");\nsetTimeout(dep.query, 30);\nsetTimeout(dep.odd, 400);`,
   "main.js": `const dep = require("dep");
 function visit() { ${burn(60)} }
 function handle() { dep.each(visit); dep.odd(); }
@@ -210,7 +211,9 @@ browserTest("the names of sampled functions and of packages are text", async () 
 browserTest("a run with no instrumented function shows its dependency, and its WebAssembly", async () => {
   const bare = await recordRun(project, "bare", [], ["node_modules/dep/cli.js"]);
   expect(bare.functions).toEqual([]);
-  const page = await openView((await writeView(project, ["bare"])).file, TALL);
+  const viewed = await writeView(project, ["bare"]);
+  expect(viewed.stderr).not.toContain("No source");
+  const page = await openView(viewed.file, TALL);
   await textOf(page, ".summary").toContain("no function with probes ran");
   expect(await page.getByRole("columnheader").allTextContents()).toEqual(["Function", "Calls", "Self", "Total"]);
   await textOf(page, "[aria-label=Source] .place").toContain("node_modules/dep/");

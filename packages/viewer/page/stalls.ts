@@ -7,12 +7,13 @@ import { type Place, placeOf, type Recording } from "./recording.ts";
  * everything. Otherwise the innermost that has a source file and that WebAssembly didn't call, since
  * `wasm-function[3122]` says little, and so does the glue code around it.
  */
-export function holderOf({ code }: Recording, { stack }: Stall): Code | undefined {
-  const frames = stack.map((id) => code[id]);
+export function holderOf({ code }: Recording, { stack, durationMs }: Stall): Code | undefined {
+  // Where the time is spread thin, the heaviest stack ends in functions that ran for little of it.
+  const frames = stack.map((id) => code[id]).filter(({ totalMs }) => (totalMs ?? Infinity) >= durationMs / 4);
   const outside = frames.slice(frames.findLastIndex(isWebAssembly) + 1);
   const isOwn = (frame: Code): boolean => !isSampled(frame) || (frame.origin === "own" && frame.name !== TOP_NAME);
   const hasFile = (frame: Code): boolean => isSampled(frame) && frame.origin !== "builtin" && frame.line !== null;
-  return frames.find(isOwn) ?? outside.find(hasFile) ?? frames[0];
+  return frames.find(isOwn) ?? outside.find(hasFile) ?? frames[0] ?? code[stack.at(-1) ?? -1];
 }
 
 export function nameStall(recording: Recording, stall: Stall): string {

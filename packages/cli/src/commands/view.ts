@@ -24,7 +24,9 @@ interface ViewFlags {
   json?: boolean;
 }
 
-function noteSources({ root, found, absent }: Sources): void {
+function noteSources({ root, found, absent: allAbsent }: Sources): void {
+  // Data and addons are loaded as modules too, and nobody expects their source.
+  const absent = allAbsent.filter(({ file }) => !/\.(json|node)$/.test(file));
   const some = ([first, ...rest]: { file: string }[]): string =>
     rest.length > 0 ? `${first.file} and ${countOf(rest.length, "other file")}` : first.file;
   if (found.length > 0) {
