@@ -229,17 +229,21 @@ browserTest("what a narrowed pass didn't time is listed apart, with the first pa
   project.write({
     "hot.js": `function tiny(n) { for (let i = 0; i < 20; i++) n = (n * 31 + i) % 1009; return n; }
 function job() { let n = 0; for (let i = 0; i < 3e5; i++) n = tiny(n); return n; }
-for (let i = 0; i < 5; i++) job();`,
+for (let i = 0; i < 5; i++) job();
+${burn(150)}`,
   });
   const narrowed = await project.tickflame(["narrow", "--out", "narrowed", "--", "node", "hot.js"]);
   expect(narrowed.status, narrowed.stderr).toBe(0);
-  const [{ name, calls, selfMs, totalMs, line }] = readProfile(project.path("narrowed")).firstPass!.functions;
+  // Top-level code has no probes, so it is always there. Whether `tiny` is depends on what V8 inlined.
+  const carried = readProfile(project.path("narrowed")).firstPass!.functions.filter((fn) => fn.file === "hot.js");
   const page = await openView((await writeView(project, ["narrowed"])).file, TALL);
   await openTab(page, "First pass");
-  await cellsOf(page, name).toEqual([formatCount(calls!), formatMs(selfMs), formatMs(totalMs)]);
-  await rowOf(page, name).click();
-  await textOf(page, ".toolbar h2").toBe(name);
-  await textOf(page, ".line[aria-current=true] .line-number").toBe(String(line));
+  for (const { name, calls, selfMs, totalMs } of carried) {
+    await cellsOf(page, name).toEqual([calls === null ? "-" : formatCount(calls), formatMs(selfMs), formatMs(totalMs)]);
+  }
+  await rowOf(page, "(top)").filter({ hasText: "hot.js" }).click();
+  await textOf(page, ".toolbar h2").toBe("(top)");
+  await textOf(page, ".line[aria-current=true] .line-number").toBe("1");
 });
 
 browserTest("a run without samples has none of this", async () => {
