@@ -27,7 +27,9 @@ const sampledNamed = ({ sampled }: Profile, name: string) => sampled!.find((fn) 
 /** Each path to a frame of this name that has over 20 ms. */
 function pathsTo(profile: Profile, name: string) {
   const names = (node) => (node.parent ? [...names(node.parent), node.frame.name] : []);
-  const nodes = [...walkTree(callTree(profile))].filter((node) => node.frame.name === name && node.inclusive > 20_000);
+  const nodes = [...walkTree(callTree(profile, { sampled: true }))].filter(
+    (node) => node.frame.name === name && node.inclusive > 20_000,
+  );
   return nodes.map((node) => names(node).join(" > "));
 }
 
@@ -119,6 +121,12 @@ describe("code without probes", () => {
       );
       expect(pathsTo(profile, "crunch")).toEqual(["(top) > first > crunch"]);
       expect(pathsTo(profile, "callback")).toEqual(["(top) > second > each > second>dep.each > callback"]);
+      // A program that was written against the library's tree finds the functions where they were.
+      expect(
+        callTree(profile)
+          .children.slice(0, 2)
+          .map(({ frame }) => frame.name),
+      ).toEqual(["second", "first"]);
       const [crunch, first] = [sampledNamed(profile, "crunch"), functionNamed(profile, "first")];
       expect(crunch).toMatchObject({
         file: "node_modules/dep/index.js",
@@ -184,7 +192,9 @@ describe("code without probes", () => {
 
   test("gets back from the probes the callers that V8 cut", async () => {
     const { profile, took } = await recordPrinting(DEEP);
-    const found = [...walkTree(callTree(profile))].filter(({ frame }) => frame.name === "(outer frames cut)");
+    const found = [...walkTree(callTree(profile, { sampled: true }))].filter(
+      ({ frame }) => frame.name === "(outer frames cut)",
+    );
     expect(found.map(({ parent }) => parent!.frame.name)).toEqual(["phaseB", "phaseA"]);
     found.forEach(({ inclusive }, index) => expectNear(inclusive / 1000, took[1 - index], "a phase"));
     expect(profile.warnings).toEqual([]);

@@ -12,9 +12,11 @@ export interface CallTreeOptions {
    * functions' branches.
    */
   focus?: string | string[];
+  /** Adds the code that has no probes, above and below the functions, in a run with the sampler. */
+  sampled?: boolean;
 }
 
-export interface AllocationTreeOptions extends CallTreeOptions {
+export interface AllocationTreeOptions extends Omit<CallTreeOptions, "sampled"> {
   /** By `site`, each `new` expression is a node of its own. Default: `function`. */
   by?: "function" | "site";
 }
@@ -38,7 +40,15 @@ export function requireTimes(profile: Profile, wanted: string, instead: string):
 /** The root of a tree of running time over all the profile's threads. Weights are microseconds. */
 export function callTree(profile: Profile, options: CallTreeOptions = {}): CallNode {
   requireTimes(profile, "times or call paths", "see its counts with tickflame report");
-  return treeOf(timePaths(profile), profile.root, options);
+  return treeOf(
+    timePaths({
+      functions: profile.functions,
+      threads: profile.threads,
+      sampled: options.sampled ? profile.sampled : null,
+    }),
+    profile.root,
+    options,
+  );
 }
 
 /** The root of a tree of all the classes in `profile.allocations`. Weights are counts of objects. */

@@ -18,7 +18,7 @@ function tree(run: string | undefined, flags: TreeFlags & { nodeFrames?: boolean
     ({ origin, file, name }) => origin === "builtin" && focus?.matches(file, name),
   );
   const isWhole = flags.nodeFrames || flags.json || flags.bottomUp || isOnNode;
-  const root = callTree(isWhole ? profile : withNodeFramesFolded(profile), flags);
+  const root = callTree(isWhole ? profile : withNodeFramesFolded(profile), { ...flags, sampled: true });
   const rows = rowsFor(root, flags);
   if (flags.json) {
     const nodes = treeJson(rows, (node) => ({
