@@ -140,7 +140,7 @@ function checkWholeRun(profile: Profile) {
   }
   for (const fn of sampled!) {
     const holds = Math.abs(fn.selfMs * 1000 - exclusive[fn.id]) <= ROUNDING_US && fn.selfMs <= fn.totalMs + 0.001;
-    check(holds && !fn.file.startsWith("tickflame") && !fn.name.startsWith("cov_"), () => JSON.stringify(fn));
+    check(holds && !fn.file.startsWith("tickflame") && !/^cov_[0-9a-z]+_/.test(fn.name), () => JSON.stringify(fn));
   }
   for (const wait of profile.waits) check(wait.blockedMs! <= wait.totalMs + 0.001, () => JSON.stringify(wait));
 }
