@@ -241,6 +241,14 @@ describe("a stall", () => {
     },
   );
 
+  test("of many small things is named by what they have in common", async () => {
+    const names = [..."abcdefgh"];
+    const { profile } = await recordFiles({
+      "main.js": `${names.map(burner).join("\n")} function all() { ${names.map((name) => `${name}(100);`).join("")} } all();`,
+    });
+    expect(profile.stalls![0].stack[0]).toBe(functionNamed(profile, "all").id);
+  });
+
   test("is not a loop that is always busy and keeps turning", async () => {
     const { profile } = await recordFiles({
       "main.js": `${burner("work")}

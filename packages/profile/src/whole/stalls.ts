@@ -3,7 +3,10 @@ import type { Stall } from "../model/whole-run.ts";
 import type { StackTree } from "./stack-tree.ts";
 import type { ThreadStacks } from "./thread-stacks.ts";
 
-/** Follows the heaviest callee for as long as that outweighs its caller's own time. Innermost first. */
+/** In a stall of many small things, the heaviest of them all says nothing. */
+const LEAST_SHARE = 0.25;
+
+/** Follows the heaviest callee for as long as that outweighs its caller's own time, and matters. Innermost first. */
 function heaviestStack(tree: StackTree, selfUs: Map<number, number>): number[] {
   const totalsUs = new Map<number, number>();
   for (const [leaf, us] of selfUs) {
@@ -14,8 +17,10 @@ function heaviestStack(tree: StackTree, selfUs: Map<number, number>): number[] {
     const parent = tree.parent[stack];
     if (us > (totalsUs.get(heaviestChild.get(parent)!) ?? selfUs.get(parent) ?? 0)) heaviestChild.set(parent, stack);
   }
-  let stack = 0;
-  while (heaviestChild.has(stack)) stack = heaviestChild.get(stack)!;
+  let leastUs = 0;
+  for (const us of selfUs.values()) leastUs += LEAST_SHARE * us;
+  let stack = heaviestChild.get(0) ?? 0;
+  while ((totalsUs.get(heaviestChild.get(stack)!) ?? -1) >= leastUs) stack = heaviestChild.get(stack)!;
   return tree.framesOf(stack).reverse();
 }
 

@@ -34,8 +34,11 @@ export interface StackContext {
 const FULL_FRAMES = 250;
 const LEAST_CUT_FRAMES = 80;
 const ENTRY_SCRIPT = /^node:internal\/(?:main\/|process\/task_queues$|timers$|modules\/esm\/module_job$)/;
-/** In a regular expression's first run, V8 names the last native function that was called, which may be one of ours. */
-const STALE_NATIVE = /^(?:dispatch|hrtime|now|writeBuffer|loopIdleTime)$/;
+/**
+ * In a regular expression's first run, V8 names the last native function that was called, which may be one of ours.
+ * Such a frame, or one with no name, is left to its caller.
+ */
+const STALE_NATIVE = /^(?:dispatch|hrtime|now|writeBuffer|loopIdleTime|)$/;
 
 const PART_OF_ORIGIN = { own: "ownMs", dependency: "dependenciesMs", builtin: "builtinsMs" } as const;
 
