@@ -7,12 +7,13 @@ import os from "node:os";
 import path from "node:path";
 import { parseArgs } from "node:util";
 import type { Profile } from "@tickflame/profile";
+import { startRun } from "@tickflame/run";
 import type { BatchRequest, BatchResult } from "./batch.ts";
 import { abortsEngine, readsSourceText } from "./exceptions.ts";
 
 const FOLDERS = ["test/language", "test/annexB/language"];
 /** Realms and modules are slow to be collected, so a process takes only this many files. */
-const FILES_PER_PROCESS = 700;
+const FILES_PER_PROCESS = 250;
 /** A timeout for each test would start a thread for each. */
 const PROCESS_TIMEOUT_MS = 20 * 60_000;
 
@@ -66,15 +67,18 @@ function printFindings({ unparsed, failures }: BatchResult): void {
 
 async function runBatch(request: BatchRequest): Promise<void> {
   const out = fs.mkdtempSync(path.join(os.tmpdir(), "tickflame-conformance-"));
+  // This process finishes the run. Among a thousand realms with patched prototypes, V8 takes minutes over that.
+  const run = startRun(out, { command: ["test262"], root: suite });
   const child = fork(path.join(import.meta.dirname, "batch.ts"), {
     execArgv: [...process.execArgv, "--experimental-vm-modules", "--no-warnings"],
-    env: { ...process.env, TICKFLAME_OUT: out, TICKFLAME_QUIET: "1" },
+    env: { ...process.env, TICKFLAME_OUT: out, TICKFLAME_RUN: run.id },
     timeout: PROCESS_TIMEOUT_MS,
   });
   let result: BatchResult | undefined;
   child.on("message", (message) => (result = message as BatchResult)).send(request);
   const [status, signal] = await once(child, "close");
-  const profile = result && fs.existsSync(path.join(out, "runs")) ? readProfile(out) : undefined;
+  const profile =
+    result && fs.readdirSync(run.path).some((name) => name.endsWith(".journal")) ? readProfile(out) : undefined;
   fs.rmSync(out, { recursive: true });
   if (!result) fail(`The tests from ${request.files[0]} on ended their process with ${status ?? signal}.`);
   results.push(result);
