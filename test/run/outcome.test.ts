@@ -194,5 +194,5 @@ test("a report's heading and JSON give the start, the command and the outcome", 
   expect(outcome).toEqual({ kind: "crashed", exitCode: 1, signal: null, reason: null });
   const { stdout } = await project.tickflame(["report", "heading"], { env: { TZ: "Etc/GMT-2" } });
   const date = new Date(startedAtMs + 2 * 3_600_000).toISOString().slice(0, 19).replace("T", " ");
-  expect(stdout.split("\n")[1]).toBe(`Started ${date}, and crashed (exit status 1): node main.js exit $'a b\\u001b'`);
+  expect(stdout.split("\n")[1]).toBe(`Started ${date}, and exited with status 1: node main.js exit $'a b\\u001b'`);
 });

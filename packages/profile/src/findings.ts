@@ -41,7 +41,7 @@ export interface Findings {
   stalls: StallGroup[];
   modules: ModuleTime[];
   waits: WaitSite[];
-  /** True if the program mostly waited. */
+  /** True if the program mostly waited, in all its threads at once. */
   isIdle: boolean;
 }
 
@@ -139,8 +139,10 @@ export function findingsOf(profile: Profile): Findings | null {
   const hottest = ranked.slice(0, HOTTEST);
   const own = ranked.filter((id) => id < functions.length && places[id].origin === "own").slice(0, LEAST_OWN);
   const inPackages = ids.filter((id) => selfMsOf(id) > 0 && places[id].name !== GC_NAME);
-  const isIdle = breakdown.idleMs >= Math.max(busyMs, LEAST_IDLE_MS);
-  const waits = profile.waits.filter((site) => isIdle && unblockedMs(site) >= breakdown.idleMs / 10);
+  const isLong = (idleMs: number): boolean => idleMs >= Math.max(busyMs, LEAST_IDLE_MS);
+  // A thread that waits for a busy worker or child is idle, and the program isn't.
+  const allIdleMs = Math.min(breakdown.idleMs, profile.durationMs - (breakdown.wallMs - breakdown.idleMs));
+  const waits = profile.waits.filter((site) => isLong(breakdown.idleMs) && unblockedMs(site) >= breakdown.idleMs / 10);
   return {
     hottest: hottest.map(hotPlace),
     ownBelow: own.filter((id) => !hottest.includes(id)).map(hotPlace),
@@ -152,7 +154,7 @@ export function findingsOf(profile: Profile): Findings | null {
     stalls: groupStalls(stallsThatMatter(profile, breakdown)),
     modules: modulesThatMatter(profile.modules ?? [], busyMs),
     waits: waits.sort((a, b) => unblockedMs(b) - unblockedMs(a)),
-    isIdle,
+    isIdle: isLong(allIdleMs),
   };
 }
 

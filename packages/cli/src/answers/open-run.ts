@@ -67,7 +67,9 @@ function formatDate(timeMs: number): string {
 function describeOrigin({ startedAtMs, command, outcome }: Profile): string {
   const words = Array.from(shellWords(command));
   const shown = words.slice(0, COMMAND_CHARACTERS).join("") + (words.length > COMMAND_CHARACTERS ? "…" : "");
-  const ending = outcome && outcome.kind !== "finished" ? `, and ${describeEnding(outcome)}` : "";
+  let ending = outcome && outcome.kind !== "finished" ? `, and ${describeEnding(outcome)}` : "";
+  // A linter that finds a problem, or a failed test, hasn't crashed.
+  if (outcome?.kind === "crashed" && outcome.exitCode) ending = `, and exited with status ${outcome.exitCode}`;
   return `Started ${formatDate(startedAtMs)}${ending}${shown && `: ${shown}`}`;
 }
 
@@ -78,14 +80,16 @@ export function describeRun(profile: Profile): string[] {
   const kind = { survey: "Survey", narrowed: "Narrowed run", count: "Count run" }[mode];
   const inThreads = threads.length > 1 ? ` in ${formatCount(threads.length)} threads` : "";
   const counts = `${countOf(calls, "call")} of ${countOf(functions.length, "function")}`;
-  const facts = [(functions.length === 0 && profile.breakdown ? "no instrumented function ran" : counts) + inThreads];
-  if (clock === "exact") facts.push("exact clock");
-  if (clock === "tick") facts.push(`ticks of ${formatMs(resolutionUs === null ? null : resolutionUs / 1000)}`);
+  const isOnlySampled = functions.length === 0 && profile.breakdown !== null;
+  const facts = [(isOnlySampled ? "no instrumented function ran" : counts) + inThreads];
+  if (clock === "exact" && !isOnlySampled) facts.push("exact clock");
+  if (clock === "tick" && !isOnlySampled)
+    facts.push(`ticks of ${formatMs(resolutionUs === null ? null : resolutionUs / 1000)}`);
   if (clock === "sample") facts.push(`samples every ${formatMs((resolutionUs ?? 0) / 1000)}`);
   const counted = clock === null ? 0 : functions.filter((fn) => fn.totalMs === null).length;
   if (counted > 0) facts.push(`${formatCount(counted)} only counted`);
   if (!profile.complete) facts.push(profile.running ? "still running" : "incomplete");
-  const why = functions.length === 0 && profile.breakdown && profile.outcome?.reason ? [profile.outcome.reason] : [];
+  const why = isOnlySampled && profile.outcome?.reason ? [profile.outcome.reason] : [];
   return [`${kind}, ${formatMs(profile.durationMs)}: ${facts.join(", ")}`, describeOrigin(profile), ...why];
 }
 

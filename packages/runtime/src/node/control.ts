@@ -17,7 +17,7 @@ export const REPORTED = 4;
 export const CONNECTED = 5;
 /** The helper opens no such session before this second of the process. */
 export const HELD_UNTIL_SECOND = 6;
-/** 1 while a thread waits for the workers to save their samples. */
+/** While a thread waits for workers to save their samples: 1 more than the id of the thread that they would die with. */
 export const COLLECTING = 7;
 export const CONTROL_LENGTH = 8;
 

@@ -113,10 +113,10 @@ export function beforeSelfKill(save: (fatalSignal?: string) => void): void {
 }
 
 /** Calls `save` before the thread terminates a worker, after which that runs no more code. */
-export function beforeTerminate(save: () => void): void {
+export function beforeTerminate(save: (threadId: number) => void): void {
   wrapMethod(process.getBuiltinModule("node:worker_threads").Worker.prototype, "terminate", (terminate) => {
     return function (...args) {
-      save();
+      save((this as { threadId?: number } | undefined)?.threadId ?? -1);
       return Reflect.apply(terminate, this, args);
     };
   });

@@ -59,7 +59,7 @@ export class HelperLink {
   /** Has the helper take the last checkpoint of the workers that are about to die with this thread. */
   close(): void {
     if (!this.worker || !this.serving) return this.holdOff(FOR_GOOD_US);
-    this.collectFromWorkers();
+    this.collectFromWorkers(threadId);
     this.holdOff(FOR_GOOD_US);
     if (this.control[signals.SENT] === 0) return;
     Atomics.compareExchange(this.control, signals.CLOSING, 0, 1);
@@ -67,12 +67,13 @@ export class HelperLink {
     Atomics.wait(this.control, signals.CLOSING, 1, CLOSE_PATIENCE_MS);
   }
 
-  /** Returns once the workers have saved their samples, or have had their chance. */
-  collectFromWorkers(): void {
-    if (!this.serving || this.control[signals.SENT] === 0) return;
-    Atomics.store(this.control, signals.COLLECTING, 1);
+  /** Returns once the workers that would die with a thread have saved their samples, or have had their chance. */
+  collectFromWorkers(endingId: number): void {
+    // A worker that has exited has the id -1.
+    if (!this.serving || !(endingId >= 0) || this.control[signals.SENT] === 0) return;
+    Atomics.store(this.control, signals.COLLECTING, endingId + 1);
     signals.wake(this.control);
-    Atomics.wait(this.control, signals.COLLECTING, 1, COLLECT_PATIENCE_MS);
+    Atomics.wait(this.control, signals.COLLECTING, endingId + 1, COLLECT_PATIENCE_MS);
   }
 
   /** Returns once the helper has no inspector session with this thread, if it is the main one, and will have none. */

@@ -40,7 +40,8 @@ const nowUs = (): number => performance.now() * 1000;
 let received = 0;
 let tickedUs = 0;
 const interrupter = new Interrupter(control);
-let hasAskedWorkers = false;
+/** The value of `COLLECTING` for which the workers have just been interrupted. */
+let answered = 0;
 
 function serve({ buffer, stem, lineage }: signals.ServedThread): void {
   const memory = at.viewMemory(buffer);
@@ -136,18 +137,19 @@ function calibrateFor(memory: at.Memory): void {
 function interruptStuckThreads(): number {
   interrupter.endIfDone(nowUs());
   if (interrupter.isBusy) return tickedUs + (tickedUs - interrupter.startUs < ANSWER_US ? 500 : ANSWER_US);
-  const isAsked = Atomics.load(control, signals.COLLECTING) === 1;
+  const asked = Atomics.load(control, signals.COLLECTING);
   const stuck: number[] = [];
   let dueUs = Infinity;
   for (const { memory, lineage } of threads) {
     if (memory.floats[at.COLLECTED] === 0) continue;
     const stuckUs = Math.max(memory.floats[at.COLLECTED] + UNSAVED_US, interrupter.startUs + ANSWER_US);
-    if (isAsked ? !hasAskedWorkers && lineage[0] !== 0 : tickedUs >= stuckUs) stuck.push(lineage[0]);
+    const isEnding = lineage[0] !== 0 && lineage.includes(asked - 1);
+    if (asked > 0 ? asked !== answered && isEnding : tickedUs >= stuckUs) stuck.push(lineage[0]);
     dueUs = Math.min(dueUs, stuckUs);
   }
-  hasAskedWorkers = isAsked && stuck.length > 0;
+  answered = stuck.length > 0 ? asked : 0;
   if (stuck.length > 0) interrupter.begin(stuck, nowUs);
-  else if (isAsked && Atomics.compareExchange(control, signals.COLLECTING, 1, 0))
+  else if (asked > 0 && Atomics.compareExchange(control, signals.COLLECTING, asked, 0))
     Atomics.notify(control, signals.COLLECTING);
   return stuck.length > 0 ? tickedUs : dueUs;
 }

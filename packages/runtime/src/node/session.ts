@@ -180,7 +180,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
     try {
       const root = findRoot(undefined, realm.startFolder);
       sources.push((sampler = new Sampler(host, { settings, root, ownFolder, originUs: realm.originUs })));
-      beforeTerminate(() => recorder.untimed(() => helper.collectFromWorkers()));
+      beforeTerminate((id) => recorder.untimed(() => helper.collectFromWorkers(id)));
     } catch (error) {
       const rest = isOnSampleClock(settings) ? "calls are only counted" : "the probes record alone";
       say(`warning: the sampler needs Node's inspector, so ${rest} (${messageOf(error)})`);
