@@ -299,12 +299,10 @@ describe("processes and threads", () => {
     "b.test.cjs": `require("node:test")("b", () => require("./work.cjs").work(2));`,
   };
 
-  test("npm test with node --test is one run, with no track for npm, and one for the runner only from the sampler", async () => {
+  test("npm test with node --test is one run, with no track for npm or the runner", async () => {
     const project = makeProject(TESTS);
     expect(await project.tickflame(["run", "--", "npm", "test"])).toMatchObject({ status: 0 });
     expect(callsIn(project)["work.cjs|work"]).toBe(3);
-    expect(checkRecording(project.path(".tickflame")).threads).toHaveLength(3);
-    await project.tickflame(["run", "--no-sampler", "--", "npm", "test"]);
     expect(checkRecording(project.path(".tickflame")).threads).toHaveLength(2);
   });
 

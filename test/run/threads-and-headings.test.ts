@@ -43,3 +43,14 @@ test("a run in which no instrumented function ran doesn't name the probes' clock
   expect(heading).toContain("no instrumented function ran");
   expect(heading).not.toMatch(/exact clock|ticks of/);
 });
+
+test("under node --test the tests are sampled, and the runner gives no warning and no unknown time", async () => {
+  const project = makeProject({
+    "a.test.js": `require("node:test")("a", () => { for (const end = Date.now() + 300; Date.now() < end; ); });`,
+  });
+  const { stderr } = await project.tickflame(["run", "--", "node", "--test", "a.test.js"]);
+  expect(stderr).not.toContain("warning");
+  const { breakdown } = JSON.parse((await project.tickflame(["report", "--json"])).stdout);
+  expect(breakdown.ownMs).toBeGreaterThan(0);
+  expect(breakdown.unknownMs).toBeLessThan(0.05 * breakdown.wallMs);
+});

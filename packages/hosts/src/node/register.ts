@@ -25,6 +25,12 @@ function needsOwnCompiler(entry: string): boolean {
   return NEEDS_COMPILING.test(entry) && !("typescript" in process.features && process.features.typescript) && isAlone;
 }
 
+/** With `--test` or `--watch`, Node only starts other processes, and gives this one no inspector. */
+function onlySupervises(): boolean {
+  const hasFlag = process.execArgv.some((flag) => /^--(?:test|watch|watch-path)(?:=|$)/.test(flag));
+  return isMainThread && hasFlag && !/test-isolation[ =]none/.test(nodeFlags());
+}
+
 /** Makes the options mean the same in a child, which may start in another folder, and gives it this loader. */
 function shareWithChildren(): void {
   const options = optionsFromEnvironment();
@@ -61,7 +67,7 @@ function install(isFirst: boolean): void {
   if (loader.typescript) process.setSourceMapsEnabled(true);
   hookRequire(loader, hookImports(loader));
   followChildren(__filename);
-  if (loader.wantsSampler) runtime?.startSampler1(loader.settings!, __dirname);
+  if (loader.wantsSampler && !onlySupervises()) runtime?.startSampler1(loader.settings!, __dirname);
   const notes = runtime?.loadNotes1();
   notes?.beforeSaving(() => loader.pollNotes?.());
   loader.notes = notes;
