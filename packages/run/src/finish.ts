@@ -75,9 +75,10 @@ export function emptyCandidateList(outDir: string, mode: "survey" | "narrowed"):
 }
 
 /** Such a run has only samples of Node on its way to the error, and a typing mistake must not cost the list. */
-export function failedToLoad({ outcome, functions, idleFunctions, sampled }: Profile): boolean {
+export function failedToLoad(profile: Profile): boolean {
+  const { outcome, functions, sampled } = profile;
   const isOnlyNode = sampled?.every(({ origin }) => origin === "builtin") ?? false;
-  return outcome?.kind === "crashed" && isOnlyNode && functions.length + idleFunctions.length === 0;
+  return outcome?.kind === "crashed" && isOnlyNode && functions.length + profile.idleFunctions.length === 0;
 }
 
 export function writeTopLevelFiles(runPath: string, read: () => Profile, edited: EditedList): FinishedRun {

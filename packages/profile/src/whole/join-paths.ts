@@ -15,6 +15,7 @@ export interface JoinedPaths {
 }
 
 const NO_PATH = -1;
+const NO_FRAMES: number[] = [];
 
 class Join {
   readonly #tree: StackTree;
@@ -28,7 +29,7 @@ class Join {
   /** By path of the probes: its heaviest stack, and its self time that isn't given out yet. */
   readonly #home: Int32Array;
   readonly #roomUs: Float64Array;
-  readonly #selfUs: number[] = [];
+  readonly #selfUs = new Map<number, number>();
 
   constructor({ tree, stack, startUs, endUs }: ThreadStacks, probed: CallPaths, isTimed: (frameId: number) => boolean) {
     this.#tree = tree;
@@ -75,12 +76,13 @@ class Join {
 
   framesBetween(caller: number, callee: number): number[] | undefined {
     const call = this.#heaviestCalls.get(callKey(caller, callee));
-    const parent = call === undefined ? undefined : this.#tree.parent[call];
-    return parent === undefined ? undefined : this.#tree.framesOf(parent, this.#timedBase[parent]);
+    if (call === undefined) return undefined;
+    const parent = this.#tree.parent[call];
+    return parent === this.#timedBase[parent] ? NO_FRAMES : this.#tree.framesOf(parent, this.#timedBase[parent]);
   }
 
   #give(stack: number, us: number): void {
-    this.#selfUs[stack] = (this.#selfUs[stack] ?? 0) + us;
+    this.#selfUs.set(stack, (this.#selfUs.get(stack) ?? 0) + us);
   }
 
   /** Returns what the path had no room for. */
@@ -127,7 +129,8 @@ class Join {
     for (let path = 1; path < probed.length; path++) byFunction.get(probed.functionId[path])?.paths.push(path);
     for (const { stacks, paths } of byFunction.values()) this.#divide(stacks, paths);
 
-    const selfUs = Float64Array.from({ length: this.#tree.length }, (_, stack) => this.#selfUs[stack] ?? 0);
+    const selfUs = new Float64Array(this.#tree.length);
+    for (const [stack, us] of this.#selfUs) selfUs[stack] = us;
     const cutUs = new Float64Array(this.#tree.length);
     for (let path = 0; path < probed.length; path++) {
       selfUs[this.#home[path]] += this.#roomUs[path];

@@ -23,10 +23,19 @@ interface Rows {
   flags: number[];
 }
 
-/** A sample's frames without probes, by how many timed frames are below them, and those timed frames. */
+/** A sample's frames, outermost first, and the places among them of the timed ones. */
 interface Layers {
-  between: number[][];
-  timed: number[];
+  frames: number[];
+  timedAt: number[];
+}
+
+const NO_FRAMES: number[] = [];
+
+/** The frames without probes that have this many timed frames below them. */
+function framesAbove({ frames, timedAt }: Layers, depth: number): number[] {
+  const from = depth > 0 ? timedAt[depth - 1] + 1 : 0;
+  const to = timedAt[depth] ?? frames.length;
+  return from === to ? NO_FRAMES : frames.slice(from, to);
 }
 
 class SliceWriter {
@@ -36,7 +45,7 @@ class SliceWriter {
   readonly #open: number[] = [];
   readonly #calls: number[] = [];
   #run = 0;
-  #layers: Layers = { between: [[]], timed: [] };
+  #layers: Layers = { frames: [], timedAt: [] };
   #layersOf = 0;
   #reachedUs = -Infinity;
 
@@ -51,10 +60,13 @@ class SliceWriter {
     if (stacks.part[this.#run] === "tickflameMs") return undefined;
     const stack = stacks.stack[this.#run] ?? 0;
     if (stack !== this.#layersOf) {
-      const { between, timed }: Layers = (this.#layers = { between: [[]], timed: [] });
-      for (const id of stacks.tree.framesOf((this.#layersOf = stack))) {
-        if (isTimed(id)) between[timed.push(id)] = [];
-        else between[timed.length].push(id);
+      const { frames, timedAt } = this.#layers;
+      const common = stacks.tree.common(stack, this.#layersOf);
+      frames.length = stacks.tree.depth[common];
+      while (timedAt.length > 0 && timedAt[timedAt.length - 1] >= frames.length) timedAt.pop();
+      for (const id of stacks.tree.framesOf((this.#layersOf = stack), common)) {
+        if (isTimed(id)) timedAt.push(frames.length);
+        frames.push(id);
       }
     }
     return this.#layers;
@@ -79,7 +91,9 @@ class SliceWriter {
 
   /** Makes these the sampled frames that are open inside the innermost call. */
   #moveTo(frames: number[], timeUs: number): void {
-    const [{ rows }, open, first] = [this, this.#open, this.#firstSampled];
+    const { rows } = this;
+    const open = this.#open;
+    const first = this.#firstSampled;
     let kept = 0;
     while (kept < frames.length && rows.functionId[open[first + kept]] === frames[kept]) kept++;
     while (open.length > first + kept) {
@@ -97,7 +111,9 @@ class SliceWriter {
     const depth = this.#calls.length;
     for (let timeUs = Math.max(this.#reachedUs, startUs); timeUs < untilUs; timeUs = endUs[this.#run] ?? Infinity) {
       const layers = this.#layersAt(timeUs);
-      if (layers) this.#moveTo((layers.timed[depth - 1] ?? -1) === this.#caller ? layers.between[depth] : [], timeUs);
+      if (!layers) continue;
+      const isInCall = depth === 0 || layers.frames[layers.timedAt[depth - 1]] === this.#caller;
+      this.#moveTo(isInCall ? framesAbove(layers, depth) : NO_FRAMES, timeUs);
     }
     this.#reachedUs = untilUs;
   }
@@ -106,7 +122,7 @@ class SliceWriter {
     while (this.#calls.length > depth) {
       const endUs = this.rows.endUs[this.#open[this.#firstSampled - 1]];
       this.#fillUntil(endUs);
-      this.#moveTo([], endUs);
+      this.#moveTo(NO_FRAMES, endUs);
       this.#open.length = this.#calls.pop()!;
     }
   }
@@ -116,13 +132,16 @@ class SliceWriter {
     this.#fillUntil(startUs);
     const layers = this.#layersAt(startUs);
     const depth = this.#calls.length;
-    let between = layers?.timed[depth] === id ? layers.between[depth] : joined.framesBetween(this.#caller, id);
-    if (!between) {
+    let between =
+      layers && layers.frames[layers.timedAt[depth]] === id
+        ? framesAbove(layers, depth)
+        : joined.framesBetween(this.#caller, id);
+    if (!between && this.#open.length > this.#firstSampled) {
       // No sample ever met this call, so all that is known is which file was running.
       const open = this.#open.slice(this.#firstSampled).map((row) => this.rows.functionId[row]);
       between = open.slice(0, open.findLastIndex(isTopLevel) + 1);
     }
-    this.#moveTo(between, startUs);
+    this.#moveTo(between ?? NO_FRAMES, startUs);
     this.#calls.push(this.#open.length);
     this.#begin(id, flags, startUs, endUs);
   }
@@ -131,27 +150,36 @@ class SliceWriter {
     this.closeCalls(0);
     const endUs = Math.max(this.#context.stacks.endUs.at(-1) ?? 0, this.#reachedUs);
     this.#fillUntil(endUs);
-    this.#moveTo([], endUs);
+    this.#moveTo(NO_FRAMES, endUs);
   }
 }
 
 /** Leaves out some slices. Their children move up. */
 export function filterSlices(rows: Rows | Slices, keeps: (row: number) => boolean): Slices {
-  const [kept, depths, keptAbove]: number[][] = [[], [], [0]];
-  for (let row = 0; row < rows.flags.length; row++) {
+  const room = rows.flags.length;
+  const [functionId, depth, flags] = [new Int32Array(room), new Uint16Array(room), new Uint8Array(room)];
+  const [startUs, endUs] = [new Float64Array(room), new Float64Array(room)];
+  /** By depth: how many of the slices above it are kept. */
+  const keptAbove = [0];
+  let length = 0;
+  for (let row = 0; row < room; row++) {
     const above = keptAbove[rows.depth[row]];
     const isKept = keeps(row);
-    keptAbove[rows.depth[row] + 1] = above + Number(isKept);
-    if (isKept) depths[kept.push(row) - 1] = Math.min(above, 0xffff);
+    keptAbove[rows.depth[row] + 1] = isKept ? above + 1 : above;
+    if (!isKept) continue;
+    functionId[length] = rows.functionId[row];
+    startUs[length] = rows.startUs[row];
+    endUs[length] = rows.endUs[row];
+    flags[length] = rows.flags[row];
+    depth[length++] = Math.min(above, 0xffff);
   }
-  const pick = (column: ArrayLike<number>): number[] => kept.map((row) => column[row]);
   return {
-    length: kept.length,
-    functionId: new Int32Array(pick(rows.functionId)),
-    startUs: new Float64Array(pick(rows.startUs)),
-    endUs: new Float64Array(pick(rows.endUs)),
-    depth: new Uint16Array(depths),
-    flags: new Uint8Array(pick(rows.flags)),
+    length,
+    functionId: functionId.subarray(0, length),
+    startUs: startUs.subarray(0, length),
+    endUs: endUs.subarray(0, length),
+    depth: depth.subarray(0, length),
+    flags: flags.subarray(0, length),
   };
 }
 
@@ -165,8 +193,11 @@ export function joinSlices(probed: Slices | undefined, context: SliceContext): {
   writer.finish();
   const { rows } = writer;
   const lengthOf = (row: number): number => rows.endUs[row] - rows.startUs[row];
-  const lengths = Float64Array.from(rows.flags, (flags, row) => (flags & SLICE_SAMPLED ? lengthOf(row) : 0)).sort();
-  const thresholdUs = Math.max(lengths.at(-context.mostSampled) ?? 0, LEAST_SAMPLED_US);
+  let thresholdUs = LEAST_SAMPLED_US;
+  if (rows.flags.length - (probed?.length ?? 0) > context.mostSampled) {
+    const lengths = Float64Array.from(rows.flags, (flags, row) => (flags & SLICE_SAMPLED ? lengthOf(row) : 0)).sort();
+    thresholdUs = Math.max(lengths.at(-context.mostSampled)!, thresholdUs);
+  }
   const slices = filterSlices(rows, (row) => !(rows.flags[row] & SLICE_SAMPLED) || lengthOf(row) > thresholdUs);
   return { slices, thresholdUs };
 }
