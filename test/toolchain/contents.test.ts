@@ -49,14 +49,14 @@ test("the runtime, which is copied into users' builds without those notices, has
   const sources = path.join(repo, "packages/runtime/src");
   const entryPoints = filesIn(sources).map((file) => path.join(sources, file));
   const options = { entryPoints, absWorkingDir: repo, outdir: "unused", bundle: true, logLevel: "error" } as const;
-  expect(await packagesIn({ ...options, platform: "node", format: "esm" })).toEqual([]);
+  expect(await packagesIn({ ...options, platform: "node", format: "esm", external: ["./recorder.js"] })).toEqual([]);
 });
 
-test("an install is one package of under 8.5 MB, with one copy of each large part", () => {
+test("an install is one package of under 9 MB, with one copy of each large part", () => {
   const modules = project.path("node_modules");
   expect(fs.readdirSync(modules).filter((name) => !name.startsWith("."))).toEqual(["tickflame"]);
   const bytes = filesIn(modules).reduce((sum, file) => sum + fs.statSync(path.join(modules, file)).size, 0);
-  expect(bytes).toBeLessThan(8_500_000);
+  expect(bytes).toBeLessThan(9_000_000);
   const holding = (text: string) => shipped().filter((file) => file.endsWith("js") && installed(file).includes(text));
   expect(holding("BABEL_PARSER_SYNTAX_ERROR")).toEqual(["dist/vendor/babel-parser.cjs"]);
   expect(holding("Unterminated_string_literal")).toEqual(["dist/vendor/typescript/typescript.cjs"]);

@@ -65,7 +65,9 @@ export function formatSampled(rows: SampledRow[], { top, terminal }: View): stri
     { title: "file", kind: "path", cell: of(placeInPackage), style: "dim", dropOrder: 1 },
     { title: "caller", kind: "text", cell: of(({ caller }) => (caller ? shortName(caller) : "")), dropOrder: 3 },
   ];
-  const table = formatTop(rows, { top, noun: "sampled function", terminal }, (shown) => {
+  // Node's own frames on the way to a built-in would fill the table of a short run.
+  const telling = rows.filter((row) => row.selfMs > 0 || row.origin !== "builtin");
+  const table = formatTop(telling, { top, noun: "sampled function", terminal }, (shown) => {
     const packages = [...new Set(shown.map((row) => row.package))];
     packages.sort((a, b) => packagesMs.get(b)! - packagesMs.get(a)!);
     const lines = packages.flatMap((name) => [name, ...shown.filter((row) => row.package === name)]);

@@ -24,6 +24,14 @@ export function pathOf(url: string): string | undefined {
   }
 }
 
+/** Node's own `path.relative` calls the program's `path.resolve`. Both paths are absolute. */
+export function fromRoot(root: string, file: string): string {
+  const [from, to] = [root, path.normalize(file)].map((each) => each.split(path.sep).filter((name) => name !== ""));
+  let shared = 0;
+  while (shared < from.length && from[shared] === to[shared]) shared++;
+  return [...from.slice(shared).map(() => ".."), ...to.slice(shared)].join("/");
+}
+
 /** `ownFolder` holds the loader and the other hosts. */
 export function nameScripts(root: string, ownFolder: string | undefined): Scripts {
   const known = new Map<string, string>();
@@ -32,7 +40,7 @@ export function nameScripts(root: string, ownFolder: string | undefined): Script
     const file = pathOf(url);
     if (file === undefined) return url.startsWith("data:") ? "data:" : url;
     if ((ownFolder && file.startsWith(ownFolder + path.sep)) || COPIED_RUNTIME.test(file)) return OWN_SCRIPT;
-    return path.relative(root, file).replaceAll(path.sep, "/");
+    return fromRoot(root, file);
   }
   return {
     nameOf(url) {
