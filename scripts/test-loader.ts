@@ -6,11 +6,17 @@ import path from "node:path";
 
 /** Files or folders. Add any whose programs may behave otherwise on another Node. */
 const TESTS = [
-  "test/run/",
+  "test/run/corpus.test.ts",
+  "test/run/joined-frames.test.ts",
+  "test/run/loader.test.ts",
+  "test/run/missed-hooks.test.ts",
+  "test/run/patches.test.ts",
+  "test/run/sampler-promises.test.ts",
+  "test/run/start-up.test.ts",
+  "test/run/whole-run.test.ts",
   "test/runtime/endings.test.ts",
   "test/runtime/sampling.test.ts",
   "test/toolchain/jest.test.ts",
-  "test/toolchain/vitest.test.ts",
   "test/toolchain/vitest-versions.test.ts",
 ];
 

@@ -1,5 +1,7 @@
+import fs from "node:fs";
 import path from "node:path";
-import { type BuildOptions, buildSync } from "esbuild";
+import { type BuildOptions, buildSync, type Plugin } from "esbuild";
+import { minify } from "terser";
 import type { Bundle } from "../../scripts/bundle.ts";
 import { PRIVATE_MEMBERS } from "./src/browser/private-members.ts";
 
@@ -15,6 +17,7 @@ function embed(entry: string, options: Omit<BuildOptions, "write"> = {}): string
     format: "cjs",
     // This writes the memory layout's constants into the probes as numbers.
     minifySyntax: true,
+    define: { ON_NODE: "true" },
     minifyWhitespace: true,
     lineLimit: 200,
     ...options,
@@ -32,21 +35,32 @@ const define = {
 const forBrowsers: BuildOptions = { platform: "browser", target: "es2022", minify: true };
 const mangleProps = new RegExp(`^(?:${PRIVATE_MEMBERS.join("|")})$`);
 const TICKER_SOURCE = embed("src/browser/ticker.ts", { ...forBrowsers, mangleProps, format: "esm", lineLimit: 0 });
-const browser: BuildOptions = { ...forBrowsers, mangleProps, define: { ...define, TICKER_SOURCE } };
+const browser: BuildOptions = { ...forBrowsers, mangleProps, define: { ...define, TICKER_SOURCE, ON_NODE: "false" } };
 
-/**
- * The recorder exports nothing, and each of these takes the API from where it put it. So a page that both imports and
- * requires the runtime has one copy, and a bundler adds none of the code that turns an ES module into CommonJS.
- */
-const facade: BuildOptions = { ...forBrowsers, external: ["./recorder.js"] };
+/** All in one function, because a bundler that is asked to `require` a module declares each of its top-level names twice. */
+const enclosed: BuildOptions = {
+  ...browser,
+  format: "iife",
+  banner: { js: "let found;" },
+  footer: { js: "export const{register1,pause,resume,mark,flush,saveRecording,traceAllocations}=found;" },
+};
+
+/** Terser writes constants in, which keeps a page's runtime within its 8 KB. Functions stay as the hot path has them. */
+const squeeze: Plugin = {
+  name: "terser",
+  setup({ initialOptions: { outfile }, onEnd }) {
+    onEnd(async () => {
+      const compress = { passes: 3, pure_getters: true, reduce_funcs: false, inline: 0 } as const;
+      const { code } = await minify(fs.readFileSync(outfile!, "utf8"), { module: true, ecma: 2020, compress });
+      fs.writeFileSync(outfile!, code!);
+    });
+  },
+};
 
 export const bundles: Bundle[] = [
   { entry: "src/index.ts", output: "runtime/runtime.cjs", options: { define } },
   { entry: "src/index.ts", output: "runtime/runtime.mjs", options: { define } },
-  { entry: "src/browser/install.ts", output: "browser/recorder.js", options: { ...browser, format: "iife" } },
-  { entry: "src/browser/untyped.json", output: "browser/package.json", options: { loader: { ".json": "copy" } } },
-  { entry: "src/browser/for-import.ts", output: "browser/runtime.mjs", options: facade },
-  { entry: "src/browser/for-require.cts", output: "browser/runtime.cjs", options: facade },
+  { entry: "src/browser/index.ts", output: "browser/runtime.mjs", options: { ...enclosed, plugins: [squeeze] } },
   { entry: "src/browser/dev.ts", output: "browser/dev.mjs", options: browser },
   { entry: "src/browser/anywhere.ts", output: "browser/anywhere.mjs", options: browser },
 ];

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { byName, json, text } from "../support/output.ts";
 import { makeProject } from "../support/project.ts";
+import { BY_SAMPLES } from "../support/timing.ts";
 
 /** It counts turns as well as time, so that a busy machine can't leave it without samples. */
 const burn = (ms: number) =>
@@ -38,7 +39,7 @@ beforeAll(async () => {
 
 const PARTS = /your code +dependencies +built-ins +loading +GC +idle +tickflame +unknown\n/;
 
-describe("the summary", () => {
+describe("the summary", BY_SAMPLES, () => {
   test("starts with the breakdown, and ranks both kinds of code by exclusive time", () => {
     const [headline, breakdown, table] = summaries.main.trim().split("\n\n");
     expect(headline).toMatch(/^tickflame: survey: 2 calls of 2 functions in [\d.]+ m?s$/);
@@ -112,7 +113,7 @@ describe("the summary", () => {
   });
 });
 
-describe("report", () => {
+describe("report", BY_SAMPLES, () => {
   const sum = (rows: any[], key: string) => rows.reduce((total, row) => total + (row[key] ?? 0), 0);
 
   test("has sampled code under its caller, and by package", async () => {

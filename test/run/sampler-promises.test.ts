@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { cli, makeProject, nodeBinary, type Project } from "../support/project.ts";
 import { buildProject, callsIn } from "../support/record.ts";
+import { BY_SAMPLES } from "../support/timing.ts";
 
 const DEPENDENCY = {
   "node_modules/dep/index.js": `exports.crunch = function crunch(ms) {
@@ -24,7 +25,7 @@ function crunchMs(project: Project) {
 const run = (project: Project, ...args: string[]) => project.tickflame(["run", "--", "node", ...args]);
 const withoutSummary = (stderr: string) => stderr.replace(/\n?tickflame: [^]*/, "");
 
-describe("at most a second of samples is lost", () => {
+describe("at most a second of samples is lost", BY_SAMPLES, () => {
   const STUCK = `require("node:fs").writeSync(1, process.pid + " stuck"); require("dep").crunch(Infinity);`;
 
   test.each([
@@ -58,7 +59,7 @@ describe("at most a second of samples is lost", () => {
 test.each([
   ["is terminated", "worker.terminate()"],
   ["is still there when the process exits", "process.exit()"],
-])("a worker that %s right after its job keeps the job's samples", async (_, ending) => {
+])("a worker that %s right after its job keeps the job's samples", BY_SAMPLES, async (_, ending) => {
   const project = makeProject({
     ...DEPENDENCY,
     "main.js": `const worker = new (require("node:worker_threads").Worker)("./job.js");
@@ -135,7 +136,7 @@ describe("a program that is interrupted for its samples", () => {
   });
 });
 
-describe("the program's own tools keep working", () => {
+describe("the program's own tools keep working", BY_SAMPLES, () => {
   const files = {
     ...DEPENDENCY,
     "main.js": `function work() { return require("dep").crunch(1500); } console.log(work());`,
@@ -203,6 +204,16 @@ describe("the program's own tools keep working", () => {
     expect([status, targets, /Waiting for the debugger/.test(stderr)]).toEqual([0, 1, false]);
     expect(crunchMs(project)).toBeGreaterThan(0.8 * ms);
   });
+});
+
+test("a killed child that ran no instrumented code leaves the run complete", async () => {
+  const project = makeProject({
+    "node_modules/spare/index.js": `process.send("ready"); setInterval(() => {}, 1000);`,
+    "main.js": `require("node:child_process").fork(require.resolve("spare")).on("message", function stop() { this.kill("SIGKILL"); });`,
+  });
+  await run(project, "main.js");
+  const { complete, warnings, threads } = checkRecording(project.path(".tickflame"));
+  expect([complete, warnings, threads.map((thread) => thread.complete)]).toEqual([true, [], [true, false]]);
 });
 
 test("where Node refuses the inspector, the probes record alone, with a warning", async () => {

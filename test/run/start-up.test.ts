@@ -6,7 +6,7 @@ import { checkRecording } from "../support/check-trace.ts";
 import { tsxCli } from "../support/node.ts";
 import { makeProject, repo } from "../support/project.ts";
 import { buildProject } from "../support/record.ts";
-import { sum } from "../support/timing.ts";
+import { BY_SAMPLES, sum } from "../support/timing.ts";
 
 /** Prints what it really took, so that no test needs a quiet machine. */
 const spin = (file: string, ms: number) => `{
@@ -49,7 +49,7 @@ async function start(files: Record<string, string>, command = ["node", Object.ke
   return read(checkRecording(project.path(".tickflame")), stdout);
 }
 
-describe("top-level time and importers", () => {
+describe("top-level time and importers", BY_SAMPLES, () => {
   test.for([[[]], [["--clock", "sample"]]])("of CommonJS, with %j", async ([flags]) => {
     const { modules, importers, expectPlanted } = await start(
       {
@@ -191,7 +191,7 @@ test("an addon has a row", async () => {
   expect(rows).toMatchObject([{ importer: "main.cjs", loadingMs: expect.any(Number) }]);
 });
 
-describe("loading time", () => {
+describe("loading time", BY_SAMPLES, () => {
   const timed = (file: string, load: string) =>
     `{ const start = performance.now(); ${load}; console.log(JSON.stringify(["${file}", performance.now() - start])); }`;
 

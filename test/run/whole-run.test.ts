@@ -2,6 +2,7 @@ import { callTree, type Profile, walkTree } from "@tickflame/profile";
 import { describe, expect, test } from "vitest";
 import { makeProject } from "../support/project.ts";
 import { functionNamed, recordFiles, recordRun } from "../support/record.ts";
+import { BY_SAMPLES } from "../support/timing.ts";
 
 /** Source of a function that computes for a while, and returns how long. It seldom reads the clock, which is a built-in. */
 const burner = (name: string) => `function ${name}(ms) {
@@ -41,7 +42,7 @@ async function recordPrinting(files: Record<string, string>, flags: string[] = [
 
 const save = (value: string) => `require("node:fs").writeFileSync("took.json", JSON.stringify(${value}));`;
 
-describe("the breakdown", () => {
+describe("the breakdown", BY_SAMPLES, () => {
   const PLANTED = {
     "planted.js": `const timed = (work) => { const start = performance.now(); work(); return performance.now() - start; };
       const until = (ms, work) => timed(() => { for (const end = performance.now() + ms; performance.now() < end; ) work(); });
@@ -52,13 +53,17 @@ describe("the breakdown", () => {
       const dep = require("dep");
       const large = require.resolve("large");
       const took = {};
+      const start = performance.now();
+      setTimeout(() => {
+      took.idleMs = performance.now() - start;
       took.ownMs = own(500);
       took.dependenciesMs = dep.crunch(500);
       took.builtinsMs = until(500, () => pbkdf2Sync("a", "b", 20000, 32, "sha256"));
       took.gcMs = until(500, collect);
       let version = 0;
       took.loadingMs = until(500, () => new module.constructor(large)._compile(SOURCE() + version++, large));
-      setTimeout(() => { took.idleMs = performance.nodeTiming.idleTime; ${save("took")} }, 500);
+      ${save("took")}
+      }, 500);
       function SOURCE() { return (SOURCE.text ??= require("node:fs").readFileSync(large, "utf8")); }`,
     "node_modules/large/index.js": `function unused() {\n${"if (a) { b(c, d); }\n".repeat(20000)}}\n//`,
   };
@@ -105,7 +110,7 @@ describe("the breakdown", () => {
   });
 });
 
-describe("code without probes", () => {
+describe("code without probes", BY_SAMPLES, () => {
   test.each([[[]], [["--clock", "tick"]], [["--clock", "sample"]]])(
     "is under its caller and over its callee, once, with %j",
     async (flags) => {
@@ -207,7 +212,7 @@ describe("code without probes", () => {
   });
 });
 
-describe("a stall", () => {
+describe("a stall", BY_SAMPLES, () => {
   test.each([[[]], [["--clock", "sample"]]])(
     "names what held the loop, and its part of each wait, with %j",
     async (flags) => {

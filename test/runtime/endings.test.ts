@@ -52,7 +52,7 @@ describe("a program that ends", () => {
   ])("by %s is recorded", async (_, source, code) => {
     const { status, profile, stderr } = await record(source);
     expect([status, profile.complete, callsOf(profile)]).toEqual([code, true, { f: 1 }]);
-    expect(stderr.match(/tickflame: /g)).toHaveLength(1);
+    expect(stderr.match(/tickflame: .* calls? of /g)).toHaveLength(1);
   });
 
   // As signal-exit does: it keeps the methods as it loads, and runs its handlers after the listeners.
@@ -84,7 +84,7 @@ describe("a program that ends", () => {
       when === "before" ? ["--require", "./build/hook.cjs"] : [],
     );
     expect([profile.complete, callsOf(profile)]).toEqual([true, { listener: 1, handler: 1 }]);
-    expect(stderr.match(/tickflame: /g)).toHaveLength(1);
+    expect(stderr.match(/tickflame: .* calls? of /g)).toHaveLength(1);
   });
 
   test("after replacing fs and the built-ins is recorded, and they aren't called", async () => {

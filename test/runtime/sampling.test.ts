@@ -1,6 +1,7 @@
 import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { buildProject, callsOf, outline, record, recordingOf, SPIN } from "../support/record.ts";
+import { BY_SAMPLES } from "../support/timing.ts";
 
 /** A sample stands for the time since the one before, which on a busy machine is several milliseconds. */
 const TOLERANCE = 0.15;
@@ -36,7 +37,7 @@ function expectTimes({ fn }: ReturnType<typeof recordingOf>, stdout: string) {
   for (const [name, ms] of took) expect(Math.abs(fn(name).selfMs! / ms - 1), name).toBeLessThan(TOLERANCE);
 }
 
-describe("the sample clock", () => {
+describe("the sample clock", BY_SAMPLES, () => {
   test("gives every kind of function its count and its time, and no figure of single calls", async () => {
     const recorded = await record(KINDS, SAMPLE);
     const { profile, fn, stdout, project } = recorded;

@@ -15,3 +15,6 @@ export function expectBetween(ms: number | null | undefined, leastMs: number, mo
 export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** For tests of sampled times. A busy machine can stop the sampler's thread for long, where a real error fails each try. */
+export const BY_SAMPLES = { retry: 2 };

@@ -49,7 +49,7 @@ test("the runtime, which is copied into users' builds without those notices, has
   const sources = path.join(repo, "packages/runtime/src");
   const entryPoints = filesIn(sources).map((file) => path.join(sources, file));
   const options = { entryPoints, absWorkingDir: repo, outdir: "unused", bundle: true, logLevel: "error" } as const;
-  expect(await packagesIn({ ...options, platform: "node", format: "esm", external: ["./recorder.js"] })).toEqual([]);
+  expect(await packagesIn({ ...options, platform: "node", format: "esm" })).toEqual([]);
 });
 
 test("an install is one package of under 9 MB, with one copy of each large part", () => {

@@ -36,8 +36,8 @@ export const WAIT_ROWS = layout(18, { siteId: 0, endedWaits: 1, totalUs: 2, maxU
 /** The calling-context tree. A row's index is its node, row 0 is the root, and a parent comes before its children. */
 export const PATH_ROWS = layout(19, { parentNode: 0, functionId: 1, selfUs: 2, cutUs: 3 });
 
-/** `node` is -1 if the stack wasn't kept. */
-export const ALLOCATION_ROWS = layout(20, { node: 0, siteId: 1, classId: 2, objects: 3 });
+/** `pathNode` is -1 if the stack wasn't kept. */
+export const ALLOCATION_ROWS = layout(20, { pathNode: 0, siteId: 1, classId: 2, objects: 3 });
 
 /** `functionId` is -1 for a copy outside any function, and `copyKind` indexes `COPY_KINDS`. */
 export const COPY_ROWS = layout(21, {

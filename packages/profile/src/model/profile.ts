@@ -25,7 +25,7 @@ export interface Profile {
   clock: "exact" | "tick" | "sample" | null;
   /** The coarsest resolution that any thread really got. */
   resolutionUs: number | null;
-  /** False if a thread ended without its last checkpoint, or is still running. */
+  /** False if a thread ended without its last checkpoint, or is still running. Where any has probes, only those count. */
   complete: boolean;
   /** True if some of what was saved could not be read back. */
   damaged: boolean;

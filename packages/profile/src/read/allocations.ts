@@ -57,7 +57,7 @@ export function sumAllocations(threads: ThreadNames[], maxDepth: number = DEFAUL
     const declarations = declarationsByName(names.journal);
     const records = new Map(names.journal.classes.map((record) => [record.id, record]));
     const keys = new Map<number, string>();
-    for (const { node, siteId, classId, objects: count } of rows) {
+    for (const { pathNode: node, siteId, classId, objects: count } of rows) {
       const [site, record] = [names.site(siteId), records.get(classId)];
       if (!site || !record || count === 0) continue;
       if (!keys.has(record.id)) {

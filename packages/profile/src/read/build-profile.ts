@@ -143,9 +143,9 @@ function chooseSettings(journals: Journal[], warnings: string[]): RecordingSetti
   );
 }
 
-function warnOfLosses(threads: ThreadNames[], alive: (journal: Journal) => boolean, warnings: string[]): void {
+function warnOfLosses(threads: ThreadNames[], isExcused: (journal: Journal) => boolean, warnings: string[]): void {
   for (const { journal, hasGaps } of threads) {
-    if (alive(journal)) continue;
+    if (isExcused(journal)) continue;
     if (journal.torn || (hasGaps && !journal.damaged))
       warnings.push(`${journal.file} is truncated; what is whole is reported`);
     const missing = journal.tables.size > 0 ? "times" : "totals";
@@ -201,7 +201,11 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
     : undefined;
   const threads = whole?.threads ?? probed;
   const alive = (journal: Journal): boolean => !journal.summary?.ended && source.isAlive(journal.thread);
-  warnOfLosses(names, alive, warnings);
+  // A thread with only samples, such as a pool's spare worker that is killed, takes nothing from what the probes counted.
+  const hasProbes = everyThread.some(({ journal }) => journal.names.length > 0);
+  const decides = ({ names, sampler, damaged }: Journal): boolean =>
+    !hasProbes || names.length > 0 || sampler.length === 0 || damaged;
+  warnOfLosses(names, (journal) => alive(journal) || !decides(journal), warnings);
 
   const summaries = journals.flatMap((journal) => journal.summary ?? []);
   const largest = (values: number[]): number => values.reduce((most, value) => Math.max(most, value), 0);
@@ -224,11 +228,11 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
       clock === null
         ? null
         : Math.round((clock === "sample" && whole?.intervalUs) || tickUs) || (clock === "sample" ? SAMPLE_US : exactUs),
-    complete: !lostThreads && threads.every(({ complete }) => complete),
+    complete: !lostThreads && threads.every(({ complete }, index) => complete || !decides(journals[index])),
     damaged:
       lostThreads ||
       names.some(({ journal, hasGaps }) => journal.damaged || ((journal.torn || hasGaps) && !alive(journal))),
-    running: everyThread.some(({ journal }) => alive(journal)),
+    running: everyThread.some(({ journal }) => decides(journal) && alive(journal)),
     exactCallUs: largest(summaries.map(({ exactCallUs }) => exactCallUs)),
     overheadMs: summaries.reduce((sum, { overheadUs }) => sum + overheadUs, 0) / 1000,
     functions: whole?.functions ?? functions,

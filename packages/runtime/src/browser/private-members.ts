@@ -47,7 +47,7 @@ export const PRIVATE_MEMBERS = allPrivate([
   "credit", "current", "cutUs", "declareClass", "drain", "endedWaits", "exactCalls", "frames", "functionId",
   "generation", "histograms", "hot", "ids", "innerOverheadUs", "isProxy", "last", "maxUs", "names", "nestedCalls",
   "nowMs", "nowUs", "objects", "observe", "opened", "outerSpan", "outermostCalls", "parentFunction",
-  "parentNode", "parentSpan", "partialCopies", "paths", "paused", "pendingUs", "pendingWaits", "place",
+  "parentNode", "parentSpan", "partialCopies", "pathNode", "paths", "paused", "pendingUs", "pendingWaits", "place",
   "policy", "pulse", "reading", "recordType", "blockedUs", "resolved", "resumes", "reviewedUs", "ring", "runUs",
   "runningUs", "saveClass", "saveMark", "saveNames", "selfUs", "senders", "since", "siteId", "sliceFlags", "source",
   "span", "stack", "start", "adoptFile", "stats", "switched", "tag", "tallies", "thinsWhenHot", "tickUs",

@@ -116,13 +116,17 @@ function tally(node: number, site: number, classId: number, limit: number): bool
     if (slots[slot] === 0) {
       const made = words[TALLIES];
       if (made >= limit) return false;
-      tallies[made * width + at.node] = node;
+      tallies[made * width + at.pathNode] = node;
       tallies[made * width + at.siteId] = site;
       tallies[made * width + at.classId] = classId;
       slots[slot] = words[TALLIES] = made + 1;
     }
     const row = (slots[slot] - 1) * width;
-    if (tallies[row + at.node] === node && tallies[row + at.siteId] === site && tallies[row + at.classId] === classId) {
+    if (
+      tallies[row + at.pathNode] === node &&
+      tallies[row + at.siteId] === site &&
+      tallies[row + at.classId] === classId
+    ) {
       tallies[row + at.objects]++;
       return true;
     }

@@ -95,7 +95,7 @@ function chargeWaiting(call: AsyncCall): void {
   const row = call.place * at.WAITS;
   const sinceUs = call.since.nowUs;
   const waitedUs = catchUp(call);
-  if (waitedUs > LEAST_BLOCKED_US) waits[row + at.BLOCKED] += platform.blockedUs?.(sinceUs, waitedUs) ?? 0;
+  if (ON_NODE && waitedUs > LEAST_BLOCKED_US) waits[row + at.BLOCKED] += platform.blockedUs(sinceUs, waitedUs);
   waits[row + at.WAITED] += waitedUs;
   if (waitedUs > waits[row + at.LONGEST_WAIT]) waits[row + at.LONGEST_WAIT] = waitedUs;
   stats[call.id * at.STATS + at.WAIT] += waitedUs;

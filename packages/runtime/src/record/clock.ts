@@ -84,7 +84,7 @@ function advance(byTick: boolean): void {
   const nowUs = byTick ? clock.tickUs : readUs();
   let elapsedUs = nowUs - floats[at.NOW];
   if (elapsedUs <= 0) return;
-  if (floats[at.STOLEN] > 0) {
+  if (ON_NODE && floats[at.STOLEN] > 0) {
     const stolenUs = floats[at.STOLEN] < elapsedUs ? floats[at.STOLEN] : elapsedUs;
     floats[at.STOLEN] -= stolenUs;
     elapsedUs -= stolenUs;

@@ -98,5 +98,5 @@ export function addFile(
   words[at.FUNCTIONS] += functionCount;
   words[at.SITES] += siteCount;
   saveNames(firstFunction, firstSite);
-  return (registered[key] = platform.adoptFile?.(probes, firstFunction, firstSite, file) ?? probes);
+  return (registered[key] = ON_NODE ? platform.adoptFile(probes, firstFunction, firstSite, file) : probes);
 }

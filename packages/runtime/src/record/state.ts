@@ -20,10 +20,10 @@ export interface Platform {
   wakeHelper(): void;
   /** Called every few hundred calls on the exact clock: the chance to save, where no helper does. */
   pulse(): void;
-  /** How much of a wait that has just ended the thread spent in stalls. */
-  blockedUs?(sinceUs: number, waitedUs: number): number;
-  /** Sees each new file, and may give it other probes. */
-  adoptFile?(probes: Probes, firstFunction: number, firstSite: number, file: Parameters<Register1>): Probes;
+  /** On Node: how much of a wait that has just ended the thread spent in stalls. */
+  blockedUs(sinceUs: number, waitedUs: number): number;
+  /** On Node: sees each new file, and may give it other probes. */
+  adoptFile(probes: Probes, firstFunction: number, firstSite: number, file: Parameters<Register1>): Probes;
 }
 
 /** Filled in once, by the platform's entry point. */

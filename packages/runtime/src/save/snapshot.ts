@@ -50,21 +50,23 @@ export function copyOpenCalls({ words, floats, stack, frames }: at.Memory): Open
 }
 
 function functionRows({ words, floats, counts, stats }: at.Memory, open: OpenCalls): FunctionRow[] {
+  // A page is saved only by its own thread, just after a reading.
+  const pendingUs = ON_NODE ? open.pendingUs : 0;
   const longestOpenUs = new Map<number, number>();
   for (let depth = open.ids.length - 1; depth > 0; depth--) {
     const startUs = depth <= open.opened ? open.frames[depth * at.FRAME + at.RUN_START] : open.runUs;
-    longestOpenUs.set(open.ids[depth], open.runUs + open.pendingUs - startUs);
+    longestOpenUs.set(open.ids[depth], open.runUs + pendingUs - startUs);
   }
-  const innermost = open.ids.length > 1 ? open.ids[open.ids.length - 1] : -1;
+  const innermost = ON_NODE ? open.ids[open.ids.length - 1] : -1;
   const rows: FunctionRow[] = [];
   for (let id = 0; id < words[at.FUNCTIONS]; id++) {
     if (counts[2 * id] === 0 && counts[2 * id + 1] === 0) continue;
     const row = id * at.STATS;
-    const selfUs = stats[row + at.SELF] + (id === innermost ? open.pendingUs : 0);
+    const selfUs = stats[row + at.SELF] + (ON_NODE && id === innermost ? pendingUs : 0);
     const total = stats[row + at.TOTAL];
     const overhead = stats[row + at.INNER_OVERHEAD];
     const openUs = longestOpenUs.get(id);
-    const stillOpenUs = total < 0 ? open.runUs + open.pendingUs : openUs === undefined ? 0 : open.pendingUs;
+    const stillOpenUs = total < 0 ? open.runUs + pendingUs : ON_NODE && openUs !== undefined ? pendingUs : 0;
     rows.push({
       functionId: id,
       outermostCalls: counts[2 * id],

@@ -1,3 +1,0 @@
-import { findRuntime } from "./find-runtime.ts";
-
-findRuntime();
