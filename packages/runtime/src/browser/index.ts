@@ -2,7 +2,7 @@
 import { findRuntime } from "./find-runtime.ts";
 import type { BrowserRuntime } from "./runtime.ts";
 
-// oxlint-disable-next-line no-unused-vars -- The bundle's banner declares it, and its footer reads it.
+// oxlint-disable-next-line no-unused-vars, prefer-const -- The bundle's banner declares it, and its footer reads it.
 declare let found: BrowserRuntime;
 
 found = findRuntime();
