@@ -37,12 +37,14 @@ const mangleProps = new RegExp(`^(?:${PRIVATE_MEMBERS.join("|")})$`);
 const TICKER_SOURCE = embed("src/browser/ticker.ts", { ...forBrowsers, mangleProps, format: "esm", lineLimit: 0 });
 const browser: BuildOptions = { ...forBrowsers, mangleProps, define: { ...define, TICKER_SOURCE, ON_NODE: "false" } };
 
+const PAGE_API = "register1,pause,resume,mark,flush,saveRecording,traceAllocations";
+
 /** All in one function, because a bundler that is asked to `require` a module declares each of its top-level names twice. */
 const enclosed: BuildOptions = {
   ...browser,
   format: "iife",
   banner: { js: "let found;" },
-  footer: { js: "export const{register1,pause,resume,mark,flush,saveRecording,traceAllocations}=found;" },
+  footer: { js: `const{${PAGE_API}}=found;export{${PAGE_API}};` },
 };
 
 /** Terser writes constants in, which keeps a page's runtime within its 8 KB. Functions stay as the hot path has them. */

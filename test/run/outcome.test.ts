@@ -65,11 +65,11 @@ test("no command takes the run before for an empty one", async () => {
   expect(() => readProfile(project.path(out))).toThrow(/is empty[^]*has a recording is .*runs/);
 });
 
-test("a program that fails to load has only samples, and every reader says that it crashed", async () => {
+test("a program that fails to load has only samples, and every reader says how it ended", async () => {
   const out = afterGoodRun("sampled-syntax");
   await run(out, "node", "broken.js");
   expect((await project.tickflame(["report", out])).stdout).toMatch(
-    /no instrumented function ran.*\n.*crashed.*broken\.js\n.*(syntax error|not be instrumented)/,
+    /no instrumented function ran.*\n.*exited with status 1.*broken\.js\n.*(syntax error|not be instrumented)/,
   );
   for (const sides of [
     ["good", out],
