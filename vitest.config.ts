@@ -1,8 +1,12 @@
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig } from "vitest/config";
 
-export default defineConfig({
+/** These mostly wait for npm or for heap snapshots. `npm run test:slow` has them, so that `npm test` stays short. */
+const SLOW = ["test/installed.test.ts", "test/leaks/suite.test.ts", "test/toolchain/vitest-versions.test.ts"];
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["test/**/*.test.ts", "packages/*/test/**/*.test.ts"],
+    include: mode === "slow" ? SLOW : ["test/**/*.test.ts", "packages/*/test/**/*.test.ts"],
+    exclude: [...configDefaults.exclude, ...(mode === "quick" ? SLOW : [])],
     globalSetup: ["test/support/build.ts", "test/support/shared-folder.ts"],
     // Most tests start real processes, and must pass on a busy machine.
     testTimeout: 180_000,
@@ -10,4 +14,4 @@ export default defineConfig({
     maxWorkers: 2,
     maxConcurrency: 2,
   },
-});
+}));
