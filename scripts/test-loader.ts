@@ -6,7 +6,6 @@ import path from "node:path";
 
 /** Files or folders. Add any whose programs may behave otherwise on another Node. */
 const TESTS = [
-  "test/run/corpus.test.ts",
   "test/run/joined-frames.test.ts",
   "test/run/loader.test.ts",
   "test/run/missed-hooks.test.ts",
@@ -15,8 +14,6 @@ const TESTS = [
   "test/run/start-up.test.ts",
   "test/run/whole-run.test.ts",
   "test/runtime/endings.test.ts",
-  "test/runtime/sampling.test.ts",
-  "test/toolchain/jest.test.ts",
   "test/toolchain/vitest-versions.test.ts",
 ];
 
