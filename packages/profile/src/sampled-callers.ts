@@ -1,5 +1,6 @@
 // Who called the code that has no probes.
 import { framePlaces, isOwnSource, type Place, placeOf } from "./frame-places.ts";
+import { inclusiveTimes } from "./inclusive-times.ts";
 import type { Profile } from "./model/profile.ts";
 import { CUT_NAME, GC_NAME } from "./model/whole-run.ts";
 
@@ -43,9 +44,8 @@ export function sampledCallers(profile: Profile): SampledCallers {
   const probedCount = profile.functions.length;
   const [direct, own, callees] = [new PairTimes(), new PairTimes(), new PairTimes()];
   for (const { wholePaths } of profile.sampled ? profile.threads : []) {
-    const { length, parent, functionId: ids, selfUs, cutUs } = wholePaths;
-    const inclusiveUs = selfUs.map((us, node) => us + cutUs[node]);
-    for (let node = length - 1; node > 0; node--) inclusiveUs[parent[node]] += inclusiveUs[node];
+    const { length, parent, functionId: ids, selfUs } = wholePaths;
+    const inclusiveUs = inclusiveTimes(wholePaths);
     /** By node: the nearest frames above it of two kinds, and the frame by which its path entered its package. */
     const [ownAbove, probedAbove, entry] = [0, 1, 2].map(() => new Int32Array(length).fill(NOBODY));
     for (let node = 1; node < length; node++) {
@@ -55,16 +55,13 @@ export function sampledCallers(profile: Profile): SampledCallers {
         ownAbove[node] = isOwnSource(places[caller]) && caller !== id ? caller : ownAbove[above];
         probedAbove[node] = caller < probedCount ? caller : probedAbove[above];
       }
-      if (id < probedCount) {
-        own.add(id, ownAbove[node], selfUs[node]);
-        continue;
-      }
+      own.add(id, ownAbove[node], selfUs[node]);
+      if (id < probedCount) continue;
       // Node's code is a part of the sampled code that called it.
       const isWithin =
         caller >= probedCount && (places[caller].package === places[id].package || places[id].origin === "builtin");
       entry[node] = isWithin && places[caller].name !== CUT_NAME ? entry[above] : id;
       if (caller !== id) direct.add(id, caller, inclusiveUs[node]);
-      own.add(id, ownAbove[node], selfUs[node]);
       if (probedAbove[node] !== NOBODY) callees.add(probedAbove[node], entry[node], selfUs[node]);
     }
   }

@@ -1,5 +1,6 @@
 // Decides which functions of dependencies the next pass instruments. Samples are all that is known of them, so none can
 // be priced. The runtime bounds their cost instead: it only counts one that proves too frequent.
+import { inclusiveTimes } from "./inclusive-times.ts";
 import { LARGE_IN_THRESHOLDS, LARGE_SHARE, resolveRule } from "./candidate-rule.ts";
 import type { FunctionName } from "./function-pattern.ts";
 import type { Profile } from "./model/profile.ts";
@@ -33,9 +34,8 @@ function splitTimes({ functions, threads }: Profile, ids: Set<number>): Record<"
   const byCallee = new Map<number, Map<number, number>>();
   const isStop = (id: number): boolean => id < functions.length || ids.has(id);
   for (const { wholePaths } of threads) {
-    const { length, parent, functionId, selfUs, cutUs } = wholePaths;
-    const inclusiveUs = selfUs.map((us, node) => us + cutUs[node]);
-    for (let node = length - 1; node > 0; node--) inclusiveUs[parent[node]] += inclusiveUs[node];
+    const { length, parent, functionId, selfUs } = wholePaths;
+    const inclusiveUs = inclusiveTimes(wholePaths);
     const holders = new Int32Array(length).fill(-1);
     for (let node = 1; node < length; node++) {
       const [id, caller] = [functionId[node], holders[parent[node]]];

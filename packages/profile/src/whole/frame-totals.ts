@@ -1,4 +1,5 @@
 // Sums the joined trees by frame.
+import { inclusiveTimes } from "../inclusive-times.ts";
 import type { CallPaths } from "../model/profile.ts";
 import type { ThreadStacks } from "./thread-stacks.ts";
 
@@ -20,11 +21,11 @@ export class FrameTotals {
     this.#functionCount = functionCount;
   }
 
-  addTree({ length, parent, functionId: ids, selfUs, cutUs }: CallPaths, isTimed: (frameId: number) => boolean): void {
-    const inclusive = selfUs.map((us, node) => us + cutUs[node]);
+  addTree(paths: CallPaths, isTimed: (frameId: number) => boolean): void {
+    const { length, parent, functionId: ids, selfUs } = paths;
+    const inclusive = inclusiveTimes(paths);
     const [firstChild, nextSibling] = [new Int32Array(length), new Int32Array(length)];
     for (let node = length - 1; node > 0; node--) {
-      inclusive[parent[node]] += inclusive[node];
       [nextSibling[node], firstChild[parent[node]]] = [firstChild[parent[node]], node];
     }
     const [innermost, innermostTimed] = [new Int32Array(length).fill(-1), new Int32Array(length).fill(-1)];

@@ -141,7 +141,8 @@ export function joinSamples(
     return records && readRawSamples(records, life, (ownId) => functionIds.get(ownId) ?? -1);
   });
   const intervalUs = raws.reduce((most, raw) => Math.max(most, raw?.intervalUs ?? 0), 0);
-  const fromSamples = chooseFromSamples(functions, threads, raws, LEAST_SAMPLES * intervalUs);
+  const leastUs = LEAST_SAMPLES * intervalUs;
+  const fromSamples = chooseFromSamples(functions, threads, raws, leastUs);
   const sampled = new SampledFunctions(functions.length, packageOf);
   const isFunction = (id: number): boolean => id < functions.length;
   const isTimed = (id: number): boolean => isFunction(id) && functions[id].totalMs !== null;
@@ -197,7 +198,7 @@ export function joinSamples(
     own ? { raw: raws[index]!, stacks: own, marks: threads[index].records!.loads.flatMap(({ marks }) => marks) } : [],
   );
   return {
-    functions: functions.map((fn) => describeFunction(fn, totals, fromSamples.has(fn.id), LEAST_SAMPLES * intervalUs)),
+    functions: functions.map((fn) => describeFunction(fn, totals, fromSamples.has(fn.id), leastUs)),
     threads: joinedThreads,
     breakdown: sumParts(threads, stacks),
     sampled: sampled.all,
