@@ -17,6 +17,4 @@ function leave(): void {
   finishTestRun(path.dirname(markers));
 }
 
-// Ctrl-C reaches the whole process group. It ends the worker, and so this.
-process.on("SIGINT", () => {});
 process.stdin.on("close", leave).resume();

@@ -34,6 +34,8 @@ function startCompanion(runPath: string): void {
   const companion = spawn(process.execPath, [path.join(__dirname, "jest-companion.cjs"), marker], {
     stdio: ["pipe", "ignore", "inherit"],
     env: { ...process.env, NODE_OPTIONS: "" },
+    // Windows ends a child with its parent unless it is detached. Elsewhere this spares it the signals of Jest's group.
+    detached: true,
     windowsHide: true,
   });
   companion.on("error", () => {}).unref();
