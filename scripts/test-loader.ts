@@ -13,6 +13,7 @@ const TESTS = [
   "test/run/sampler-promises.test.ts",
   "test/run/start-up.test.ts",
   "test/run/whole-run.test.ts",
+  "test/runtime/execve.test.ts",
   "test/runtime/endings.test.ts",
   "test/toolchain/vitest-versions.test.ts",
 ];

@@ -139,7 +139,8 @@ describe("a recording that can't be written", () => {
     const project = await buildProject(source, ["--only", "*|f"]);
     const result = await project.run("sh", ["-c", 'ulimit -f 100; exec "$0" build/main.cjs', nodeBinary]);
     expect(result).toMatchObject({ status: 3, stdout: "done\n" });
-    expect(result.stderr).toMatch(/^tickflame: cannot write the recording.*EFBIG.*\n$/);
+    // On a busy machine the failure lasts long enough to be told early too.
+    expect(result.stderr).toMatch(/^(?:.*keep trying.*\n)?tickflame: cannot write the recording.*is lost.*EFBIG.*\n$/);
   });
 });
 

@@ -8,8 +8,14 @@ const encoder = new TextEncoder();
 
 type Produce = (write: (chunk: Uint8Array) => void) => void;
 
-export function writeAll(descriptor: number, bytes: Uint8Array): void {
-  for (let done = 0; done < bytes.length;) done += writeSync(descriptor, bytes, done, bytes.length - done);
+/** Windows refuses to replace a file while a scanner, an indexer or a reader has it open. */
+const HELD_OPEN = ["EPERM", "EACCES", "EBUSY"];
+const RENAME_WAITS_MS = [5, 20, 75, 200];
+
+export function writeAll(descriptor: number, bytes: Uint8Array, position?: number): void {
+  for (let done = 0; done < bytes.length;) {
+    done += writeSync(descriptor, bytes, done, bytes.length - done, position === undefined ? null : position + done);
+  }
 }
 
 /** Returns false if the file exists. */
@@ -29,14 +35,34 @@ function createFile(file: string, produce: Produce, mode?: number): boolean {
   return true;
 }
 
+function renamePatiently(from: string, to: string): void {
+  for (let round = 0; ; round++) {
+    try {
+      return renameSync(from, to);
+    } catch (error) {
+      if (round === RENAME_WAITS_MS.length || !HELD_OPEN.includes((error as NodeJS.ErrnoException).code!)) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RENAME_WAITS_MS[round]);
+    }
+  }
+}
+
 /** Readers see the old file or the new one, never a part. */
 export function replaceFile(file: string, produce: Produce, mode?: number): void {
+  replaceBy(renamePatiently, file, produce, mode);
+}
+
+/** For a caller that can't wait, and has another way. */
+export function replaceFileAtOnce(file: string, produce: Produce): void {
+  replaceBy(renameSync, file, produce);
+}
+
+function replaceBy(rename: (from: string, to: string) => void, file: string, produce: Produce, mode?: number): void {
   // The first free name, since a random one would draw from a sequence that the program may have seeded.
   let attempt = 0;
   const draft = (): string => `${file}.${process.pid}-${attempt}.tmp`;
   try {
     while (!createFile(draft(), produce, mode)) attempt++;
-    renameSync(draft(), file);
+    rename(draft(), file);
   } catch (error) {
     try {
       unlinkSync(draft());
@@ -56,11 +82,15 @@ export function createText(file: string, text: string): boolean {
   return createFile(file, (write) => write(encoder.encode(text)));
 }
 
+export function readOpenFile(descriptor: number): Uint8Array {
+  const bytes = new Uint8Array(fstatSync(descriptor).size);
+  return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, 0));
+}
+
 export function readBytes(file: string): Uint8Array {
   const descriptor = openSync(file, "r");
   try {
-    const bytes = new Uint8Array(fstatSync(descriptor).size);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, 0));
+    return readOpenFile(descriptor);
   } finally {
     closeSync(descriptor);
   }

@@ -1,5 +1,5 @@
-// The output folder and its runs. A run's folder holds `run.json`, its threads' files, and `finished.json` once the
-// top-level files have been written from it.
+// The output folder and its runs. A run's folder holds `run.json`, `ledger.log`, its threads' files, and
+// `finished.json` once the top-level files have been written from it.
 import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile";
@@ -29,12 +29,17 @@ export function makeRunId(startedAtMs: number, suffix: string): string {
 
 const isUnused = (folder: string): boolean => !existsSync(folder) || readdirSync(folder).length === 0;
 
-export function makeRunFolder(outDir: string, givenId: string): Run {
+/** Where the run is, or would be. */
+export function placeRun(outDir: string, givenId: string): Run {
   const id = givenId.replace(/[^\p{L}\p{N}_.-]|^\./gu, "_");
-  const runs = path.resolve(outDir, "runs");
+  return { id, path: path.join(path.resolve(outDir, "runs"), id) };
+}
+
+export function makeRunFolder(outDir: string, givenId: string): Run {
+  const { id, path: runPath } = placeRun(outDir, givenId);
+  const runs = path.dirname(runPath);
   // A folder that has the user's own files in it must not be hidden from git.
   const ours = [outDir, runs].find(isUnused);
-  const runPath = path.join(runs, id);
   mkdirSync(runPath, { recursive: true });
   const ignoresAll = "*\n";
   const ignored = statSync(path.join(outDir, ".gitignore"), { throwIfNoEntry: false })?.size === ignoresAll.length;

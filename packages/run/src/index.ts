@@ -7,7 +7,16 @@ export {
   VARIABLES,
   type VariableValues,
 } from "./environment.ts";
-export { createText, readBytes, readJson, replaceFile, replaceText, writeAll } from "./files.ts";
+export {
+  createText,
+  readBytes,
+  readJson,
+  replaceFile,
+  replaceFileAtOnce,
+  readOpenFile,
+  replaceText,
+  writeAll,
+} from "./files.ts";
 export {
   addDependencyCandidates,
   storeFirstPass,
@@ -19,12 +28,22 @@ export {
   finishRun,
   needsFinishing,
 } from "./finish.ts";
-export { DEFAULT_OUT_DIR, FINISHED_FILE, givenOutDir, latestRun, makeRunId, outDirOf, type Run } from "./folder.ts";
-export { announceRun, isLeftToOwner, joinRun, runStartedBy, startRun } from "./join.ts";
+export {
+  DEFAULT_OUT_DIR,
+  FINISHED_FILE,
+  givenOutDir,
+  latestRun,
+  makeRunId,
+  outDirOf,
+  placeRun,
+  type Run,
+} from "./folder.ts";
+export { announceRun, isLeftToOwner, joinRun, restoreRun, runStartedBy, startRun } from "./join.ts";
+export { addToLedger, describeLosses, Ledger, type Loss, readLosses } from "./ledger.ts";
 export { isLauncher, startsAnotherProgram } from "./launchers.ts";
 export { identifyProcess, isAlive } from "./liveness.ts";
 export { type LoadEvent, type LoadLog, openLoadLog, readLoadLog } from "./load-log.ts";
-export { readManifest, type RunDescription, type RunScope } from "./manifest.ts";
+export { makeManifest, readManifest, type RunDescription, type RunManifest, type RunScope } from "./manifest.ts";
 export { mergeRuns } from "./merge.ts";
 export { outcomeOfExit, outcomeWithoutExit, storeOutcome, storeOwnExit } from "./outcome.ts";
 export { readProfile } from "./read.ts";

@@ -1,9 +1,17 @@
 // Starting a run, joining one, and knowing whose job it is to finish it.
 import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
-import { FINISHED_FILE, makeRunFolder, makeRunId, type Run } from "./folder.ts";
+import { readVariable } from "./environment.ts";
+import { FINISHED_FILE, makeRunFolder, makeRunId, outDirOf, type Run } from "./folder.ts";
 import { isAlive } from "./liveness.ts";
-import { createAnnouncement, createManifest, readManifest, type RunDescription } from "./manifest.ts";
+import {
+  createAnnouncement,
+  createManifest,
+  readManifest,
+  restoreManifest,
+  type RunDescription,
+  type RunManifest,
+} from "./manifest.ts";
 
 /** Makes the run's folder, for `ownerPid` to finish, if it isn't there. */
 export function joinRun(outDir: string, id: string, description: RunDescription, ownerPid: number = process.pid): Run {
@@ -22,9 +30,18 @@ export function announceRun(outDir: string, id: string, description: RunDescript
   createAnnouncement(makeRunFolder(outDir, id).path, description);
 }
 
+/** Makes a run's folder again, after the program has deleted it. */
+export function restoreRun(runPath: string, manifest: Partial<RunManifest>): void {
+  makeRunFolder(path.dirname(path.dirname(runPath)), path.basename(runPath));
+  restoreManifest(runPath, manifest);
+}
+
 /** Whether another process has yet to finish this run. */
 export function isLeftToOwner(runPath: string): boolean {
   const manifest = readManifest(runPath);
+  // The wrapper's manifest has been deleted, or this process may no longer read it.
+  const isWrapped = path.dirname(readVariable("loadLog") ?? "") === outDirOf(runPath);
+  if (isWrapped && !manifest.supervised) return true;
   return manifest.pid !== process.pid && isAlive(manifest) && !existsSync(path.join(runPath, FINISHED_FILE));
 }
 

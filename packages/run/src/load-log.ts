@@ -33,7 +33,8 @@ export function openLoadLog(): LoadLog {
       if (file) writeFileSync(file, `${JSON.stringify(event)}\n`, { flag: APPEND_ONLY });
       else if (event.kind === "warning") say(event.text);
     } catch {
-      // The wrapper has ended, which is not the program's concern.
+      // The program has deleted the file or dropped its rights, or the wrapper has ended.
+      if (event.kind === "warning") say(event.text);
     }
   }
   return {
@@ -43,9 +44,9 @@ export function openLoadLog(): LoadLog {
   };
 }
 
-export function readLoadLog(file: string): LoadEvent[] {
-  if (!fs.existsSync(file)) return [];
-  return readFileSync(file, "utf8")
+/** By a descriptor, which still serves when the program has deleted the file. */
+export function readLoadLog(descriptor: number): LoadEvent[] {
+  return readFileSync(descriptor, "utf8")
     .split("\n")
     .flatMap((line) => {
       try {

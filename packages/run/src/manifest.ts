@@ -38,16 +38,20 @@ const MANIFEST_FILE = "run.json";
 /** Stands in for the manifest until a process records something, and so becomes the owner. */
 const ANNOUNCEMENT_FILE = "announced.json";
 
-function create(file: string, description: RunDescription, pid: number): void {
+export function makeManifest(description: RunDescription, pid: number = process.pid): RunManifest {
   const parentPid = pid === process.pid ? process.ppid : undefined;
-  const manifest: RunManifest = {
-    format: 1,
-    ...description,
-    startedAtMs: Date.now(),
-    ...identifyProcess(pid),
-    parentPid,
-  };
-  createText(file, `${JSON.stringify(manifest)}\n`);
+  return { format: 1, ...description, startedAtMs: Date.now(), ...identifyProcess(pid), parentPid };
+}
+
+function create(file: string, description: RunDescription, pid: number): void {
+  createText(file, `${JSON.stringify(makeManifest(description, pid))}\n`);
+}
+
+/** A process that started after the folder was deleted has taken the run for its own. The earlier owner keeps it. */
+export function restoreManifest(runPath: string, manifest: Partial<RunManifest>): void {
+  if (manifest.startedAtMs === undefined || (readManifest(runPath).startedAtMs ?? Infinity) <= manifest.startedAtMs)
+    return;
+  replaceText(path.join(runPath, MANIFEST_FILE), `${JSON.stringify(manifest)}\n`);
 }
 
 /** Does nothing if the run has an owner. */

@@ -14,6 +14,7 @@ import {
 import { type FinishedRun, finishRun } from "./finish.ts";
 import { listJournals, locateRun } from "./folder.ts";
 import { startRun } from "./join.ts";
+import { addToLedger, readLosses } from "./ledger.ts";
 import { readManifest } from "./manifest.ts";
 import { doubtSums, type MergeSource, requireAddable } from "./merge-checks.ts";
 import { openJournals, openProfile } from "./open.ts";
@@ -105,6 +106,7 @@ function writeRun(parts: string[][], sources: MergeSource[], outDir: string): Fi
   const run = startRun(outDir, { command, root, supervised: true, scope, warnings });
   try {
     for (const [index, journals] of parts.entries()) copyPart(journals, path.join(run.path, `part-${index + 1}`));
+    addToLedger(run.path, ...sources.flatMap(({ profile }) => readLosses(profile.path)));
     storeOutcome(run.path, combineOutcomes(sources.map(outcomeAsPart)));
     return finishRun(run.path)!;
   } catch (error) {

@@ -8,6 +8,7 @@ import {
   TickflameError,
 } from "@tickflame/profile";
 import { listJournals, listRuns, outDirOf } from "./folder.ts";
+import { describeLosses, readLosses } from "./ledger.ts";
 import { isAlive } from "./liveness.ts";
 import { describeStoredRun, type RunManifest } from "./manifest.ts";
 import { isAwaited, outcomeWithoutExit, readOutcome } from "./outcome.ts";
@@ -25,7 +26,10 @@ function explainEmptiness(runPath: string, manifest: Partial<RunManifest>): stri
   const runs = outDir ? listRuns(outDir) : [];
   const earlier = runs.slice(0, runs.indexOf(runPath)).findLast((run) => listJournals(run).length > 0);
   const hint = earlier ? `\nThe last run before it that has a recording is ${earlier}` : "";
-  return `Run ${runPath} (${printable(manifest.command?.join(" ") ?? "")}) ${state}${hint}`;
+  const lost = describeLosses(readLosses(runPath))
+    .map((text) => `\n${printable(text)}`)
+    .join("");
+  return `Run ${runPath} (${printable(manifest.command?.join(" ") ?? "")}) ${state}${lost}${hint}`;
 }
 
 /** The model of some journals alone, in groups that share a time base. */
@@ -40,11 +44,13 @@ export function openProfile(runPath: string, options?: ReadOptions): Profile {
   const journals = listJournals(runPath);
   if (journals.length === 0 && manifest.format) throw new TickflameError(explainEmptiness(runPath, manifest));
   const outcome = readOutcome(runPath, manifest);
-  const warnings = [...(manifest.warnings ?? [])];
+  const losses = readLosses(runPath);
+  const warnings = [...(manifest.warnings ?? []), ...describeLosses(losses)];
   if (outcome?.kind === "empty" || outcome?.kind === "unfinished") {
     warnings.push(`run ${path.basename(runPath)} ${explainOutcome(outcome)}`);
   }
   const profile = buildProfile({ path: runPath, root, command, outcome, warnings, journals, isAlive }, options);
+  if (losses.length > 0) profile.complete = false;
   // Its figures are those of all threads.
   if (manifest.firstPass && !options?.thread) profile.firstPass = manifest.firstPass;
   if (manifest.scope) profile.filesDigest = manifest.scope.files;

@@ -47,6 +47,7 @@ export interface NodeRuntime extends Runtime {
   startSampler1?(settings: RecordingSettings, ownFolder: string): void;
   loadNotes1?(): LoadNotes | undefined;
   interrupt1?(): void;
+  noteLoss1?(loss: { problem: string; advice: string; file?: string }): boolean;
   settle1(): void;
   finish1(): boolean;
   /** Empty until an instrumented file has loaded. */

@@ -68,6 +68,11 @@ export function untimed1<T>(work: () => T): T {
   return found ? found.untimed1(work) : work();
 }
 
+/** Private: a loader tells of code that runs with no probes. Returns false if the thread has no recording yet. */
+export function noteLoss1(loss: { problem: string; advice: string; file?: string }): boolean {
+  return found?.noteLoss1?.(loss) ?? false;
+}
+
 /** Private: a flush for test runners, which kill their workers. It stands as the last until another call is made. */
 export function settle1(): void {
   found?.settle1();

@@ -39,7 +39,7 @@ export const UNTIMED = 15;
 export const ENDED = 16;
 export const THINNED = 17;
 export const LIMITS = 18;
-/** 1 once a write has failed. Nothing is appended after a torn record. */
+/** 1 once the recording has been given up. */
 export const FAILED = 19;
 
 export const RAISED = 1_073_741_823;

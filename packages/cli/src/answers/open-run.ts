@@ -102,5 +102,5 @@ export function surveyCommand({ command }: Profile): string {
 export function describeIncomplete({ running }: Pick<Profile, "running">): string {
   return running
     ? "The program is still running, so the figures end at its latest checkpoint."
-    : "The run is incomplete: a thread was killed or its recording is damaged. The figures hold what was saved.";
+    : "The run is incomplete: a thread was killed, or a warning says what is missing. The figures hold what was saved.";
 }

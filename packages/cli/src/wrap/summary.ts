@@ -44,7 +44,8 @@ function headline({ ended }: Pass, profile: Profile): string {
 
 function endingOf({ ended }: Pass, { complete, threads, functions }: Profile): string[] {
   const lines = ended.signal ? [`The program was ended by ${ended.signal}.`] : [];
-  if (!complete) lines.push("A thread that was cut short is recorded up to its last checkpoint.");
+  if (!complete && threads.some((thread) => !thread.complete))
+    lines.push("A thread that was cut short is recorded up to its last checkpoint.");
   const stuck = threads.filter((thread) => !thread.complete && thread.openStack.length > 0);
   for (const { openStack } of stuck.slice(0, MOST_STACKS)) {
     const frames = openStack.toReversed().map((id) => functions[id].name);

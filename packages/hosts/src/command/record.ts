@@ -3,16 +3,21 @@ import fs from "node:fs";
 import path from "node:path";
 import { messageOf, type Profile, type RunOutcome, TickflameError } from "@tickflame/profile";
 import {
+  describeLosses,
   emptyCandidateList,
   findRoot,
   type FinishedRun,
   finishRun,
   latestRun,
+  Ledger,
   type LoadEvent,
   outcomeOfExit,
   outcomeWithoutExit,
   readLoadLog,
+  readLosses,
+  readManifest,
   readVariable,
+  restoreRun,
   type Run,
   type RunScope,
   startRun,
@@ -59,15 +64,16 @@ function logFileOf({ outDir }: Request, id: string): string {
   return path.join(outDir, `loading-${id}.log`);
 }
 
-async function launchLogged(request: Request, id: string): Promise<Launched> {
+async function launchLogged(request: Request, id: string, log: number): Promise<Launched> {
   const logFile = logFileOf(request, id);
   const env = { ...instrumentOnLoad(request.options, { outDir: request.outDir, id }), [VARIABLES.loadLog]: logFile };
   if (request.sampler === false) Object.assign(env, toEnvironment({ sampler: "0" }));
   if (request.copies) Object.assign(env, toEnvironment({ copies: "1" }));
   try {
     const ended = await (request.launch ?? launch)(request.command, { ...request, env });
-    return { ended, events: readLoadLog(logFile) };
+    return { ended, events: readLoadLog(log) };
   } finally {
+    fs.closeSync(log);
     fs.rmSync(logFile, { force: true });
   }
 }
@@ -102,6 +108,21 @@ function start({ outDir, command, options }: Intent, scope?: RunScope): Run {
   return startRun(outDir, { command, root: findRoot(options.root), supervised: true, scope });
 }
 
+/** Returns a function that puts back the run's own files, if the program has deleted them. */
+function keepRun(run: Run): () => void {
+  const [manifest, ledger] = [readManifest(run.path), new Ledger(run.path)];
+  ledger.open();
+  return () => {
+    try {
+      restoreRun(run.path, manifest);
+      ledger.open();
+    } catch {
+      // Finishing the run fails too, and says why.
+    }
+    ledger.close();
+  };
+}
+
 /** After a bad option, so that the run before isn't taken for this one. With no run before, nothing is written. */
 export function storeRefusal(request: Intent, error: unknown): void {
   try {
@@ -130,7 +151,7 @@ function conclude(
   const { functions = [], idleFunctions = [] } = finished?.profile ?? {};
   const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
   if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings([...functions, ...idleFunctions]));
-  warnings.push(...(finished?.profile.warnings ?? []));
+  warnings.push(...(finished?.profile.warnings ?? describeLosses(readLosses(run.path))));
   if (finished && hasProbes(finished.profile)) return { ended, outcome, finished, warnings };
   if (finished?.profile.breakdown) {
     const note = whyOnlySamples(events, request, ended);
@@ -158,9 +179,12 @@ export async function record(request: Request): Promise<Pass> {
     throw error;
   });
   let run: Run;
+  let log: number;
+  let restore: () => void;
   try {
     run = start(request, scopeOf(request.options, selection));
-    fs.writeFileSync(logFileOf(request, run.id), "");
+    log = fs.openSync(logFileOf(request, run.id), "w+");
+    restore = keepRun(run);
   } catch (error) {
     const reason = `Cannot write to ${outDir} (${messageOf(error)}). Choose another folder with --out.`;
     const ended = await (request.launch ?? launch)(command, request);
@@ -171,9 +195,11 @@ export async function record(request: Request): Promise<Pass> {
       warnings: [],
     };
   }
-  const launched = await launchLogged(request, run.id).catch((error: unknown) => {
-    storeOutcome(run.path, outcomeWithoutExit("never started", messageOf(error)));
-    throw error;
-  });
+  const launched = await launchLogged(request, run.id, log)
+    .finally(restore)
+    .catch((error: unknown) => {
+      storeOutcome(run.path, outcomeWithoutExit("never started", messageOf(error)));
+      throw error;
+    });
   return conclude(request, run, selection, launched);
 }

@@ -1,4 +1,4 @@
-import { FILE_HEADER_BYTES, MAGIC, RECORD_HEADER_BYTES, VERSION } from "./format.ts";
+import { FILE_HEADER_BYTES, FILLER, MAGIC, RECORD_HEADER_BYTES, VERSION } from "./format.ts";
 import type { Row, RowLayout } from "./rows.ts";
 
 const { imul } = Math;
@@ -32,6 +32,10 @@ function encodeRecord(type: number, payloadBytes: number, fill: (buffer: ArrayBu
 export function encodeText(type: number, json: string): Uint8Array {
   const payload = new TextEncoder().encode(json);
   return encodeRecord(type, payload.length, (buffer) => new Uint8Array(buffer).set(payload, RECORD_HEADER_BYTES));
+}
+
+export function encodeFiller(recordBytes: number): Uint8Array {
+  return encodeRecord(FILLER, recordBytes - RECORD_HEADER_BYTES, () => {});
 }
 
 /** The numbers of all `parts`, in one record. `amend` may change the record's copy of them. */

@@ -26,6 +26,8 @@ export const EVENTS = 3;
 export const MARK = 4;
 /** JSON: `ClassRecord`. */
 export const CLASS = 5;
+/** Zeros. A snapshot that can't have its own file is in a slot of the journal, and this fills the rest of the slot. */
+export const FILLER = 15;
 
 // Records of a snapshot: the tables of rows.ts, and then a summary. A recording in one file has them after its journal.
 export const FIRST_SNAPSHOT_RECORD = 16;
@@ -83,6 +85,10 @@ export interface SummaryRecord {
   ended: boolean;
   /** The journal was at least this long, which shows a cut that fell between two records. */
   journalBytes?: number;
+  /** Counts the thread's checkpoints. Of several snapshots, the one with the highest holds. */
+  sequence?: number;
+  /** Events were dropped, because the journal couldn't be written for too long. */
+  droppedEvents?: boolean;
   ticks: number;
   tickedUs: number;
   /** Only in format 1, where the sample clock played its samples as ticks: the times cover all the calls. */

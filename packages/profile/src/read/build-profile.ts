@@ -106,7 +106,12 @@ function describeThread(placed: Placed, names: ThreadNames, plan: () => Thinning
     processKey: placed.processKey,
     startUs: journal.thread.startUs + shiftUs,
     endUs: Math.max(journal.summary?.endUs ?? journal.thread.startUs, endOfSamplesUs(journal)) + shiftUs,
-    complete: journal.summary?.complete === true && !journal.torn && !journal.damaged && !names.hasGaps,
+    complete:
+      journal.summary?.complete === true &&
+      !journal.summary.droppedEvents &&
+      !journal.torn &&
+      !journal.damaged &&
+      !names.hasGaps,
     openStack: rowsOf(journal, STACK_ROWS)
       .map((row) => names.functionId(row.functionId))
       .filter((id) => id >= 0),
@@ -156,6 +161,9 @@ function warnOfLosses(threads: ThreadNames[], isExcused: (journal: Journal) => b
   const repairs = summaries.reduce((sum, summary) => sum + summary.repairs, 0);
   if (repairs > 0) warnings.push(`exits that came out of order and were repaired: ${repairs}`);
   for (const [bit, text] of LIMIT_WARNINGS) if (summaries.some(({ limits }) => limits & bit)) warnings.push(text);
+  if (summaries.some(({ droppedEvents }) => droppedEvents)) {
+    warnings.push("the timeline has a gap where the journal couldn't be written; counts and totals cover every call");
+  }
   if (summaries.some(({ thinned }) => thinned)) {
     warnings.push(
       "past a million events the timeline was thinned to the longer ones; counts and totals cover every call",

@@ -75,7 +75,14 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     tables: new Map(),
   };
   const threads: format.ThreadRecord[] = [];
-  const summaries: format.SummaryRecord[] = [];
+  /** Those of the snapshot that is being read, which ends with its summary. */
+  let tables = found.tables;
+  function endSnapshot(summary: format.SummaryRecord | undefined): boolean {
+    if (!summary) return false;
+    if ((summary.sequence ?? 0) >= (found.summary?.sequence ?? 0)) Object.assign(found, { summary, tables });
+    tables = new Map();
+    return true;
+  }
   const lists: Record<number, unknown[] | undefined> = {
     [format.THREAD]: threads,
     [format.NAMES]: found.names,
@@ -85,9 +92,9 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     [SAMPLES]: found.samples,
     [PLACES]: found.places,
     [LOADS]: found.loads,
-    [format.SUMMARY]: summaries,
   };
   function visit({ type, start, length, payload }: JournalRecord): boolean {
+    if (type === format.SUMMARY) return endSnapshot(parseRecord(type, payload));
     if (lists[type]) {
       const value = parseRecord(type, payload);
       return value !== undefined && lists[type].push(value) > 0;
@@ -95,7 +102,7 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     if (type === format.EVENTS) found.events.push({ start, length });
     if (type < format.FIRST_SNAPSHOT_RECORD) return true;
     const numbers = numbersOf(payload).slice();
-    return areRows(type, numbers) && Boolean(found.tables.set(type, numbers));
+    return areRows(type, numbers) && Boolean(tables.set(type, numbers));
   }
   function read(part: string): RecordsRead {
     const result = readRecords(part, visit);
@@ -109,13 +116,13 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
   if (snapshotFile !== file && existsSync(snapshotFile)) {
     try {
       read(snapshotFile);
-      if (summaries.length === 0 && !found.damaged) warn(`${snapshotFile} is truncated`);
+      if (!found.summary && !found.damaged) warn(`${snapshotFile} is truncated`);
     } catch (error) {
       warn(messageOf(error));
     }
   }
   const { wholeBytes, torn } = read(file);
-  const [thread, summary] = [threads.at(-1), summaries.at(-1)];
+  const [thread, summary] = [threads.at(-1), found.summary];
   if (!thread)
     throw new TickflameError(`${file} is ${found.damaged ? "damaged in" : "truncated before"} its first record`);
   return { ...found, file, thread, summary, torn: torn || wholeBytes < (summary?.journalBytes ?? 0) };

@@ -1,4 +1,5 @@
 // What the threads of a process and their helper say to each other.
+import type { RunManifest } from "@tickflame/run";
 
 // Indexes into the process's shared Int32Array.
 /** 0 while the helper starts, then `SERVING`, or `REFUSED` if it can't run. */
@@ -19,14 +20,29 @@ export const CONNECTED = 5;
 export const HELD_UNTIL_SECOND = 6;
 /** While a thread waits for workers to save their samples: 1 more than the id of the thread that they would die with. */
 export const COLLECTING = 7;
-export const CONTROL_LENGTH = 8;
+/** 1 once a failure to write that may still pass has been reported. */
+export const WARNED = 8;
+/** The main thread sets this to 1 before `execve`. The helper saves the workers, sets it to 2, and then saves nothing. */
+export const REPLACING = 9;
+export const CONTROL_LENGTH = 10;
 
 export const CHECKPOINT_US = 200_000;
+/** `execve` has happened by then, if it is going to. */
+export const REPLACING_US = 1_000_000;
+
+/** What both writers of a thread's files go by. */
+export interface FilesPlace {
+  /** The path of the files, without the extension. */
+  stem: string;
+  journalBuffer: SharedArrayBuffer;
+  /** To put back, if the program deletes it. */
+  manifest: Partial<RunManifest>;
+  isMain: boolean;
+}
 
 export interface ServedThread {
   buffer: ArrayBufferLike;
-  /** The path of its files, without the extension. */
-  stem: string;
+  place: FilesPlace;
   /** Its own `threadId`, and those of the threads that it would die with. */
   lineage: number[];
 }

@@ -12,7 +12,7 @@ interface Inheritance {
 }
 
 /** It ends in the version of the memory layout, because a worker may have the runtime of another release. */
-const INHERITANCE_KEY = "tickflame.helper.3";
+const INHERITANCE_KEY = "tickflame.helper.4";
 const START_PATIENCE_MS = 2000;
 const CLOSE_PATIENCE_MS = 5000;
 const COLLECT_PATIENCE_MS = 300;
@@ -37,14 +37,20 @@ export class HelperLink {
     return this.control[signals.HELPER] === signals.SERVING && !this.#unserved;
   }
 
-  connect(buffer: ArrayBufferLike, stem: string, runPath: string, source: string, nowUs: () => number): void {
+  connect(
+    buffer: ArrayBufferLike,
+    place: signals.FilesPlace,
+    runPath: string,
+    source: string,
+    nowUs: () => number,
+  ): void {
     const lineage = [threadId, ...(this.#inherited?.lineage ?? [])];
     if (this.#inherited) {
       // A message sent before the helper listens would be lost. It started before this worker did, so it isn't far.
       Atomics.wait(this.control, signals.HELPER, 0, START_PATIENCE_MS);
-      if (!this.#send({ join: { buffer, stem, lineage } })) this.#unserved = true;
+      if (!this.#send({ join: { buffer, place, lineage } })) this.#unserved = true;
     } else {
-      this.#start({ buffer, stem, lineage }, source);
+      this.#start({ buffer, place, lineage }, source);
     }
     const inheritance: Inheritance = { control: this.control, channel: this.#channel, lineage, runPath };
     setEnvironmentData(INHERITANCE_KEY, inheritance);
@@ -65,6 +71,15 @@ export class HelperLink {
     Atomics.compareExchange(this.control, signals.CLOSING, 0, 1);
     signals.wake(this.control);
     Atomics.wait(this.control, signals.CLOSING, 1, CLOSE_PATIENCE_MS);
+  }
+
+  /** The same before `execve`, which may yet fail, so the helper stays. */
+  saveBeforeReplacing(untilUs: number): void {
+    this.collectFromWorkers(threadId);
+    this.holdOff(untilUs);
+    Atomics.store(this.control, signals.REPLACING, 1);
+    signals.wake(this.control);
+    if (this.serving) Atomics.wait(this.control, signals.REPLACING, 1, CLOSE_PATIENCE_MS);
   }
 
   /** Returns once the workers that would die with a thread have saved their samples, or have had their chance. */

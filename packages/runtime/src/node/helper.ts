@@ -42,10 +42,13 @@ let tickedUs = 0;
 const interrupter = new Interrupter(control);
 /** The value of `COLLECTING` for which the workers have just been interrupted. */
 let answered = 0;
+let replacingUs = 0;
 
-function serve({ buffer, stem, lineage }: signals.ServedThread): void {
+function serve({ buffer, place, lineage }: signals.ServedThread): void {
   const memory = at.viewMemory(buffer);
-  threads.add({ memory, files: new ThreadFiles(stem, memory, control), lineage, activity: Number.NaN, dueUs: 0 });
+  const files = new ThreadFiles(place, memory, control, "helper");
+  files.locked(undefined, () => files.takeHold());
+  threads.add({ memory, files, lineage, activity: Number.NaN, dueUs: 0 });
 }
 
 /** Returns whether any thread wants ticks. */
@@ -65,8 +68,10 @@ function checkpoint(thread: Served): void {
     const activity = activityOf(thread.memory);
     let bytes = 0;
     const startUs = nowUs();
-    if (activity !== thread.activity && thread.memory.words[at.ENDED] === 0) {
-      bytes = thread.files.checkpoint(nowUs, { complete: false, ended: false }, tickIfDue);
+    const mayWrite = thread.memory.words[at.ENDED] === 0 && Atomics.load(control, signals.REPLACING) === 0;
+    if (mayWrite && (activity !== thread.activity || thread.files.isBehind)) {
+      const records = thread.files.checkpoint(nowUs, { complete: false, ended: false }, tickIfDue);
+      bytes = records.reduce((sum, record) => sum + record.length, 0);
     }
     thread.activity = activity;
     thread.dueUs = startUs + signals.CHECKPOINT_US * (bytes > LARGE_SNAPSHOT_BYTES ? 2 : 1);
@@ -110,6 +115,23 @@ function closeAll(): void {
   for (const thread of threads) retire(thread, nowUs, { complete: true, ended: true });
   Atomics.store(control, signals.CLOSING, 2);
   Atomics.notify(control, signals.CLOSING);
+}
+
+/** If the process is still there a while later, `execve` has failed, and saving goes on. */
+function saveIfReplacing(): void {
+  const stage = Atomics.load(control, signals.REPLACING);
+  if (stage === 1) {
+    for (const { files, memory, lineage } of threads) {
+      if (lineage[0] === 0 || memory.words[at.ENDED] === 1) continue;
+      files.locked(100, () => files.checkpoint(nowUs, { complete: true, ended: true }));
+    }
+    replacingUs = nowUs();
+    Atomics.store(control, signals.REPLACING, 2);
+    Atomics.notify(control, signals.REPLACING);
+  } else if (stage === 2 && nowUs() - replacingUs > signals.REPLACING_US) {
+    for (const thread of threads) thread.activity = Number.NaN;
+    Atomics.compareExchange(control, signals.REPLACING, 2, 0);
+  }
 }
 
 /** Timed probes or counters, each calibrated once a thread has made enough use of them. */
@@ -160,6 +182,7 @@ async function run(): Promise<void> {
     const wakes = Atomics.load(control, signals.WAKE);
     receive();
     if (Atomics.load(control, signals.CLOSING) === 1) return closeAll();
+    saveIfReplacing();
     const ticking = tick();
     let dueUs = Math.min(tickedUs + signals.CHECKPOINT_US, interruptStuckThreads());
     for (const thread of threads) {

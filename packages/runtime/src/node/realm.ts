@@ -17,6 +17,7 @@ const FILE_FUNCTIONS = [
   "closeSync",
   "existsSync",
   "fstatSync",
+  "ftruncateSync",
   "mkdirSync",
   "openSync",
   "readSync",

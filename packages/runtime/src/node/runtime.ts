@@ -81,6 +81,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
       }),
     loadNotes1: () => opened?.sampler?.loads,
     interrupt1: () => opened?.interrupt(),
+    noteLoss1: (loss) => opened?.noteLoss(loss) ?? false,
     settle1() {
       opened?.settle();
       runtime.flush();

@@ -1,7 +1,8 @@
 // One thread's part in a run: its files, its helper, and the end of the run. This runs in a realm of its own.
+import { subscribe } from "node:diagnostics_channel";
 import path from "node:path";
 import { threadId } from "node:worker_threads";
-import { encodeFileHeader, encodeText } from "@tickflame/profile/journal";
+import { encodeText } from "@tickflame/profile/journal";
 import * as format from "@tickflame/profile/journal";
 import {
   findRoot,
@@ -9,8 +10,13 @@ import {
   isLeftToOwner,
   isOn,
   joinRun,
+  type Loss,
+  makeManifest,
   makeRunId,
+  placeRun,
+  readManifest,
   readVariable,
+  type RunManifest,
   runStartedBy,
   say,
   setVariables,
@@ -21,13 +27,14 @@ import type { CopySize } from "../record/copies.ts";
 import type { Sink } from "../record/runtime.ts";
 import { declarations } from "../save/declarations.ts";
 import { callsOf } from "../save/snapshot.ts";
-import { CHECKPOINT_US, wake } from "./control.ts";
+import { CHECKPOINT_US, REPLACING_US, REPORTED, wake } from "./control.ts";
 import { afterExitListeners, beforeSelfKill, beforeTerminate } from "./exit-hook.ts";
 import type * as Finisher from "./finisher.ts";
 import { HelperLink } from "./helper-link.ts";
 import { describeThread } from "./identity.ts";
+import { makeJournalBuffer } from "./journal-file.ts";
 import type { Realm } from "./realm.ts";
-import { reportFailure, ThreadFiles } from "./thread-files.ts";
+import { mayPass, reportFailure, ThreadFiles } from "./thread-files.ts";
 import { watchCopies } from "./watch-copies.ts";
 import { settle } from "./take-snapshot.ts";
 import { Sampler, type SourceHost, TIME_SOURCES, type TimeSource } from "../sources/index.ts";
@@ -55,6 +62,8 @@ export interface Session extends Sink {
   pulse(): void;
   saveClass(id: number, name: string, source: string): void;
   settle(): void;
+  /** Returns false if the thread has no recording to note it in. */
+  noteLoss(loss: Loss): boolean;
   /** Returns false if the thread never started to record. */
   finish(): boolean;
   readRecording(): Uint8Array;
@@ -64,6 +73,12 @@ export interface Session extends Sink {
 const LOCK_PATIENCE_MS = 5000;
 /** A signal to oneself has arrived by then, and the process may live on. */
 const SELF_KILL_US = 200_000;
+
+const LOST_WORKER: Loss = {
+  problem: "A worker could not write its recording, so what it ran is missing.",
+  advice:
+    "The program's stderr has the cause. A worker that starts after process.setuid needs a folder that it may write to.",
+};
 
 export function openSession(recorder: Recorder, realm: Realm, code: Sources): Session {
   const memory = at.viewMemory(recorder.buffer);
@@ -102,13 +117,30 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
     write((open) => open.append(encodeText(type, json)));
   }
 
-  function checkpoint(ending: { complete: boolean; ended: boolean }): void {
+  /** Returns the snapshot's records. */
+  function checkpoint(ending: { complete: boolean; ended: boolean }, isForGood: boolean = ending.ended): Uint8Array[] {
     for (const source of sources) source.collect(ending.ended);
     checkpointUs = recorder.readUs();
+    let records: Uint8Array[] = [];
     write((open) => {
-      if (ending.ended) memory.words[at.ENDED] = 1;
-      open.checkpoint(() => memory.floats[at.NOW], ending);
+      if (isForGood) memory.words[at.ENDED] = 1;
+      records = open.checkpoint(() => memory.floats[at.NOW], ending);
     });
+    return records;
+  }
+
+  /** A worker that can't write has no way to say so in the run, so the main thread does. */
+  function noteLostWorkers(): void {
+    if (threadId === 0 && helper.control[REPORTED] === 1) write((open) => open.noteLosses(LOST_WORKER));
+  }
+
+  /** No code runs after `execve`. The sampler has to stop first, or its next signal would kill the new program. */
+  function saveBeforeReplacing(): void {
+    helper.saveBeforeReplacing(recorder.readUs() + REPLACING_US);
+    checkpoint({ complete: true, ended: true }, false);
+    noteLostWorkers();
+    if (sampler)
+      void Promise.resolve().then(() => say("warning: the sampler stopped for a process.execve that failed"));
   }
 
   function flush(): void {
@@ -116,37 +148,48 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
   }
 
   /** Joins the run that the environment names, or starts one and names it there for this process's children. */
-  function enterRun(): string {
-    if (helper.inheritedRunPath) return helper.inheritedRunPath;
+  function enterRun(): [runPath: string, manifest: Partial<RunManifest>] {
+    if (helper.inheritedRunPath) return [helper.inheritedRunPath, readManifest(helper.inheritedRunPath)];
     const outDir = path.resolve(realm.startFolder, givenOutDir());
     // A child that was given an `env` of its own looks for its parent's run. Sibling workers that find no run work
     // out the same id, from their process.
     const id =
       readVariable("run") ?? runStartedBy(outDir, process.ppid) ?? makeRunId(realm.wallOriginMs, String(process.pid));
     const command = ["node", ...Array.from(process.execArgv), ...Array.from(process.argv).slice(1)];
-    const run = joinRun(outDir, id, { command, root: findRoot(undefined, realm.startFolder) });
+    const description = { command, root: findRoot(undefined, realm.startFolder) };
+    try {
+      joinRun(outDir, id, description);
+    } catch (error) {
+      // Each checkpoint tries again.
+      if (!mayPass(error)) throw error;
+    }
+    const run = placeRun(outDir, id);
     setVariables({ out: outDir, run: run.id });
-    return run.path;
+    const stored = readManifest(run.path);
+    return [run.path, stored.format ? stored : makeManifest(description)];
   }
 
   /** Only a probe changes this. */
   const progress = (): string => `${memory.floats[at.NOW]} ${callsOf(memory)}`;
 
   function finish(exitCode: number = Number(process.exitCode ?? 0)): void {
-    // Before the check below, because a later `exit` listener may change the status and call no probe.
-    if (threadId === 0) storeOwnExit(runPath, { exitCode, signal: null });
-    if (finishedAt === progress()) return;
+    const storeExit = (): void => void (threadId === 0 && storeOwnExit(runPath, { exitCode, signal: null }));
+    // A later `exit` listener may change the status and call no probe.
+    if (finishedAt === progress()) return storeExit();
     const quiet = finishedAt !== undefined || isOn("quiet");
     try {
       recorder.untimed(() => {
         checkpoint({ complete: true, ended: true });
         helper.close();
+        noteLostWorkers();
+        storeExit();
         if (files?.failed || helper.inheritedRunPath || isLeftToOwner(runPath)) return;
         finisher ??= realm.evaluate<typeof Finisher>(code.finisher);
         finisher.finishAndTell(runPath, realm.startFolder, quiet);
       });
     } catch (error) {
-      reportFailure(helper.control, error);
+      if (finishedAt === undefined)
+        say(`cannot write the trace and the list (${messageOf(error)}). Run: tickflame report`);
     }
     finishedAt = progress();
   }
@@ -155,19 +198,23 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
     if (started) return;
     started = true;
     try {
-      runPath = enterRun();
+      let manifest: Partial<RunManifest>;
+      [runPath, manifest] = enterRun();
       const stem = path.join(runPath, `${process.pid}-${threadId}-${Math.random().toString(36).slice(2, 8)}`);
-      files = new ThreadFiles(stem, memory, helper.control);
-      write((open) => open.append(encodeFileHeader()));
+      const place = { stem, manifest, journalBuffer: makeJournalBuffer(), isMain: threadId === 0 };
+      files = new ThreadFiles(place, memory, helper.control, place.isMain ? "main" : "worker");
+      write((open) => open.begin());
       introduceThread();
       if (files.failed) return;
-      helper.connect(recorder.buffer, stem, runPath, code.helper, recorder.readUs);
+      helper.connect(recorder.buffer, place, runPath, code.helper, recorder.readUs);
       afterExitListeners(finish, (worker) => worker === helper.worker);
       beforeSelfKill((fatalSignal) => {
         recorder.untimed(flush);
         helper.holdOff(recorder.readUs() + SELF_KILL_US);
         if (fatalSignal) storeOwnExit(runPath, { exitCode: null, signal: fatalSignal });
       });
+      // Node publishes this once it has checked the arguments.
+      subscribe("process.execve", () => recorder.untimed(saveBeforeReplacing));
       sources.push(...TIME_SOURCES.map((open) => open(host)));
     } catch (error) {
       reportFailure(helper.control, error);
@@ -199,14 +246,18 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
     notePaused: () => sources.forEach((source) => source.notePaused?.()),
     ...declarations(append),
     settle: () => settle(memory),
+    noteLoss(loss) {
+      write((open) => open.noteLosses(loss));
+      return files !== undefined && !files.failed;
+    },
     finish() {
       if (files) finish();
       return files !== undefined;
     },
     readRecording() {
-      checkpoint({ complete: memory.words[at.DEPTH] === 0, ended: false });
+      const snapshot = checkpoint({ complete: memory.words[at.DEPTH] === 0, ended: false });
       let bytes: Uint8Array = new Uint8Array(0);
-      write((open) => (bytes = open.read()));
+      write((open) => (bytes = open.read(snapshot)));
       return bytes;
     },
     flush,

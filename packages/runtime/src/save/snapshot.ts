@@ -7,6 +7,8 @@ export interface Ending {
   complete: boolean;
   ended: boolean;
   journalBytes?: number;
+  sequence?: number;
+  droppedEvents?: boolean;
 }
 
 /** The stack, with the time since the thread's last clock reading, which it hasn't charged to anything yet. */

@@ -55,7 +55,7 @@ function Notices({ recording }: { recording: Recording }): JSX.Element | null {
   const notices = recording.warnings.map(printable);
   if (recording.running) notices.unshift("The program was still running, so the figures end at its latest checkpoint.");
   else if (!recording.complete)
-    notices.unshift("The run is incomplete: a thread was killed or its recording is damaged.");
+    notices.unshift("The run is incomplete: a thread was killed, or a warning says what is missing.");
   if (notices.length === 0) return null;
   return (
     <ul class="notice" aria-label="Warnings">
