@@ -9,6 +9,7 @@ const TESTS = [
   "test/run/joined-frames.test.ts",
   "test/run/loader.test.ts",
   "test/run/missed-hooks.test.ts",
+  "test/run/other-loaders.test.ts",
   "test/run/patches.test.ts",
   "test/run/sampler-promises.test.ts",
   "test/run/start-up.test.ts",

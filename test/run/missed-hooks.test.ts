@@ -124,7 +124,7 @@ test("tsx that reads through another library's wrapper is recorded from its outp
   expect(callsIn(project)).toMatchObject({ "src/sum.ts|sum": 1 });
 });
 
-test("an import after fs.promises.readFile was wrapped is recorded, or on an old Node is said not to be", async () => {
+test("an import that isn't resolved to its real path, after fs.promises.readFile was wrapped, is recorded or named", async () => {
   const project = makeProject({
     "src/sum.mjs": "export function sum(a, b) { return a + b; }",
     "main.mjs": `import fs from "node:fs";
@@ -132,10 +132,12 @@ test("an import after fs.promises.readFile was wrapped is recorded, or on an old
       fs.promises.readFile = (...args) => read(...args);
       console.log((await import("./src/sum.mjs")).sum(1, 2));`,
   });
-  const { stdout, stderr, warnings } = await run(project, "main.mjs");
+  const { stdout, stderr, warnings } = await run(project, "--preserve-symlinks", "main.mjs");
   expect(stdout).toBe("3\n");
   if (isNode20 || warnings.length > 0) {
-    expect(warnings).toEqual([expect.stringMatching(/wrapped fs\.promises\.readFile.*tickflame instrument/)]);
+    expect(warnings).toEqual([
+      expect.stringMatching(/src\/sum\.mjs.*wrapped fs\.promises\.readFile.*tickflame instrument/),
+    ]);
     expect(NOTHING.exec(stderr)?.[0]).toContain("tickflame instrument");
   } else {
     expect(callsIn(project)).toEqual({ "src/sum.mjs|sum": 1 });

@@ -12,6 +12,7 @@ const FIRST_SOUND: Record<number, string> = { 22: "22.22.3", 24: "24.11.1", 25: 
 const isOld = version.localeCompare(FIRST_SOUND[parseInt(version)] ?? "26", "en", { numeric: true }) < 0;
 const HOOKS: Occasion[] = isOld ? ["loader", "oldNode"] : ["loader"];
 const LOADER: Occasion[] = ["runtime", "recording", "instrumenting", "sampler", ...HOOKS];
+if (execFileSync(nodeBinary, ["-p", "!!module.constructor.registerHooks"]).includes("true")) LOADER.push("syncHooks");
 
 const PROGRAM = `function work() { return require("../esm.mjs"); }\nwork();\nrequire("../watch.cjs").print();\n`;
 const FILES = {
@@ -86,7 +87,7 @@ test.for([
 });
 
 test("every patch is made in one of the cases above", () => {
-  const tried = new Set([...SCENARIOS.flatMap(({ occasions }) => occasions), "oldNode"]);
+  const tried = new Set([...SCENARIOS.flatMap(({ occasions }) => occasions), "oldNode", "syncHooks"]);
   expect(PATCHES.flatMap(({ when }) => when).filter((occasion) => !tried.has(occasion))).toEqual([]);
 });
 

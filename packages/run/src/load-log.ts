@@ -1,6 +1,8 @@
 // What the loaders of all processes tell the wrapper, so that it can warn once and explain an empty recording.
 import fs from "node:fs";
 import { readVariable } from "./environment.ts";
+import { givenOutDir, makeRunFolder } from "./folder.ts";
+import { addToLedger, describeLosses, type Loss } from "./ledger.ts";
 import { say } from "./say.ts";
 
 const { readFileSync, writeFileSync } = fs;
@@ -12,7 +14,9 @@ export type LoadEvent =
   /** The first file of its thread that the globs left out, had no selected function, was instrumented, or didn't compile. */
   | { kind: "excluded" | "unchanged" | "instrumented" | "broken"; file: string }
   /** `advice` comes with a hook that didn't take. */
-  | { kind: "warning"; text: string; advice?: string };
+  | { kind: "warning"; text: string; advice?: string }
+  /** The run's ledger has the rest. */
+  | { kind: "lost"; advice: string };
 
 export interface LoadLog {
   /** Only a thread's first event of each kind is kept. */
@@ -20,10 +24,26 @@ export interface LoadLog {
   warn(text: string): void;
   /** Warns that a tool could not be adapted. `advice` names the documented way to do without. Both are sentences. */
   missedHook(problem: string, advice: string): void;
+  /** The same where code has run unrecorded. The run keeps the warning, and is not complete. */
+  lost(loss: Loss): void;
+  /** For a file that the transform refused. */
+  notInstrumented(problem: string): void;
 }
 
-/** Where there is no wrapper, warnings go to stderr. Never throws. */
-export function openLoadLog(): LoadLog {
+/** Node refuses such a file too, so nothing of it runs. */
+const SYNTAX_ERROR = /:\d+:\d+: /;
+
+function storeLoss(loss: Loss): void {
+  const id = readVariable("run");
+  if (id !== undefined) addToLedger(makeRunFolder(givenOutDir(), id).path, loss);
+}
+
+/**
+ * Where there is no wrapper, warnings go to stderr. Never throws.
+ *
+ * @param noteLoss The runtime's, which has the ledger open already, and tries again if it can't be written.
+ */
+export function openLoadLog(noteLoss?: (loss: Loss) => boolean): LoadLog {
   const file = readVariable("loadLog");
   const told = new Set<string>();
   function tell(key: string, event: LoadEvent): void {
@@ -37,9 +57,30 @@ export function openLoadLog(): LoadLog {
       if (event.kind === "warning") say(event.text);
     }
   }
+  function lost(loss: Loss): void {
+    const [text] = describeLosses([loss]);
+    if (told.has(text)) return;
+    tell(text, { kind: "lost", advice: loss.advice });
+    try {
+      // Whoever finishes the run prints its warnings. A thread that records nothing may leave nobody to do so.
+      if (noteLoss?.(loss)) return;
+      storeLoss(loss);
+      if (file) return;
+    } catch {
+      // Then it is only said.
+    }
+    say(`warning: ${text}`);
+  }
+  const warn = (text: string): void => tell(text, { kind: "warning", text });
   return {
+    lost,
+    notInstrumented(cause) {
+      const problem = `${cause.replace(/\.$/, "")}. That file runs as it is, and is not recorded.`;
+      if (SYNTAX_ERROR.test(cause)) warn(`warning: ${problem}`);
+      else lost({ problem, advice: "" });
+    },
     first: (event) => tell(event.kind, event),
-    warn: (text) => tell(text, { kind: "warning", text }),
+    warn,
     missedHook: (problem, advice) => tell(problem, { kind: "warning", text: `warning: ${problem} ${advice}`, advice }),
   };
 }

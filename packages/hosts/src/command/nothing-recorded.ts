@@ -18,7 +18,7 @@ export function whyNothingWasRecorded(
   const excluded = fileOf("excluded");
   const unchanged = fileOf("unchanged");
 
-  const advice = events.flatMap((event) => (event.kind === "warning" && event.advice) || []);
+  const advice = events.flatMap((event) => ("advice" in event && event.advice) || []);
   if (advice.length > 0) return `A hook of tickflame didn't take. ${[...new Set(advice)].join(" ")}`;
   if (has("instrumented")) {
     return ended.signal
@@ -26,7 +26,7 @@ export function whyNothingWasRecorded(
       : "Functions were instrumented, but the program ended before it ran them, or could not write its recording.";
   }
   if (has("broken")) return `${fileOf("broken")} has a syntax error.`;
-  if (has("warning")) return "The program's files could not be instrumented.";
+  if (has("warning") || has("lost")) return "The program's files could not be instrumented.";
   if (unchanged) {
     return options.only || options.candidates
       ? "No function that the program loaded is in the list. Compare the entries with the names in a survey's report."
@@ -69,6 +69,7 @@ export function whyOnlySamples(
   const isTestRun = excluded.some((file) => TEST_RUNNER.test(PACKAGE_FOLDER.exec(file)?.[1] ?? ""));
   const isAmiss =
     has("warning") ||
+    has("lost") ||
     has("broken") ||
     has("instrumented") ||
     (excluded.length > 0 ? hasGlobs || (isTestRun && !has("unchanged")) : !has("unchanged"));

@@ -12,5 +12,7 @@ export type JestPackage = keyof typeof OUTCOMES;
 
 export function missedJestHook(log: LoadLog, name: JestPackage, cause: string): void {
   const [outcome, advice] = OUTCOMES[name];
-  log.missedHook(`tickflame could not hook into ${name} (${cause}), so ${outcome}.`, advice);
+  const problem = `tickflame could not hook into ${name} (${cause}), so ${outcome}.`;
+  if (name === "@jest/transform") log.lost({ problem, advice });
+  else log.missedHook(problem, advice);
 }

@@ -121,7 +121,7 @@ function instrumentResult(compiled: Compiled): Transformed {
     log.first({ kind: isInstrumented(made.code) ? "instrumented" : "unchanged", file });
     return made;
   } catch (error) {
-    log.warn(`warning: ${messageOf(error).replace(/\.$/, "")}. That file runs as it is, and is not recorded.`);
+    log.notInstrumented(messageOf(error));
     return result;
   }
 }

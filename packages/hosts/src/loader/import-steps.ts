@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Loader } from "./loader.ts";
 import type { LoadContext, Loaded, ResolveContext, Resolved } from "./node-internals.ts";
+import { hasProbes } from "./probed-text.ts";
 
 const { readFileSync } = fs;
 
@@ -11,7 +12,7 @@ export const OWN_ENTRY_POINT = /^tickflame(?:\/|$)/;
 
 export type Steps<Context, Result> = Generator<[string, Context], Result, Result>;
 
-function isRequire({ conditions }: { conditions?: string[] }): boolean {
+export function isRequire({ conditions }: { conditions?: string[] }): boolean {
   return conditions !== undefined && [...conditions].includes("require");
 }
 
@@ -52,6 +53,22 @@ function sizeOf({ source }: Loaded): number {
   return typeof source === "string" ? source.length : (source?.byteLength ?? 0);
 }
 
+function scriptOf({ source, format }: Loaded): string | undefined {
+  if (source == null || !/^(?:module|commonjs)/.test(format ?? "")) return undefined;
+  return typeof source === "string" ? source : new TextDecoder().decode(source);
+}
+
+const queryOf = (url: string): string => /\?[^#]*/.exec(url)?.[0] ?? "";
+
+/** For what another's hook has loaded. It may have read the file by itself, and never have seen the text that we made. */
+export function instrumentIfMissed({ rewriter }: Loader, url: string, loaded: Loaded): Loaded {
+  const filename = url.startsWith("file:") ? fileURLToPath(url) : "";
+  const source = filename && rewriter.selects(filename) ? scriptOf(loaded) : undefined;
+  if (source === undefined || hasProbes(source) || !rewriter.hasFunctions(filename)) return loaded;
+  const code = rewriter.instrument(source, filename, { stage: "final", format: loaded.format, query: queryOf(url) });
+  return { ...loaded, source: code };
+}
+
 export function* loadSteps(loader: Loader, url: string, context: LoadContext): Steps<LoadContext, Loaded> {
   const notes = url.startsWith("file:") ? loader.notes : undefined;
   // A required file is left to `_compile`, so that a compiler in between, which may check types, gets it as written.
@@ -71,15 +88,15 @@ export function* loadSteps(loader: Loader, url: string, context: LoadContext): S
   if (compiled) return noted(compiled);
 
   const { format } = context;
-  const query = /\?[^#]*/.exec(url)?.[0] ?? "";
+  const query = queryOf(url);
   if (loader.usesTsx && format === "module" && fs.existsSync(filename)) {
     // Whichever of the two hooks is the outer, tsx then compiles instrumented TypeScript, and names stay as written.
     const source = rewriter.instrument(readFileSync(filename, "utf8"), filename, { stage: "read", format, query });
-    return noted(yield [url, { ...context, source }], source.length);
+    return noted(instrumentIfMissed(loader, url, yield [url, { ...context, source }]), source.length);
   }
   const loaded = yield [url, context];
-  if (loaded.source == null || !/^(?:module|commonjs)/.test(loaded.format ?? "")) return noted(loaded);
-  const source = typeof loaded.source === "string" ? loaded.source : new TextDecoder().decode(loaded.source);
+  const source = scriptOf(loaded);
+  if (source === undefined) return noted(loaded);
   const code = rewriter.instrument(source, filename, { stage: "read", format: loaded.format, query });
   return noted(code === source ? loaded : { ...loaded, source: code });
 }

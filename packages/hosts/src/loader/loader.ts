@@ -1,5 +1,5 @@
 import path from "node:path";
-import { findRoot, givenOutDir, isOn, type LoadLog, openLoadLog, readVariable } from "@tickflame/run";
+import { findRoot, givenOutDir, isOn, type LoadLog, type Loss, openLoadLog, readVariable } from "@tickflame/run";
 import { resolveSelection } from "@tickflame/transform/selection";
 import { optionsFromEnvironment } from "../environment.ts";
 import { createRewriter, type Rewriter, type Untimed } from "./rewriter.ts";
@@ -16,6 +16,8 @@ export interface Loader {
   /** Only where tickflame compiles TypeScript itself. */
   typescript: TypeScriptLoader | undefined;
   usesTsx: boolean;
+  /** The files that have been given probes in this thread. */
+  instrumented: Set<string>;
   log: LoadLog;
   untimed: Untimed;
   wantsSampler: boolean;
@@ -36,17 +38,23 @@ export interface LoaderHost {
   /** Only the first process speaks of the options, or every child would repeat it. */
   isFirst: boolean;
   untimed?: Untimed;
+  /** Returns false if the thread has no recording to note it in. */
+  noteLoss?(loss: Loss): boolean;
 }
 
 /** Reads the environment. Throws a `TickflameError` for a bad option. */
-export function createLoader({ wantsSourceMaps, isFirst, untimed = (work) => work() }: LoaderHost): Loader {
-  const log = openLoadLog();
+export function createLoader({ wantsSourceMaps, isFirst, noteLoss, untimed = (work) => work() }: LoaderHost): Loader {
+  const log = openLoadLog(noteLoss);
   const instruments = readVariable("instrument") !== "0";
   const host = { missingList: "survey", onNote: isFirst ? log.warn : undefined } as const;
   const selection = instruments ? resolveSelection(optionsFromEnvironment(), host) : undefined;
   const root = selection?.root ?? findRoot();
   const outDir = path.resolve(givenOutDir());
-  const onRewritten = scriptNoter(() => loader.notes);
+  const noteScript = scriptNoter(() => loader.notes);
+  const onRewritten: typeof noteScript = (filename, source, result) => {
+    if (result.instrumented) loader.instrumented.add(filename);
+    noteScript(filename, source, result);
+  };
   const rewriter = createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed, onRewritten });
   const typescript = isOn("typescript") ? createTypeScriptLoader(rewriter) : undefined;
   const wantsSampler = selection?.settings.mode === "survey" && readVariable("sampler") !== "0";
@@ -56,6 +64,7 @@ export function createLoader({ wantsSourceMaps, isFirst, untimed = (work) => wor
     rewriter,
     typescript,
     usesTsx: false,
+    instrumented: new Set(),
     log,
     untimed,
     wantsSampler,

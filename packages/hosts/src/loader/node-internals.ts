@@ -3,6 +3,7 @@ import Module from "node:module";
 
 export interface CommonJsModule extends Module {
   _compile(source: string, filename: string, format?: string): unknown;
+  load(filename: string): unknown;
 }
 
 export interface ResolveContext {
@@ -48,7 +49,7 @@ export const modules = Module as unknown as {
   _extensions: Record<string, (module: CommonJsModule, filename: string) => void>;
   _resolveFilename(request: string, parent: CommonJsModule | null | undefined, ...rest: unknown[]): string;
   register(specifier: string | URL, ...rest: unknown[]): void;
-  registerHooks(hooks: SyncHooks): unknown;
+  registerHooks(hooks: Partial<SyncHooks>): { deregister(): void };
 };
 
 /** The flags that this thread was started with, from the command line and the environment. */

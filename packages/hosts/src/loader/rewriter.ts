@@ -13,7 +13,7 @@ import type * as Compiler from "./compiler.ts";
 import { openLoadCache, type Rewritten } from "./load-cache.ts";
 import { checkVitestWorker, standInForVite } from "../vitest/adapt.ts";
 
-const { readFileSync, statSync } = fs;
+const { existsSync, readFileSync, statSync } = fs;
 
 const NOT_A_SCRIPT = /\.(?:json|wasm|node)$/;
 const IN_PACKAGE_MANAGER = /[\\/](?:\.yarn[\\/](?:releases|plugins)[\\/]|\.pnp\.|node[\\/]corepack[\\/])/;
@@ -29,6 +29,10 @@ export interface InstrumentHints {
 
 export interface Rewriter {
   selects(filename: string): boolean;
+  /** Whether the file on disk is selected, and has something to instrument or can't be parsed. */
+  hasFunctions(filename: string): boolean;
+  /** As a report has it. */
+  nameOf(filename: string): string;
   /** Never throws: a file that cannot be instrumented comes back as it is, with a warning. */
   instrument(source: string, filename: string, hints: InstrumentHints): string;
   /** Instruments a TypeScript or JSX file, and makes JavaScript of it. Throws for a syntax error. */
@@ -107,12 +111,29 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
     return undefined;
   }
 
+  function hasFunctions(filename: string): boolean {
+    const selected = selectionFor(filename);
+    try {
+      if (!selected) return false;
+      const source = readFileSync(filename, "utf8");
+      const request = { filename, selection: selected, sourceType: undefined, sourceMap: false };
+      const { instrumented, problem } = cache.get(
+        [filename, selected.settings.mode, "trial"],
+        [compilerStamp, selected.cacheKey, source],
+        () => ({ ...withCompiler((it) => it.instrument(source, request)), code: undefined, shifts: undefined }),
+      );
+      return Boolean(instrumented || problem);
+    } catch {
+      return existsSync(filename);
+    }
+  }
+
   function tell(filename: string, { problem, instrumented }: Rewritten): void {
-    if (problem) log.warn(`warning: ${problem.replace(/\.$/, "")}. That file runs as it is, and is not recorded.`);
+    if (problem) log.notInstrumented(problem);
     else log.first({ kind: instrumented ? "instrumented" : "unchanged", file: relativePath(root, filename) });
   }
 
-  const rewriter: Omit<Rewriter, "selects"> = {
+  const rewriter: Pick<Rewriter, "instrument" | "compile"> = {
     instrument(source, filename, { stage, format, query }) {
       if (selection) checkVitestWorker(filename, log);
       const standIn = selection && query === "" && standInForVite(source, filename);
@@ -162,6 +183,8 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
   };
   return {
     selects: (filename) => selectionFor(filename) !== undefined,
+    hasFunctions: (filename) => untimed(() => hasFunctions(filename)),
+    nameOf: (filename) => relativePath(root, filename),
     instrument: (...args) => untimed(() => rewriter.instrument(...args)),
     compile: (...args) => untimed(() => rewriter.compile(...args)),
   };

@@ -7,6 +7,8 @@ import { IN_TSX, interceptTsxReads } from "../loader/tsx-reads.ts";
 import type { Loader, OnSource } from "../loader/loader.ts";
 import { type CommonJsModule, modules } from "../loader/node-internals.ts";
 import { adaptJest } from "../jest/adapt.ts";
+import { hookVm } from "./hook-vm.ts";
+import { watchOtherCompilers } from "./other-compilers.ts";
 
 const resolveOwn = createRequire(__filename).resolve;
 
@@ -21,6 +23,7 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
 
   function noteFound(filename: string, parent: CommonJsModule | null | undefined, isForLoad: boolean): string {
     const { notes } = loader;
+    others.watchFor(filename);
     if (!notes || !isAbsolute(filename) || modules._cache[filename]) return filename;
     // An imported file has no parent here.
     if (parent?.filename) required.add(filename);
@@ -44,6 +47,7 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
   const compile = modules.prototype._compile;
   const compileHook: typeof compile = function (this: CommonJsModule, source, filename, format) {
     if (IN_TSX.test(filename)) followTsx();
+    others.take(filename);
     const importer = onSource(source, filename, required.delete(filename));
     loader.notes?.note("compile", filename, importer, source.length);
     const isDone = instrumentedEarly.delete(filename);
@@ -80,12 +84,14 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
     }
   };
 
-  if (!typescript) return;
-  for (const extension of [".ts", ".tsx", ".jsx", ".mts", ".cts"]) {
+  for (const extension of typescript ? [".ts", ".tsx", ".jsx", ".mts", ".cts"] : []) {
     modules._extensions[extension] = (module: CommonJsModule, filename) => {
-      const { code, format } = typescript.compileForRequire(filename, module.id === ".");
+      const { code, format } = typescript!.compileForRequire(filename, module.id === ".");
       instrumentedEarly.add(filename);
       module._compile(code, filename, format);
     };
   }
+
+  const others = watchOtherCompilers(loader);
+  if (loader.instruments) hookVm(loader, others.take);
 }

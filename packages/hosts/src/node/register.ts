@@ -60,7 +60,12 @@ function install(isFirst: boolean): void {
   if (needsOwnCompiler(entry)) setVariables({ typescript: "1" });
 
   const runtime = readVariable("instrument") === "0" ? undefined : defineRuntime();
-  const loader = createLoader({ wantsSourceMaps: sourceMapsAreOn, isFirst, untimed: runtime?.untimed1 });
+  const loader = createLoader({
+    wantsSourceMaps: sourceMapsAreOn,
+    isFirst,
+    untimed: runtime?.untimed1,
+    noteLoss: runtime?.noteLoss1,
+  });
   loader.log.first({ kind: "started" });
   if (runtime) announceProgram(entry);
   // As under tsx, stack traces show the TypeScript.

@@ -48,7 +48,7 @@ export function hookImportsOnOldNode(loader: Loader): OnSource | undefined {
       register(pathToFileURL(path.join(__dirname, "register-hooks.cjs")), { data, transferList: port ? [port] : [] });
     } catch (error) {
       const problem = `ES modules are not instrumented, as Node refused the hooks (${messageOf(error)}).`;
-      loader.log.missedHook(problem, ADVICE);
+      loader.log.lost({ problem, advice: ADVICE });
     }
   }
   function followImportOfTickflame(source: string, filename: string): void {
@@ -83,9 +83,9 @@ export function hookImportsOnOldNode(loader: Loader): OnSource | undefined {
       return code;
     },
     onMissed(filename) {
-      if (!loader.rewriter.selects(filename)) return;
-      const problem = "ES modules that load after the program has wrapped fs.promises.readFile are not recorded.";
-      loader.log.missedHook(problem, ADVICE);
+      if (!loader.rewriter.hasFunctions(filename)) return;
+      const problem = "The program has wrapped fs.promises.readFile, through which this Node loads ES modules.";
+      loader.log.lost({ problem, advice: ADVICE, file: loader.rewriter.nameOf(filename) });
     },
   });
   if (!intercepting || loader.typescript || /--(?:experimental[-_])?loader\b/.test(nodeFlags())) registerOurs();

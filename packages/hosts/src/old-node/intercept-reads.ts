@@ -8,7 +8,7 @@ import { modules } from "../loader/node-internals.ts";
 export interface ReadListener {
   onStart(filename: string): void;
   rewrite(source: string, filename: string, query: string): string;
-  /** Told of a file that the loader read through a function of the program, which must get it as it is. */
+  /** Told of a file that the loader read through a function of the program, with no chance for ours to go in front. */
   onMissed(filename: string): void;
 }
 
@@ -21,8 +21,10 @@ function hasLoadedInternal(name: string): boolean {
   return (process as unknown as { moduleLoadList: string[] }).moduleLoadList.includes(`NativeModule internal/${name}`);
 }
 
+/** A function of the program may have given the loader text, or any view of bytes. */
 function rewriteBytes(rewrite: ReadListener["rewrite"], bytes: Buffer, url: URL): Buffer {
-  const source = bytes.toString();
+  if (typeof bytes !== "string" && !ArrayBuffer.isView(bytes)) return bytes;
+  const source = (Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes as Uint8Array)).toString();
   const code = rewrite(source, fileURLToPath(url), url.search);
   return code === source ? bytes : Buffer.from(code);
 }
@@ -37,16 +39,66 @@ function rewriteBytes(rewrite: ReadListener["rewrite"], bytes: Buffer, url: URL)
  */
 export function interceptNodeReads({ onStart, rewrite, onMissed }: ReadListener): boolean {
   if (hasLoadedInternal("modules/esm/load") || !process.features.require_module) return false;
+  /** The URLs that are being read through a function of the program, with one of ours in front. */
+  const fronted = new Set<string>();
   function isLoading(args: unknown[], callee: () => unknown): args is [URL] {
     if (args.length !== 1 || !(args[0] instanceof URL) || args[0].protocol !== "file:") return false;
     const depth = callersOf(callee, WRAPPER_FRAMES).findIndex((frame) => NODE_LOADER.test(frame));
-    if (depth > 0) onMissed(fileURLToPath(args[0]));
+    if (depth > 0 && !fronted.has(args[0].href)) onMissed(fileURLToPath(args[0]));
     if (depth === 0) onStart(fileURLToPath(args[0]));
     return depth === 0;
   }
-  const { readFileSync } = fs;
-  const { emitWarning } = process;
-  // The loader keeps the `readFileSync` that it finds as it loads, so ours need only be there for that moment.
+  const original = fs.promises.readFile;
+  const ours = function readFile(this: unknown, ...args: unknown[]): Promise<Buffer> {
+    const reading: Promise<Buffer> = Reflect.apply(original, this, args);
+    return isLoading(args, readFile) ? reading.then((bytes) => rewriteBytes(rewrite, bytes, args[0])) : reading;
+  } as typeof original;
+
+  let isStarted = false;
+  let front: { value: unknown; theirs: PropertyDescriptor } | undefined;
+  /**
+   * If the program has put its own function in place of ours, that must get the file, and the loader our text. So one
+   * more goes in front of it, for the few microtasks between resolving a file and reading it.
+   */
+  function standInFront(): void {
+    const theirs = Object.getOwnPropertyDescriptor(fs.promises, "readFile");
+    const read = fs.promises.readFile;
+    if (front && read === front.value) return leaveLater();
+    if (read === ours || typeof read !== "function" || !theirs) return;
+    function apply(target: typeof read, self: unknown, args: unknown[]): unknown {
+      if (!isLoading(args, apply as () => unknown)) return Reflect.apply(target, self, args);
+      fronted.add(args[0].href);
+      return Promise.resolve<Buffer>(Reflect.apply(target, self, args as unknown[])).then((bytes) => {
+        fronted.delete(args[0].href);
+        return rewriteBytes(rewrite, bytes, args[0]);
+      });
+    }
+    front = { value: new Proxy(read, { apply }), theirs };
+    Reflect.defineProperty(fs.promises, "readFile", { value: front.value, writable: true });
+    leaveLater();
+  }
+
+  let resolutions = 0;
+  function leaveLater(): void {
+    const latest = ++resolutions;
+    function leave(): void {
+      if (latest !== resolutions || fs.promises.readFile !== front?.value) return;
+      Reflect.defineProperty(fs.promises, "readFile", front!.theirs);
+    }
+    // From a microtask, the next tick comes once all of them have run.
+    void Promise.resolve().then(() => nextTick(leave));
+  }
+
+  const { readFileSync, realpathSync } = fs;
+  const { emitWarning, nextTick } = process;
+  // The loader keeps the functions that it finds as it loads, so ours need only be there for that moment.
+  fs.realpathSync = new Proxy(realpathSync, {
+    // V8 looks this up just before each call, and then no frame of ours is in an error's stack.
+    get apply() {
+      if (isStarted) standInFront();
+      return undefined;
+    },
+  });
   fs.readFileSync = function readForLoader(...args: unknown[]): Buffer {
     const bytes: Buffer = Reflect.apply(readFileSync, fs, args);
     return isLoading(args, readForLoader) ? rewriteBytes(rewrite, bytes, args[0]) : bytes;
@@ -58,15 +110,11 @@ export function interceptNodeReads({ onStart, rewrite, onMissed }: ReadListener)
   } catch {
     return false;
   } finally {
-    fs.readFileSync = readFileSync;
+    Object.assign(fs, { readFileSync, realpathSync });
     process.emitWarning = emitWarning;
   }
   if (!hasLoadedInternal("modules/esm/load")) return false;
 
-  const original = fs.promises.readFile;
-  fs.promises.readFile = function readFile(this: unknown, ...args: unknown[]): Promise<Buffer> {
-    const reading: Promise<Buffer> = Reflect.apply(original, this, args);
-    return isLoading(args, readFile) ? reading.then((bytes) => rewriteBytes(rewrite, bytes, args[0])) : reading;
-  } as typeof original;
-  return true;
+  fs.promises.readFile = ours;
+  return (isStarted = true);
 }

@@ -47,8 +47,8 @@ export function standInForVite(source: string, filename: string): string | undef
 /** The plugin names the runner in the environment, so a worker that starts without that name has no plugin. */
 export function checkVitestWorker(filename: string, log: LoadLog): void {
   if (!mayBeWorker || !IN_VITEST.test(filename) || readVariable("runner")) return;
-  log.missedHook(
-    "tickflame could not add its plugin to Vitest, so the code under test is not recorded.",
-    'Add the plugin from "tickflame/vite" to your Vitest config, as docs/jest-and-vitest.md shows.',
-  );
+  log.lost({
+    problem: "tickflame could not add its plugin to Vitest, so the code under test is not recorded.",
+    advice: 'Add the plugin from "tickflame/vite" to your Vitest config, as docs/jest-and-vitest.md shows.',
+  });
 }

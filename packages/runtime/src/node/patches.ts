@@ -6,7 +6,7 @@
  * - `loader`: under `leaks`, and when `instrumenting` under `run`, `narrow` or `tickflame/register`. `oldNode`, `tsx` and
  *   `typescript` are the loader on a Node with no sound `registerHooks`, beside tsx, and with a lone TypeScript file.
  * - `testRunner`: in Jest or Vitest. `copies` and `leaks` are the flag and the command.
- * - `sampler`: the sampler has started.
+ * - `sampler`: the sampler has started. `syncHooks`: the loader instruments, on a Node that has `registerHooks`.
  */
 export type Occasion =
   | "runtime"
@@ -16,6 +16,7 @@ export type Occasion =
   | "loader"
   | "instrumenting"
   | "oldNode"
+  | "syncHooks"
   | "tsx"
   | "typescript"
   | "testRunner"
@@ -78,6 +79,21 @@ const HOSTS: Patch[] = [
   { targets: ["Module[tickflame.loader]"], when: ["loader"], reason: "The loader is installed once" },
   { targets: ["Module.prototype._compile"], when: ["loader"], reason: "Required files are instrumented" },
   {
+    targets: ["vm.Script.__proto__", "vm.compileFunction"],
+    when: ["instrumenting"],
+    reason: "A file that a package compiles by itself is instrumented, or said to be missing",
+  },
+  {
+    targets: ["Module.prototype.load"],
+    when: ["tsx"],
+    reason: "Beside any other compiler for require, a file that never reaches ours is said to be missing",
+  },
+  {
+    targets: ["Module.registerHooks"],
+    when: ["syncHooks"],
+    reason: "What the program's own load hooks read by themselves is instrumented",
+  },
+  {
     targets: ["Module._resolveFilename"],
     when: ["loader"],
     reason: "tickflame resolves where it isn't installed, and a lone TypeScript file's imports follow tsconfig.json",
@@ -105,7 +121,7 @@ const HOSTS: Patch[] = [
   },
   { targets: ["Module.register"], when: ["oldNode"], reason: "Our hooks follow the program's onto their thread" },
   {
-    targets: ["fs.readFileSync", "process.emitWarning"],
+    targets: ["fs.readFileSync", "fs.realpathSync", "process.emitWarning"],
     when: ["oldNode"],
     reason: "Node's loader is started early and quietly, so that it keeps our way to read a required ES module",
     momentary: true,
