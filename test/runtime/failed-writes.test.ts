@@ -161,6 +161,20 @@ test.concurrent("a rename of each file that is refused once loses nothing", asyn
   expect([facts(profile), profile.outcome?.kind]).toEqual([whole({ step: 200 }), "finished"]);
 });
 
+test.concurrent("a program with its own `process`, and a toJSON on everything, keeps its samples while stuck", async ({
+  expect,
+}) => {
+  const { profile, stdout, stderr } = await run(`const run = "${OUT}/runs/" + process.env.TICKFLAME_RUN + "/";
+    const journal = run + fs.readdirSync(run).find((name) => name.endsWith(".journal"));
+    globalThis.process = { env: {} };
+    Object.prototype.toJSON = Array.prototype.toJSON = function toJSON() { return "mine"; };
+    require("./late.cjs")();
+    for (const end = Date.now() + 20_000; !fs.readFileSync(journal).includes('"runs":['); ) if (Date.now() > end) throw 1;
+    fs.writeSync(1, JSON.stringify({}));`);
+  expect([stdout, facts(profile)]).toEqual(['"mine"', whole({ step: 100, late: 1 })]);
+  expect(stderr).not.toMatch(/sampler has stopped/);
+});
+
 describe.concurrent.runIf(isRoot)("a program that drops its rights", () => {
   const DROP = "process.setgid(65534); process.setuid(65534);";
 

@@ -51,3 +51,4 @@ export { findRoot } from "./root.ts";
 export { chooseRunId, sharedRunId } from "./run-id.ts";
 export { say } from "./say.ts";
 export { placeFile } from "./top-level-files.ts";
+export { withoutToJson } from "./without-to-json.ts";

@@ -50,7 +50,7 @@ export function openLoadLog(noteLoss?: (loss: Loss) => boolean): LoadLog {
     if (told.has(key)) return;
     told.add(key);
     try {
-      if (file) writeFileSync(file, `${JSON.stringify(event)}\n`, { flag: APPEND_ONLY });
+      if (file) writeFileSync(file, `${JSON.stringify({ __proto__: null, ...event })}\n`, { flag: APPEND_ONLY });
       else if (event.kind === "warning") say(event.text);
     } catch {
       // The program has deleted the file or dropped its rights, or the wrapper has ended.

@@ -73,6 +73,11 @@ export function noteLoss1(loss: { problem: string; advice: string; file?: string
   return found?.noteLoss1?.(loss) ?? false;
 }
 
+/** Private: the helper has a stuck thread save its samples. */
+export function interrupt1(): void {
+  found?.interrupt1?.();
+}
+
 /** Private: a flush for test runners, which kill their workers. It stands as the last until another call is made. */
 export function settle1(): void {
   found?.settle1();

@@ -1,5 +1,14 @@
 import path from "node:path";
-import { findRoot, givenOutDir, isOn, type LoadLog, type Loss, openLoadLog, readVariable } from "@tickflame/run";
+import {
+  findRoot,
+  givenOutDir,
+  isOn,
+  type LoadLog,
+  type Loss,
+  openLoadLog,
+  readVariable,
+  withoutToJson,
+} from "@tickflame/run";
 import { resolveSelection } from "@tickflame/transform/selection";
 import { optionsFromEnvironment } from "../environment.ts";
 import { createRewriter, type Rewriter, type Untimed } from "./rewriter.ts";
@@ -55,7 +64,15 @@ export function createLoader({ wantsSourceMaps, isFirst, noteLoss, untimed = (wo
     if (result.instrumented) loader.instrumented.add(filename);
     noteScript(filename, source, result);
   };
-  const rewriter = createRewriter({ selection, root, outDir, log, wantsSourceMaps, untimed, onRewritten });
+  const rewriter = createRewriter({
+    selection,
+    root,
+    outDir,
+    log,
+    wantsSourceMaps,
+    untimed: (work) => untimed(() => withoutToJson([], work)),
+    onRewritten,
+  });
   const typescript = isOn("typescript") ? createTypeScriptLoader(rewriter) : undefined;
   const wantsSampler = selection?.settings.mode === "survey" && readVariable("sampler") !== "0";
   const loader: Loader = {

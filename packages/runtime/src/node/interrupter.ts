@@ -5,8 +5,10 @@
 import type { Session } from "node:inspector";
 import * as signals from "./control.ts";
 
+/** A program that stands in for a browser may replace the global `process`. The loader's global is a second way. */
+const RUNTIME = `(globalThis.process?.[Symbol.for("tickflame.runtime")] ?? __tickflame__)`;
 const EVALUATION = {
-  expression: `process[Symbol.for("tickflame.runtime")].interrupt1()//# sourceURL=tickflame/dist/runtime/interrupt.cjs`,
+  expression: `${RUNTIME}.interrupt1()//# sourceURL=tickflame/dist/runtime/interrupt.cjs`,
   silent: true,
   disableBreaks: true,
 };

@@ -1,5 +1,6 @@
 // V8's profiler, through an inspector session of the thread's own, which opens no port and doesn't hold up the exit.
 import type { Profiler, Session } from "node:inspector";
+import { withoutToJson } from "@tickflame/run";
 
 /**
  * V8 lists all of the program's code again when its last profile stops and another starts, which takes a large
@@ -39,7 +40,7 @@ export class V8Profiler {
   /** A session answers its own thread before `post` returns. */
   #post(method: string): unknown {
     let answer: { error: Error | null; result: unknown } | undefined;
-    this.#session.post(method, (error, result) => (answer = { error, result }));
+    withoutToJson(process.execArgv, () => this.#session.post(method, (error, result) => (answer = { error, result })));
     if (!answer || answer.error) throw answer?.error ?? new Error(`${method} got no answer`);
     return answer.result;
   }
