@@ -144,6 +144,7 @@ export class FileTransformer {
       runtime: { kind: "module", importSpecifier, requireSpecifier },
       sourceType: format,
       sourceMap: true,
+      outFolder: layout.out,
     });
     const mapFile = mapFileOf(findMapComment(original), source);
     if (mapFile) linker.consulted.add(mapFile);

@@ -3,7 +3,7 @@ import { type Findings, type HotPlace, modulePackages, shortfallOf, type StallGr
 import { isSameFunction, type Place } from "./frame-places.ts";
 import type { Profile } from "./model/profile.ts";
 import { countOf, formatMs } from "./model/quantities.ts";
-import { type Breakdown, NATIVE_FILE, NODE_PACKAGE, type Part, PARTS } from "./model/whole-run.ts";
+import { type Breakdown, NATIVE_FILE, NODE_PACKAGE, type Part, PARTS, TOP_NAME } from "./model/whole-run.ts";
 import type { StallRow } from "./stall-rows.ts";
 
 export interface LabelledLines {
@@ -124,11 +124,11 @@ function waitLines({ functions }: Profile, { waits, isIdle, stalls }: Findings):
   if (isIdle && waits.length === 0 && stalls.length === 0) {
     return [
       "The program was mostly idle, and not at an await in one of your functions: it waited for a timer, I/O or a " +
-        "child, in a callback, a returned promise or a top-level await.",
+        "child, in a callback or a returned promise.",
     ];
   }
   return waits.slice(0, MOST_LINES).map((site) => {
-    const place = describePlace({ ...site, name: functions[site.functionId].name });
+    const place = describePlace({ ...site, name: functions[site.functionId]?.name ?? TOP_NAME });
     const times = site.count > 1 ? ` in ${countOf(site.count, "wait")} of up to ${formatMs(site.maxMs)}` : "";
     return `${formatMs(site.totalMs)}${times}: ${place}`;
   });

@@ -142,7 +142,9 @@ export function findingsOf(profile: Profile): Findings | null {
   const isLong = (idleMs: number): boolean => idleMs >= Math.max(busyMs, LEAST_IDLE_MS);
   // A thread that waits for a busy worker or child is idle, and the program isn't.
   const allIdleMs = Math.min(breakdown.idleMs, profile.durationMs - (breakdown.wallMs - breakdown.idleMs));
-  const waits = profile.waits.filter((site) => isLong(breakdown.idleMs) && unblockedMs(site) >= breakdown.idleMs / 10);
+  const isNotable = (site: WaitSite): boolean => isLong(breakdown.idleMs) && unblockedMs(site) >= breakdown.idleMs / 10;
+  // A top level mostly waits for a function, whose own wait says more.
+  const waits = (profile.waits.some(isNotable) ? profile.waits : profile.topLevelWaits).filter(isNotable);
   return {
     hottest: hottest.map(hotPlace),
     ownBelow: own.filter((id) => !hottest.includes(id)).map(hotPlace),

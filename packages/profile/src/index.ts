@@ -66,3 +66,4 @@ export {
   type ThreadRow,
   type WaitRow,
 } from "./report.ts";
+export { projectNameOf } from "./package-of.ts";

@@ -13,6 +13,9 @@ function manifestName(folder: string): string | undefined {
   }
 }
 
+/** What tells a project from others, wherever it is checked out. */
+export const projectNameOf = (root: string): string => manifestName(root) ?? path.basename(root);
+
 /** Names a file's package: by its place in `node_modules`, or else by the nearest `package.json` with a name. */
 export function packageNamer(root: string | null): (file: string) => string {
   const known = new Map<string, string>();

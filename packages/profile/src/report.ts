@@ -6,7 +6,7 @@ import type { FunctionPatterns } from "./function-pattern.ts";
 import type { FirstPass } from "./model/first-pass.ts";
 import type { CopyTotal, FunctionProfile, Profile, ThreadIdentity, ThreadProfile, WaitSite } from "./model/profile.ts";
 import { packageNamer } from "./package-of.ts";
-import type { SampledFunction } from "./model/whole-run.ts";
+import { type SampledFunction, TOP_NAME } from "./model/whole-run.ts";
 import { type SampledCallees, type SampledCallers, sampledCallers } from "./sampled-callers.ts";
 import { type StallRow, stallRows } from "./stall-rows.ts";
 
@@ -119,7 +119,7 @@ function functionRow(fn: FunctionProfile, callers: SampledCallers | null): Funct
 function waitRow({ functionId, ...site }: WaitSite, { functions }: Profile): WaitRow {
   const ended = site.count > 0;
   const times = { meanMs: ended ? site.totalMs / site.count : null, maxMs: ended ? site.maxMs : null };
-  return { name: functions[functionId].name, ...site, ...times };
+  return { name: functions[functionId]?.name ?? TOP_NAME, ...site, ...times };
 }
 
 function copyRow({ functionId, ...total }: CopyTotal, { functions }: Profile): CopyRow {
@@ -170,7 +170,10 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
   const chosen = ({ file, name }: { file: string; name: string }): boolean => focus?.matches(file, name) ?? true;
   const isOfChosen = ({ functionId }: { functionId: number | null }): boolean =>
     functionId === null ? !focus : chosen(profile.functions[functionId]);
-  const waits = profile.waits.filter(isOfChosen).map((site) => waitRow(site, profile));
+  const waits = [
+    ...profile.waits.filter(isOfChosen),
+    ...profile.topLevelWaits.filter(({ file }) => focus?.matches(file, TOP_NAME) ?? true),
+  ].map((site) => waitRow(site, profile));
   const copies = profile.copies.filter(isOfChosen).map((total) => copyRow(total, profile));
   const waitKey = sort === "calls" ? "count" : sort === "mean" || sort === "max" ? (`${sort}Ms` as const) : "totalMs";
   const callers = profile.sampled && sampledCallers(profile);

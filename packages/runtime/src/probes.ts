@@ -41,6 +41,8 @@ export interface Probes {
   a(id: number): Frame;
   /** Records the result of a `new` expression, and returns it. */
   n<T>(object: T, site: number): T;
+  /** The frame for a module's top-level awaits. A runtime may lack it. */
+  t?: (() => Frame) | undefined;
 }
 
 /** One call of an async function or a generator. All three are synchronous and idempotent, and keep no value. */

@@ -1,18 +1,20 @@
 import path from "node:path";
 import type { default as Remapping, SourceMapInput } from "@jridgewell/remapping";
-import { decodedMap, type TraceMap } from "@jridgewell/trace-mapping";
+import { decodedMappings, type SourceMapSegment } from "@jridgewell/trace-mapping";
 import type { NamesTable } from "@tickflame/profile";
 import { findMapComment } from "@tickflame/profile/map-comment";
 import type MagicString from "magic-string";
 import { emitText } from "./emit/text.ts";
-import { type InputSourceMap, readInputMap, type SourceMap } from "./parse/input-map.ts";
+import { type InputMap, type InputSourceMap, readInputMap, type SourceMap } from "./parse/input-map.ts";
 import type { SourceType } from "./parse/module-kind.ts";
 import { parseSource } from "./parse/parse-source.ts";
-import { isInstrumented, planFile, type SkippedFunction } from "./plan/plan.ts";
+import { namesOfSources } from "./plan/mapped-origins.ts";
+import { isInstrumented, planFile, type PlanOptions, type SkippedFunction } from "./plan/plan.ts";
+import { compiledName, wrapsFile } from "./plan/unmapped-origins.ts";
 import { relativePath } from "./selection/file-filter.ts";
 import type { RuntimeLink, Selection } from "./selection/options.ts";
 
-export interface InstrumentOptions {
+export interface InstrumentOptions extends Pick<PlanOptions, "written" | "outFolder"> {
   /** Its extension chooses the syntax. The caller decides whether the file is included at all. */
   filename: string;
   selection: Selection;
@@ -34,6 +36,8 @@ export interface Instrumented {
   code: string;
   /** To the original sources, by absolute path. Null if the code is unchanged, or no map was asked for. */
   map: SourceMap | null;
+  /** With an input map: `map.sources` as that map spells them, which is how a stack trace shows them. */
+  sourceUrls?: string[] | undefined;
   changed: boolean;
   table: NamesTable;
   skipped: SkippedFunction[];
@@ -41,10 +45,14 @@ export interface Instrumented {
   shifts?: number[] | undefined;
 }
 
-function mapOf(text: MagicString, filename: string, inputMap: TraceMap | undefined): SourceMap {
-  if (!inputMap) {
+function mapOf(
+  text: MagicString,
+  filename: string,
+  inputMap: InputMap | undefined,
+): Pick<Instrumented, "map" | "sourceUrls"> {
+  if (!inputMap?.sources.some(({ file }) => file)) {
     const { mappings } = text.generateMap({ hires: "boundary" });
-    return { version: 3, sources: [filename], sourcesContent: [text.original], names: [], mappings };
+    return { map: { version: 3, sources: [filename], sourcesContent: [text.original], names: [], mappings } };
   }
   const own = {
     version: 3,
@@ -52,12 +60,21 @@ function mapOf(text: MagicString, filename: string, inputMap: TraceMap | undefin
     names: [],
     mappings: text.generateDecodedMap({ hires: "boundary" }).mappings,
   };
-  // Sources are paths, which composing would take for URLs, so they go through as their indexes.
-  const input = { ...decodedMap(inputMap), sources: inputMap.sources.map((_, index) => String(index)) };
+  // The sources go through as their indexes, because composing would resolve them. One with no name can't be written.
+  const { trace, sources: all } = inputMap;
+  const known = (segment: SourceMapSegment): SourceMapSegment => (all[segment[1]!]?.file ? segment : [segment[0]]);
+  const input = {
+    version: 3,
+    sources: trace.sources,
+    names: trace.names,
+    mappings: decodedMappings(trace).map((segments) => segments.map(known)),
+  };
   const remapping: typeof Remapping = require("@jridgewell/remapping");
-  const { sources, sourcesContent, names, mappings } = remapping([own, input] as SourceMapInput[], () => null);
-  const paths = sources.map((index) => inputMap.sources[Number(index)]!);
-  return { version: 3, sources: paths, sourcesContent, names, mappings: mappings as string };
+  const { sources, names, mappings } = remapping([own, input] as SourceMapInput[], () => null);
+  const used = sources.map((index) => all[Number(index)]);
+  const [paths, sourcesContent] = [used.map(({ file }) => file!.path), used.map(({ content }) => content ?? null)];
+  const map = { version: 3, sources: paths, sourcesContent, names, mappings: mappings as string };
+  return { map, sourceUrls: used.map(({ url }) => url) };
 }
 
 /**
@@ -66,7 +83,7 @@ function mapOf(text: MagicString, filename: string, inputMap: TraceMap | undefin
  * @throws SourceError if the code doesn't parse or is past a limit.
  */
 export function instrumentSource(code: string, options: InstrumentOptions): Instrumented {
-  const { runtime, sourceType } = options;
+  const { runtime, sourceType, written, outFolder } = options;
   const filename = path.resolve(options.filename);
   const selection = options.selection.forFile(filename);
   const file = relativePath(selection.root, filename);
@@ -79,14 +96,16 @@ export function instrumentSource(code: string, options: InstrumentOptions): Inst
   };
   if (isInstrumented(code)) return unchanged;
   const inputMap = readInputMap(code, filename, selection.root, options.inputSourceMap);
-  const originals = inputMap ? inputMap.sources.map((source) => relativePath(selection.root, source!)) : [file];
+  if (written !== undefined && wrapsFile(code, written, filename)) return unchanged;
+  const sources = inputMap ? namesOfSources(inputMap, selection).flatMap(Object.values) : [];
+  const originals = [file, ...(written === undefined ? [] : [compiledName(file)]), ...sources.filter(Boolean)];
   const mayChange =
     originals.some((original) => selection.mayHaveFunctions(original)) ||
     /["'](?:node:)?(?:child_process|cluster|worker_threads)["']/.test(code);
   if (!mayChange) return unchanged;
 
   const ast = parseSource(code, filename, sourceType, file);
-  const plan = planFile(ast, code, { filename, selection, runtime, sourceType, inputMap });
+  const plan = planFile(ast, code, { filename, selection, runtime, sourceType, inputMap, written, outFolder });
   const { table, skipped } = plan;
   if (!plan.changed) return { ...unchanged, skipped };
 
@@ -98,6 +117,6 @@ export function instrumentSource(code: string, options: InstrumentOptions): Inst
   });
   if (!options.sourceMap) return { code: text.toString(), map: null, changed: true, table, skipped, shifts };
   if (comment) text.remove(comment.start, comment.end);
-  const map = mapOf(text, filename, options.sourceMap === "unchained" ? undefined : inputMap);
-  return { code: text.toString(), map, changed: true, table, skipped };
+  const mapped = mapOf(text, filename, options.sourceMap === "unchained" ? undefined : inputMap);
+  return { code: text.toString(), ...mapped, changed: true, table, skipped };
 }

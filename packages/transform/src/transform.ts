@@ -73,7 +73,12 @@ export function transform(code: string, options: TransformOptions = {}): Transfo
   checkArguments(code, options);
   const filename = path.resolve(options.filename ?? "unknown");
   if (!selection.includesFile(filename)) return { code, map: null, changed: false, functions: [], skipped: [] };
-  const { table, map, ...result } = instrumentSource(code, {
+  const {
+    table,
+    map,
+    sourceUrls: _urls,
+    ...result
+  } = instrumentSource(code, {
     filename,
     selection,
     runtime: linkTo(options.runtime ?? undefined),

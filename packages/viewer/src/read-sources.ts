@@ -50,7 +50,7 @@ export function readSources(profile: Profile, rootOption?: string): Sources {
 
 function functionsByFile(profile: Profile): Map<string, FunctionLocation[]> {
   const files = new Map<string, FunctionLocation[]>();
-  for (const { file } of profile.functions) files.set(file, []);
+  for (const { file } of [...profile.functions, ...profile.topLevelWaits]) files.set(file, []);
   for (const { stacks } of profile.allocations) for (const { site } of stacks) files.set(site.file, []);
   for (const fn of [...profile.functions, ...profile.idleFunctions]) files.get(fn.file)?.push(fn);
   return files;

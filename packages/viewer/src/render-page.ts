@@ -85,6 +85,7 @@ export function renderPage(profile: Profile, { assetsFolder, sources, sites = []
   const packageOf = packageNamer(root);
   const data: PageData = {
     ...facts,
+    waits: [...profile.waits, ...profile.topLevelWaits],
     command: profile.command.map((word) => shortenPath(word, root)),
     threads,
     candidates: chooseCandidates(profile).map(({ fn, reason, uncertain }) => ({

@@ -132,6 +132,25 @@ function breakdownSection({ breakdown, firstPass, threads }: Report, terminal: T
   ];
 }
 
+function describeHiddenAwaits({ functions }: Report): string | undefined {
+  const hiding = functions.filter(({ hidesAwaits }) => hidesAwaits);
+  if (hiding.length === 0) return undefined;
+  const [{ name, file, line }] = hiding;
+  return (
+    `The waits of ${countOf(hiding.length, "async function")}, such as ${name} (${file}:${line}), can't be seen: a ` +
+    "compiler made state machines of them. Compile for ES2015 or later, or instrument the sources."
+  );
+}
+
+function whyNoWaits(report: Report, where: string): string {
+  const generator = report.functions.find(({ kind, waitMs }) => kind === "generator" && waitMs! >= 1);
+  const yields = generator
+    ? ` Generators such as ${generator.name} waited at a yield, which may stand for one: see --sort wait.`
+    : "";
+  const top = report.mode === "narrowed" ? " A top-level await is recorded only in a survey, or for FILE|*." : "";
+  return describeHiddenAwaits(report) ?? `No await was reached in ${where}.${yields}${top}`;
+}
+
 function tableSections(report: Report, view: ReportView): string[] {
   const { terminal, top, by } = view;
   function section<Row>(rows: Row[], noun: string, columns: Column<Row>[], ifEmpty: string): string {
@@ -141,10 +160,12 @@ function tableSections(report: Report, view: ReportView): string[] {
   const where = report.focus ? "a function in focus" : "an instrumented function";
   const noCopies = "No copy between threads was recorded. To record them: tickflame run --copies -- COMMAND";
   const waitColumns = report.breakdown ? WAIT_COLUMNS.toSpliced(1, 0, BLOCKED_COLUMN) : WAIT_COLUMNS;
+  const hiddenAwaits = describeHiddenAwaits(report);
   const asked = [
     ...(view.modules ? moduleSections(report, view) : []),
     ...(view.stalls ? stallSections(report, view) : []),
-    view.waits && section(report.waits, "await site", waitColumns, `No await was reached in ${where}.`),
+    view.waits && section(report.waits, "await site", waitColumns, whyNoWaits(report, where)),
+    view.waits && report.waits.length > 0 && hiddenAwaits && prose(hiddenAwaits, terminal, "yellow"),
     ...(view.waits ? describeBlockedWaits(report, view) : []),
     view.copies && section(report.copies, "sender", COPY_COLUMNS, noCopies),
     view.threads && section(report.threads, "thread", THREAD_COLUMNS, "No thread was recorded."),

@@ -79,8 +79,8 @@ async function launchLogged(request: Request, id: string, log: number): Promise<
 }
 
 /** A file with no function registers too, if it may start children. */
-function hasProbes({ functions, idleFunctions, copies, allocations }: Profile): boolean {
-  return [functions, idleFunctions, copies, allocations].some(({ length }) => length > 0);
+function hasProbes({ functions, idleFunctions, topLevelWaits, copies, allocations }: Profile): boolean {
+  return [functions, idleFunctions, topLevelWaits, copies, allocations].some(({ length }) => length > 0);
 }
 
 /** With no options there is nothing to check, and start-up is spared the glob matcher. */
@@ -150,7 +150,8 @@ function conclude(
   }
   const { functions = [], idleFunctions = [] } = finished?.profile ?? {};
   const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
-  if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings([...functions, ...idleFunctions]));
+  const listed = [...functions, ...idleFunctions].map((fn) => fn.listedAs ?? fn);
+  if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings(listed));
   warnings.push(...(finished?.profile.warnings ?? describeLosses(readLosses(run.path))));
   if (finished && hasProbes(finished.profile)) return { ended, outcome, finished, warnings };
   if (finished?.profile.breakdown) {

@@ -13,12 +13,13 @@ interface InstrumentRequest {
   sourceType: "module" | undefined;
   sourceMap: boolean;
   withPlaces?: boolean;
+  written?: string | undefined;
 }
 
-function withInlineMap(code: string, map: { sources: readonly (string | null)[] } | null): string {
+function withInlineMap(code: string, map: { sources: readonly (string | null)[] } | null, urls?: string[]): string {
   if (!map) return code;
   // As a path, a source with `#` or `%` in its name would be misread.
-  const sources = map.sources.map((source) => source && pathToFileURL(source).href);
+  const sources = urls ?? map.sources.map((source) => source && pathToFileURL(source).href);
   return `${code}\n${inlineMapComment({ ...map, sources })}`;
 }
 
@@ -39,13 +40,14 @@ export function instrument(source: string, request: InstrumentRequest): Rewritte
   const {
     code = source,
     map = null,
+    sourceUrls,
     changed,
     instrumented,
     problem,
     shifts,
   } = tryInstrumenting(source, { ...request, withPlaces: request.selection.settings.mode === "survey" });
   return {
-    code: changed ? withInlineMap(code, map) : undefined,
+    code: changed ? withInlineMap(code, map, sourceUrls) : undefined,
     instrumented,
     problem,
     shifts: JSON.stringify(shifts),

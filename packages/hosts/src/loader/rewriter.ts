@@ -85,6 +85,26 @@ function mapFileStamp(source: string, filename: string): string {
   }
 }
 
+/** The file's own text, if `source` is something that another loader has made of it. */
+function writtenText(source: string, filename: string): string | undefined {
+  try {
+    const text = statSync(filename).isFile() ? readFileSync(filename, "utf8") : source;
+    return text.replace(/^\ufeff/, "") === source.replace(/^\ufeff/, "") ? undefined : text;
+  } catch {
+    // A loader may serve files that aren't there.
+    return undefined;
+  }
+}
+
+/** Lines then come from the file, which may change while `source` doesn't. */
+function writtenStamp(source: string, filename: string): string {
+  try {
+    return statSync(filename).size === Buffer.byteLength(source) ? "" : stampOf(filename);
+  } catch {
+    return "";
+  }
+}
+
 export function createRewriter(setup: RewriterSetup): Rewriter {
   const { selection, root, outDir, log, wantsSourceMaps, untimed, onRewritten } = setup;
   const compilerFile = path.join(__dirname, "register-compiler.cjs");
@@ -146,12 +166,13 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
       // A compiler further on may turn source maps on, and composes ours with its own.
       const sourceMap = wantsSourceMaps() || NEEDS_COMPILING.test(filename);
       const sourceType = format?.startsWith("module") ? "module" : undefined;
+      const request = { filename, selection: selected, sourceType, sourceMap } as const;
       let result: Rewritten;
       try {
         result = cache.get(
           [filename, selected.settings.mode, stage, sourceType, sourceMap],
-          [compilerStamp, selected.cacheKey, mapFileStamp(source, filename), source],
-          () => withCompiler((it) => it.instrument(source, { filename, selection: selected, sourceType, sourceMap })),
+          [compilerStamp, selected.cacheKey, mapFileStamp(source, filename), writtenStamp(source, filename), source],
+          () => withCompiler((it) => it.instrument(source, { ...request, written: writtenText(source, filename) })),
         );
       } catch (error) {
         // Not the file's fault, and so not for the cache: the stack may have been nearly full.

@@ -4,7 +4,7 @@ import type { Profile } from "../model/profile.ts";
 import type { DependencyCandidate } from "../sampled-candidates.ts";
 
 export function formatCandidateList(candidates: Candidate[], dependencies: DependencyCandidate[] = []): string {
-  const functions = [...candidates.map(({ fn }) => fn), ...dependencies.map(({ listed }) => listed)];
+  const functions = [...candidates.map(({ fn }) => fn.listedAs ?? fn), ...dependencies.map(({ listed }) => listed)];
   return functions.map((fn) => `${formatFunctionKey(fn)}\n`).join("");
 }
 
@@ -18,7 +18,7 @@ export function formatCandidateDebug(
   const ms = (value: number | null): string => `${(value ?? 0).toFixed(3)}ms`;
   const lines = candidates.map(({ fn, reason, uncertain, meanUs }) => {
     const figures = `count=${fn.calls}\ttotal=${ms(fn.totalMs)}\tmean=${ms(meanUs / 1000)}\tself=${ms(fn.selfMs)}`;
-    return `${formatFunctionKey(fn)}\t${figures}\tmax=${ms(fn.maxMs ?? fn.longestRunMs)}\treason=${reason}${uncertain ? ", uncertain" : ""}\n`;
+    return `${formatFunctionKey(fn.listedAs ?? fn)}\t${figures}\tmax=${ms(fn.maxMs ?? fn.longestRunMs)}\treason=${reason}${uncertain ? ", uncertain" : ""}\n`;
   });
   for (const { fn, listed, reason } of dependencies) {
     const figures = `total=${ms(fn.totalMs)}\tself=${ms(fn.selfMs)}\tmax=${ms(fn.longestRunMs)}`;

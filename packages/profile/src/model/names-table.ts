@@ -19,7 +19,7 @@ export type FunctionEntry = [
   counted?: 1,
 ];
 
-/** `owner` indexes `NamesTable.functions`, and is -1 for a `new` outside any instrumented function. */
+/** `owner` indexes `NamesTable.functions`, and is -1 outside any instrumented function. */
 export type SiteEntry = [file: number, owner: number, line: number, column: number, kind: SiteKind];
 
 /** Where a class or constructor function is declared, so that allocations can name its file. */
@@ -33,6 +33,15 @@ export interface NamesTable {
   sites: SiteEntry[];
   /** Only in a build that traces allocations. */
   classes?: ClassEntry[];
+  /** By function: the name that selected it, where that is one of an earlier release. */
+  listedAs?: Record<number, [file: string, name: string]>;
+  /** The functions that were async, and that a compiler made into state machines, in which no wait can be seen. */
+  hiddenAwaits?: number[];
+  /** In a build: the name of the package or folder that `files` count from. `instrument` also gives its path. */
+  project?: string;
+  root?: string;
+  /** By file, where a name may stand for several texts: a digest of this one, and the output that holds it. */
+  versions?: Record<number, [digest: string, madeIn: string]>;
 }
 
 export type Mode = "survey" | "narrowed" | "count";

@@ -41,6 +41,8 @@ export interface Profile {
   idleFunctions: FunctionLocation[];
   /** The await sites that were reached. */
   waits: WaitSite[];
+  /** Those outside any function, whose `functionId` is -1. */
+  topLevelWaits: WaitSite[];
   copies: CopyTotal[];
   allocations: AllocatedClass[];
   threads: ThreadProfile[];
@@ -67,6 +69,10 @@ export interface FunctionLocation {
   column: number;
   endLine: number;
   kind: FunctionKind;
+  /** What a candidate list calls it, where that isn't `file|name`, as when two builds have a file of one name. */
+  listedAs?: { file: string; name: string };
+  /** It was async, and a compiler made a state machine of it, so its waits are unknown. */
+  hidesAwaits?: true;
 }
 
 export interface FunctionProfile extends FunctionLocation {

@@ -5,6 +5,7 @@ import { messageOf, TickflameError } from "../model/error.ts";
 import type { RecordingSettings } from "../model/names-table.ts";
 import type { CallPaths, Profile, ThreadIdentity, ThreadProfile, Timeline } from "../model/profile.ts";
 import { sumAllocations } from "./allocations.ts";
+import { separateBuilds } from "./builds.ts";
 import { sumFunctions, tickIntervalUs } from "./functions.ts";
 import { type Journal, readJournal, rowsOf } from "./read-journal.ts";
 import { endOfSamplesUs, SAMPLE_US, usesSampleClock } from "./samples.ts";
@@ -88,6 +89,7 @@ function openJournals(source: RunSource, warnings: string[]): Placed[] {
         return [];
       }
     });
+    separateBuilds(journals, source.root);
     return journals.length > 0 ? place(journals, processKeys, part) : [];
   });
   if (placed.length > 0) return placed;
@@ -247,7 +249,7 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
     get idleFunctions() {
       return (idleFunctions ??= idle());
     },
-    waits: sumWaits(names),
+    ...sumWaits(names),
     copies: sumCopies(names),
     allocations: sumAllocations(names, settings.maxDepth),
     threads,

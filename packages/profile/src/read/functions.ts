@@ -172,12 +172,7 @@ function describe(sum: Sum, id: number): FunctionProfile {
   const meanUs = row.totalUs / Math.max(row.outermostCalls, 1);
   return {
     id,
-    file: location.file,
-    name: location.name,
-    line: location.line,
-    column: location.column,
-    endLine: location.endLine,
-    kind: location.kind,
+    ...location,
     calls: row.outermostCalls + row.nestedCalls,
     outermostCalls: row.outermostCalls,
     resumes: row.resumes,
@@ -186,7 +181,7 @@ function describe(sum: Sum, id: number): FunctionProfile {
     totalMs: timed ? row.totalUs / 1000 : null,
     meanMs: timed && !sum.recursive ? meanUs / 1000 : null,
     maxMs: byCall ? Math.min(Math.max(row.maxUs, meanUs), row.totalUs) / 1000 : null,
-    waitMs: byCall || sum.framed ? row.waitUs / 1000 : null,
+    waitMs: (byCall || sum.framed) && !location.hidesAwaits ? row.waitUs / 1000 : null,
     p50Ms: byCall ? percentileMs(sum, 0.5) : null,
     p99Ms: byCall ? percentileMs(sum, 0.99) : null,
     overheadMs: byCall ? Math.min(row.innerOverheadUs, row.totalUs) / 1000 : null,

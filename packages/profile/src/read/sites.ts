@@ -1,11 +1,11 @@
 // Sums waits by site and copies by sender, over all threads.
 import { COPY_KINDS } from "../journal/events.ts";
 import { BLOCKED_ROWS, BRIEF_ROWS, COPY_ROWS, WAIT_ROWS } from "../journal/rows.ts";
-import type { CopyTotal, WaitSite } from "../model/profile.ts";
+import type { CopyTotal, Profile, WaitSite } from "../model/profile.ts";
 import { rowsOf } from "./read-journal.ts";
 import type { ThreadNames } from "./thread-names.ts";
 
-export function sumWaits(threads: ThreadNames[]): WaitSite[] {
+export function sumWaits(threads: ThreadNames[]): Pick<Profile, "waits" | "topLevelWaits"> {
   const sums = new Map<string, WaitSite>();
   // Only the first of their waits were recorded.
   const switched = new Set(
@@ -16,9 +16,10 @@ export function sumWaits(threads: ThreadNames[]): WaitSite[] {
     for (const row of rowsOf(names.journal, WAIT_ROWS)) {
       const site = names.site(row.siteId);
       const functionId = site ? names.functionId(site.owner) : -1;
-      if (!site || functionId < 0 || switched.has(functionId) || site.kind === "yield" || site.kind === "new") continue;
+      if (!site || site.kind === "yield" || site.kind === "new") continue;
+      if (site.owner >= 0 && (functionId < 0 || switched.has(functionId))) continue;
       const { file, line, column, kind } = site;
-      const key = `${functionId} ${line} ${column} ${kind}`;
+      const key = `${functionId} ${line} ${column} ${kind} ${file}`;
       const sum = sums.get(key) ?? {
         functionId,
         file,
@@ -41,7 +42,11 @@ export function sumWaits(threads: ThreadNames[]): WaitSite[] {
       sum.pending += row.pendingWaits;
     }
   }
-  return [...sums.values()];
+  const all = [...sums.values()];
+  return {
+    waits: all.filter(({ functionId }) => functionId >= 0),
+    topLevelWaits: all.filter(({ functionId }) => functionId < 0),
+  };
 }
 
 export function sumCopies(threads: ThreadNames[]): CopyTotal[] {

@@ -55,7 +55,10 @@ export class ThreadNames {
 export function locationOf({ table }: NamesRecord, index: number): FunctionLocation | undefined {
   const entry = table.functions[index];
   if (!entry) return undefined;
+  const listed = table.listedAs?.[index];
   return {
+    ...(listed && { listedAs: { file: listed[0], name: listed[1] } }),
+    ...(table.hiddenAwaits?.includes(index) && { hidesAwaits: true }),
     file: table.files[entry[0]],
     name: entry[1],
     line: entry[2],

@@ -24,5 +24,6 @@ export function makeLocatingProbes(
     a: locating(probes.a),
     x: probes.x,
     n: probes.n,
+    t: probes.t,
   };
 }

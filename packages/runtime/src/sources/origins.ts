@@ -1,12 +1,12 @@
 // Finds where a frame of the project is in the files that were written, which is seldom where V8 ran it.
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { findSourceMap } from "node:module";
+import { findSourceMap, type SourceMap } from "node:module";
 import path from "node:path";
 import type { SampledFrame } from "@tickflame/profile/journal";
 import { findMapComment, inlineMapOf, lastMapComment, mapFileOf } from "@tickflame/profile/map-comment";
 import type { ScriptNote } from "../api.ts";
 import { pathOf, type Scripts } from "./scripts.ts";
-import { openMap, type Original, type ScriptMap } from "./source-maps.ts";
+import { openMap, type Original, type Payload, type ScriptMap } from "./source-maps.ts";
 
 const IN_DEPENDENCY = /(?:^|\/)node_modules\/|^tickflame:/;
 const MOST_KEPT = 20_000;
@@ -65,6 +65,11 @@ function columnBeforeProbes(shifts: number[], line: number, column: number): num
   return shifts[at] === line ? shifts[at + 2] + column - shifts[at + 1] : column;
 }
 
+function startsFunctionIn(text: string): Script["isInFile"] {
+  const lines = text.split(LINE_BREAK);
+  return (line, column) => FUNCTION_START.test(lines[line]?.slice(column, column + 200) ?? "");
+}
+
 export class Origins {
   readonly #scripts: Scripts;
   readonly #root: string;
@@ -72,6 +77,8 @@ export class Origins {
   readonly #known = new Map<string, Script>();
   /** By name: scripts that something compiled after their probes went in. */
   readonly #moved = new Set<string>();
+  /** Files that more than one text has run as, such as a loader's wrapper and the module in it. */
+  readonly #shared = new Set<string>();
   readonly #lines = new Map<string, string[]>();
   #textOf: ((file: string) => string | undefined) | undefined;
 
@@ -81,6 +88,7 @@ export class Origins {
   }
 
   note(file: string, note: ScriptNote): void {
+    if ((this.#notes.get(file) ?? note).length !== note.length) this.#shared.add(file);
     if (this.#notes.size < MOST_KEPT || this.#notes.has(file)) this.#notes.set(file, note);
     this.#known.delete(file);
   }
@@ -93,15 +101,22 @@ export class Origins {
     this.#textOf = textOf;
   }
 
-  #mapAt(url: string | undefined, file: string, isInCache: boolean = false): ScriptMap | undefined {
-    if (!url) return undefined;
-    const comment = { url, start: 0, end: 0 };
+  /** The map that a comment names, unless Node has another for the script. */
+  #mapAt(url: string | undefined, file: string, nodes?: SourceMap, isInCache: boolean = false): ScriptMap | undefined {
+    const comment = url ? { url, start: 0, end: 0 } : undefined;
     const mapFile = mapFileOf(comment, file);
+    const named = attempt((): Payload => JSON.parse((mapFile ? readText(mapFile) : comment && inlineMapOf(comment))!));
+    const place = {
+      script: file,
+      folder: path.dirname(mapFile && !isInCache ? mapFile : file),
+      root: this.#root,
+      readText,
+    };
     return attempt(() => {
-      const json = mapFile ? readText(mapFile) : inlineMapOf(comment);
-      return json
-        ? openMap(JSON.parse(json), path.dirname(mapFile && !isInCache ? mapFile : file), this.#root)
-        : undefined;
+      const payload = nodes?.payload;
+      // Node's copy has lost what tells a bundler's namespace from a folder.
+      const isSame = named && payload?.mappings === named.mappings;
+      return openMap(isSame || !payload ? named! : payload, place, nodes);
     });
   }
 
@@ -111,25 +126,27 @@ export class Origins {
       return { map: this.#mapAt(lastMapComment(ran)?.url, file), shifts: [], isInFile: () => false };
     const note = this.#notes.get(file);
     const nodes = note?.isPastNode ? undefined : attempt(() => findSourceMap(url));
-    const nodesMap = nodes && attempt(() => openMap(nodes, path.dirname(file), this.#root));
     if (note?.isInstrumented && this.#moved.has(this.#scripts.nameOf(url)))
-      return { map: nodesMap, shifts: [], isInFile: () => false };
+      return { map: this.#mapAt(undefined, file, nodes), shifts: [], isInFile: () => false };
     if (note) {
       // Most files are ASCII, and needn't be read. A byte order mark may or may not have been counted.
       const isAsWritten = attempt(
         () => sizeOf(file) === note.length || [0, 1].includes(note.length - readText(file)!.length),
       );
       const leadsToFile = note.hadMap || isAsWritten;
-      const map = leadsToFile ? (nodesMap ?? this.#mapAt(note.mapUrl, file, note.isPastNode)) : undefined;
-      return { map, shifts: JSON.parse(note.shifts ?? "[]"), isInFile: () => isAsWritten === true };
+      const map = leadsToFile ? this.#mapAt(note.mapUrl, file, nodes, note.isPastNode) : undefined;
+      const isInFile =
+        isAsWritten && this.#shared.has(file)
+          ? startsFunctionIn(attempt(() => readText(file)) ?? "")
+          : () => !!isAsWritten;
+      return { map, shifts: JSON.parse(note.shifts ?? "[]"), isInFile };
     }
     // No loader has told us what ran, so a place counts only if the file has a function there.
     const text = attempt(() => readText(file)) ?? "";
-    const lines = text.split(LINE_BREAK);
     return {
-      map: nodesMap ?? this.#mapAt(findMapComment(text)?.url, file),
+      map: this.#mapAt(findMapComment(text)?.url, file, nodes),
       shifts: [],
-      isInFile: (line, column) => FUNCTION_START.test(lines[line]?.slice(column, column + 200) ?? ""),
+      isInFile: startsFunctionIn(text),
     };
   }
 

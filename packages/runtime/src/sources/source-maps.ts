@@ -1,7 +1,6 @@
 // A script's source map, as the sampler needs it. Node decodes it, and only once a position is asked for.
 import { SourceMap, type SourceMapPayload, type SourceMapping } from "node:module";
-import path from "node:path";
-import { fileURLToPath } from "node:url";
+import { findSources, listSources, type MapPlace } from "@tickflame/profile/map-sources";
 
 /** Node's decoded map is some 20 times this, and is in the program's heap. */
 const MOST_MAPPINGS_LENGTH = 8e6;
@@ -25,38 +24,29 @@ export interface ScriptMap {
   find(name: string, line: number, column: number): Original | undefined;
 }
 
-interface Payload extends Partial<SourceMapPayload> {
+export interface Payload extends Partial<SourceMapPayload> {
   sections?: { map: Payload }[];
 }
 
 const partsOf = (payload: Payload): Payload[] => payload.sections?.map(({ map }) => map) ?? [payload];
 
-/** As the transform does for instrumented functions, so that both name a file alike. */
-function absoluteSource(source: string, sourceRoot: string, folder: string, root: string): string {
-  const isAbsolute = path.isAbsolute(source) || /^[a-z][\w+.-]+:\/\//.test(source);
-  const whole = isAbsolute || !sourceRoot ? source : sourceRoot.replace(/\/?$/, "/") + source;
-  if (whole.startsWith("file:")) return fileURLToPath(whole);
-  const fromProject = /^[a-z][\w+.-]+:\/\/[^/]*\/(.*)$/.exec(whole)?.[1];
-  return fromProject === undefined ? path.resolve(folder, whole) : path.resolve(root, fromProject);
-}
-
-/** `folder` is the one that the sources count from. Undefined for a map that is empty or too large. */
-export function openMap(given: Payload | SourceMap, folder: string, root: string): ScriptMap | undefined {
-  let decoded = given instanceof SourceMap ? given : undefined;
-  const payload: Payload = given instanceof SourceMap ? given.payload : given;
+/** Undefined for a map that is empty or too large. `nodes` is Node's own reading of the same map, if it has one. */
+export function openMap(payload: Payload, place: MapPlace, nodes?: SourceMap): ScriptMap | undefined {
   const parts = partsOf(payload);
   const length = parts.reduce((sum, { mappings = "" }) => sum + mappings.length, 0);
   if (!parts.some(({ mappings = "" }) => /[^;]/.test(mappings))) return undefined;
-  if (!decoded && length > MOST_MAPPINGS_LENGTH) return undefined;
-  for (const part of parts) delete part.sourcesContent;
-  const sources = parts.flatMap((part) => part.sources ?? []);
-  const fileOf = (source: string | null): string =>
-    absoluteSource(source ?? "", payload.sourceRoot ?? "", folder, root);
+  if (!nodes && length > MOST_MAPPINGS_LENGTH) return undefined;
+  const { sources, numbered } = listSources(payload);
+  const files = findSources(sources, place).map((file) => file?.path);
+  if (!files.some(Boolean)) return undefined;
+  const spellings = partsOf(nodes?.payload ?? numbered).flatMap((part) => part.sources ?? []);
+  const fileOf = new Map(spellings.map((source, index) => [source, files[index]]));
+  let decoded = nodes;
 
   function entryAt(line: number, column: number): (SourceMapping & { name?: string }) | undefined {
-    decoded ??= new SourceMap(payload as SourceMapPayload);
+    decoded ??= new SourceMap(numbered as SourceMapPayload);
     const entry = decoded.findEntry(line, column) as SourceMapping;
-    return entry.generatedLine === line && typeof entry.originalSource === "string" ? entry : undefined;
+    return entry.generatedLine === line && fileOf.get(entry.originalSource) ? entry : undefined;
   }
 
   function nameAt(name: string, line: number, column: number): string {
@@ -70,12 +60,12 @@ export function openMap(given: Payload | SourceMap, folder: string, root: string
   }
 
   return {
-    onlySource: sources.length === 1 ? fileOf(sources[0]) : undefined,
+    onlySource: files.length === 1 ? files[0] : undefined,
     find(name, line, column) {
       const entry = entryAt(line, column);
       if (!entry) return undefined;
-      const place = { line: entry.originalLine, column: entry.originalColumn };
-      return { file: fileOf(entry.originalSource), ...place, name: nameAt(name, line, column) };
+      const original = { line: entry.originalLine, column: entry.originalColumn };
+      return { file: fileOf.get(entry.originalSource)!, ...original, name: nameAt(name, line, column) };
     },
   };
 }

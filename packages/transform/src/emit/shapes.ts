@@ -86,7 +86,11 @@ function header(plan: Plan, probes: UsedProbes): string {
     return `var ${p}p=${p}i()${bindings.join("")};`;
   }
   const imported = link.by === "import" ? `import{register1 as ${p}r}from${quote(link.specifier)};` : "";
-  return `${imported}${p}i(1);`;
+  if (!plan.waitsAtTop) return `${imported}${p}i(1);`;
+  // Node tells a module by the first error that it gives as CommonJS, and a wrapped `await` would give another.
+  const asModule = link.by === "global" ? "export{};" : "";
+  // The runtime of a page, or of an earlier release that loaded first, has no `t`.
+  return `${asModule}${imported}var ${p}p=${p}i(1),${p}f=${p}p&&${p}p.t?${p}p.t():${IDLE_FRAME};`;
 }
 
 /**

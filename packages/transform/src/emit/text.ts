@@ -29,6 +29,7 @@ function unterminatedStatement(place: Place): Node | undefined {
   for (let { parent } = place; parent.node.end === place.node.end; parent = parent.parent) {
     const { type } = parent.node;
     if (type === "ExpressionStatement" || type === "ReturnStatement" || type === "ThrowStatement") return parent.node;
+    if (type === "ExportDefaultDeclaration") return parent.node;
     if (type === "VariableDeclaration") {
       const holder = parent.parent.node;
       return holder.type.startsWith("For") && "body" in holder && holder.body !== parent.node ? undefined : parent.node;

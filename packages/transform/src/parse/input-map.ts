@@ -1,9 +1,17 @@
 import fs from "node:fs";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
-import { AnyMap, encodedMappings, type SectionedSourceMapInput, TraceMap } from "@jridgewell/trace-mapping";
+import { AnyMap, encodedMappings, type SectionedSourceMapInput, type TraceMap } from "@jridgewell/trace-mapping";
 import { messageOf, TickflameError } from "@tickflame/profile";
 import { findMapComment, inlineMapOf, type MapComment, mapFileOf } from "@tickflame/profile/map-comment";
+import {
+  findSources,
+  isRelativeSource,
+  type ListedSource,
+  listSources,
+  type MapPlace,
+  type SourceFile,
+} from "@tickflame/profile/map-sources";
+import { relativePath } from "../selection/file-filter.ts";
 
 /** A version 3 source map. */
 export interface SourceMap {
@@ -19,55 +27,80 @@ export interface SourceMap {
 /** A map, or its JSON. Its sources are relative to the file's folder. `false` ignores the file's own comment. */
 export type InputSourceMap = object | string | false | null | undefined;
 
-function absoluteSource(source: string, folder: string, root: string): string {
-  if (source.startsWith("file:")) return fileURLToPath(source);
-  // webpack://name/./src/a.js counts from the project, and not from the map.
-  const virtual = /^[a-z][\w+.-]+:\/\/[^/]*\/(.*)$/.exec(source);
-  return virtual ? path.resolve(root, virtual[1]) : path.resolve(folder, source);
+/** Its `url` counts from the script, wherever the map is. */
+export interface InputSource extends ListedSource {
+  /** Undefined if the map names none. */
+  file: SourceFile | undefined;
+  /** What version 0.1.0 took it for, and so what the candidate lists of that version call it. Absolute. */
+  formerPath: string;
 }
 
-function load(input: object | string, folder: string, root: string): TraceMap {
-  const raw = typeof input === "string" ? JSON.parse(input) : input;
-  const flat = "sections" in raw ? new AnyMap(raw as SectionedSourceMapInput) : new TraceMap(raw);
-  const prefix = flat.sourceRoot ? flat.sourceRoot.replace(/\/?$/, "/") : "";
-  const sources = flat.sources.map((source) => {
-    const isAbsolute = path.isAbsolute(source ?? "") || /^[a-z][\w+.-]+:\/\//.test(source ?? "");
-    return absoluteSource(isAbsolute ? source! : prefix + (source ?? ""), folder, root);
-  });
-  const { names = [], sourcesContent } = flat;
-  return new TraceMap({ version: 3, sources, sourcesContent, names, mappings: encodedMappings(flat) });
+export interface InputMap {
+  /** Its segments index `sources`, or lie past their end if the map is broken. */
+  trace: TraceMap;
+  sources: InputSource[];
 }
 
-function loadFromComment(comment: MapComment, filename: string, root: string): TraceMap | undefined {
-  const inline = inlineMapOf(comment);
-  if (inline !== undefined) return load(inline, path.dirname(filename), root);
-  const file = mapFileOf(comment, filename);
-  if (!file || !fs.statSync(file).isFile()) return undefined;
-  return load(new TextDecoder().decode(fs.readFileSync(file)), path.dirname(file), root);
+function readText(file: string): string | undefined {
+  try {
+    return fs.statSync(file).isFile() ? new TextDecoder().decode(fs.readFileSync(file)) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
-/** The map that was given, or else the one that the file names, with `sources` as absolute paths. */
+function formerPathOf(url: string, file: SourceFile | undefined, { folder, root }: MapPlace): string {
+  if (url.startsWith("file:") && file) return file.path;
+  const fromRoot = /^[a-z][\w+.-]+:\/\/[^/]*\/(.*)$/.exec(url)?.[1];
+  return fromRoot === undefined ? path.resolve(folder, url) : path.resolve(root, fromRoot);
+}
+
+function load(input: object | string, place: MapPlace): InputMap {
+  const { sources, numbered } = listSources(typeof input === "string" ? JSON.parse(input) : input);
+  const files = findSources(sources, place);
+  const toMap = encodeURI(relativePath(path.dirname(place.script), place.folder));
+  return {
+    // Sections are joined in order, so the indexes stay.
+    trace: new AnyMap({ names: [], ...numbered } as SectionedSourceMapInput),
+    sources: sources.map(({ url, content }, index) => ({
+      url: toMap && isRelativeSource(url) ? `${toMap}/${url}` : url,
+      content,
+      file: files[index],
+      formerPath: formerPathOf(url, files[index], place),
+    })),
+  };
+}
+
+function loadFromComment(comment: MapComment, place: MapPlace): InputMap | undefined {
+  const file = mapFileOf(comment, place.script);
+  const json = file ? readText(file) : inlineMapOf(comment);
+  return json === undefined ? undefined : load(json, file ? { ...place, folder: path.dirname(file) } : place);
+}
+
+/** The map that was given, or else the one that the file names. */
 export function readInputMap(
   code: string,
   filename: string,
   root: string,
   given: InputSourceMap,
-): TraceMap | undefined {
+): InputMap | undefined {
   if (given === false) return undefined;
-  let map: TraceMap | undefined;
+  const place = { script: filename, folder: path.dirname(filename), root, readText };
+  let map: InputMap | undefined;
   if (given) {
     try {
-      map = load(given, path.dirname(filename), root);
+      map = load(given, place);
     } catch (error) {
       throw new TickflameError(`The input source map of ${filename} is not a version 3 map: ${messageOf(error)}`);
     }
   } else {
     const comment = findMapComment(code);
     try {
-      map = comment && loadFromComment(comment, filename, root);
+      map = comment && loadFromComment(comment, place);
     } catch {
       // Many packages name a map that they don't ship. Such a file is its own original, as it is to Node.
     }
   }
-  return map && map.sources.length > 0 && /[^;]/.test(encodedMappings(map)) ? map : undefined;
+  const mappings: unknown = map && map.sources.length > 0 && encodedMappings(map.trace);
+  return typeof mappings === "string" && /[^;]/.test(mappings) ? map : undefined;
 }

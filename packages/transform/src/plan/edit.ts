@@ -50,3 +50,8 @@ export type Edit =
       place: Place;
       names: string[];
     };
+
+/** The node of each edit that has a site. */
+export function siteNodes(edits: Edit[] = []): Node[] {
+  return edits.flatMap((edit) => ("site" in edit && edit.site ? edit.site.node : []));
+}

@@ -1,27 +1,32 @@
 // Decides everything about a file: ids, names, edits and skips. An emitter only writes the plan down.
 import { createHash } from "node:crypto";
-import type { File, Function as FunctionNode } from "@babel/types";
-import type { TraceMap } from "@jridgewell/trace-mapping";
+import type { File, Function as FunctionNode, Node } from "@babel/types";
 import {
   clockFor,
   type FunctionEntry,
+  type FunctionKind,
   isOnSampleClock,
   KEY_START,
   type NamesTable,
   prefixOfKey,
+  projectNameOf,
   type RecordingSettings,
 } from "@tickflame/profile";
+import type { InputMap } from "../parse/input-map.ts";
 import { isInModulePackage, type SourceType, typeByExtension } from "../parse/module-kind.ts";
 import { relativePath } from "../selection/file-filter.ts";
 import type { RuntimeLink, Selection } from "../selection/options.ts";
 import { findBriefFunctions } from "./brief.ts";
 import { boundNames, planDeclarations } from "./declarations.ts";
-import type { Edit, Shape, Site } from "./edit.ts";
-import { calleeText } from "./names.ts";
-import { mappedOrigins, type Origins, ownOrigins } from "./origins.ts";
+import { type Edit, type Shape, type Site, siteNodes } from "./edit.ts";
+import { standsForAwait } from "./lowered-async.ts";
+import { mappedOrigins } from "./mapped-origins.ts";
+import { calleeText, TOP_LEVEL } from "./names.ts";
+import { isAsync, type Origin, type Origins, ownOrigins } from "./origins.ts";
 import { childPlace, type Place } from "./place.ts";
 import { type FoundFunction, type Scan, scanFile } from "./scan.ts";
 import type { SkipReason } from "./skips.ts";
+import { unmappedOrigins } from "./unmapped-origins.ts";
 
 export interface PlanOptions {
   /** Absolute. */
@@ -29,8 +34,11 @@ export interface PlanOptions {
   selection: Selection;
   runtime: RuntimeLink;
   sourceType?: SourceType | undefined;
-  /** With absolute sources. */
-  inputMap?: TraceMap | undefined;
+  inputMap?: InputMap | undefined;
+  /** The file's own text, if a loader has made the code of it. */
+  written?: string | undefined;
+  /** The folder that `instrument` writes to. Absolute. */
+  outFolder?: string | undefined;
 }
 
 /** A function that was selected, and can't be instrumented. */
@@ -60,6 +68,8 @@ export interface Plan {
   link: Link;
   /** In an import cycle, a function can run before the file's first statement. */
   mayRunEarly: boolean;
+  /** Whether there are edits for awaits outside any function. */
+  waitsAtTop: boolean;
   /** By function id. */
   nodes: FunctionNode[];
   edits: Edit[];
@@ -125,14 +135,40 @@ class Planner {
     return this.table.sites.push([this.#fileId(file), owner, line, column, kind]) - 1;
   }
 
+  /** The name under which a function is selected, if it is. */
+  #listedAs({ file, name, formerFile = file, formerName = name }: Origin): [file: string, name: string] | undefined {
+    const names: [string, string][] = [
+      [file, name],
+      [formerFile, name],
+      [formerFile, formerName],
+    ];
+    return names.find((each) => this.#selection.includesFunction(...each));
+  }
+
+  /** `loweredFrom` is the kind of async function that a generator was made of. */
+  #addSuspensions(edits: Edit[], owner: number, loweredFrom?: FunctionKind): void {
+    const siteIds = new Map<Site, number>();
+    for (const edit of edits) {
+      if ("site" in edit && edit.site) {
+        const { node } = edit.site;
+        const kind = loweredFrom && standsForAwait(node, loweredFrom) ? "await" : edit.site.kind;
+        if (!siteIds.has(edit.site)) siteIds.set(edit.site, this.#addSite({ kind, node }, owner));
+        edit.id = siteIds.get(edit.site);
+      }
+      this.edits.push(edit);
+    }
+  }
+
   /** `shape` is what the function gets if it is synchronous. */
   addFunction(found: FoundFunction, shape: Shape): void {
     const origin = this.#origins.ofFunction(found);
-    if (!origin || !this.#selection.includesFunction(origin.file, origin.name)) return;
-    const { file, name, line, column, endLine, kind } = origin;
+    const listedAs = origin && this.#listedAs(origin);
+    if (!origin || !listedAs) return;
+    const { file, name, line, column, endLine, loweredFrom = found.loweredFrom } = origin;
+    const kind = (origin.kind === "generator" && loweredFrom) || origin.kind;
     const { settings } = this.#selection;
-    const isAsync = kind === "async" || kind === "async generator";
-    const onlyCounts = settings.mode === "count" || (isOnSampleClock(settings) && (!isAsync || found.suspendsInWith));
+    const onlyCounts =
+      settings.mode === "count" || (isOnSampleClock(settings) && (!isAsync(kind) || found.suspendsInWith));
     const reason = origin.skip ?? (found.suspendsInWith && !onlyCounts ? "with statement" : undefined);
     if (reason) {
       this.skipped.push({ file, name, line, reason });
@@ -143,20 +179,24 @@ class Planner {
     if (shape === "counted" || (onlyCounts && settings.mode !== "count")) entry[6] = 1;
     this.nodes.push(place.node);
     const id = this.table.functions.push(entry) - 1;
+    if (listedAs[0] !== file || listedAs[1] !== name) (this.table.listedAs ??= {})[id] = listedAs;
+    if (loweredFrom && !suspensions) (this.table.hiddenAwaits ??= []).push(id);
     this.#functionIds.set(found, id);
     this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? "framed" : shape, id));
     if (onlyCounts || shape === "counted") return;
 
     // The makers come last so that they are innermost: in the same block as the declarations, whatever else wraps it.
-    const siteIds = new Map<Site, number>();
-    for (const edit of suspensions ?? []) {
-      if ("site" in edit && edit.site) {
-        if (!siteIds.has(edit.site)) siteIds.set(edit.site, this.#addSite(edit.site, id));
-        edit.id = siteIds.get(edit.site);
-      }
-      this.edits.push(edit);
-    }
+    this.#addSuspensions(suspensions ?? [], id, loweredFrom);
     for (const edit of declarations ? planDeclarations(place, declarations) : []) this.edits.push(edit);
+  }
+
+  /** Returns whether there are any, and they are selected. */
+  addTopLevelWaits({ topLevelWaits }: Scan): boolean {
+    const isSelected = (node: Node): boolean =>
+      this.#selection.includesFunction(this.#origins.ofNode(node).file, TOP_LEVEL);
+    if (this.#selection.settings.mode === "count" || !siteNodes(topLevelWaits).some(isSelected)) return false;
+    this.#addSuspensions(topLevelWaits, -1);
+    return true;
   }
 
   addAllocations({ allocations, constructors }: Scan): void {
@@ -175,22 +215,50 @@ class Planner {
   }
 }
 
+const digestOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 12);
+
+/** What a reader needs to tell the table's files from others of the same names. */
+function provenanceOf({ files }: NamesTable, code: string, options: PlanOptions): Partial<NamesTable> {
+  const { filename, inputMap, outFolder, runtime } = options;
+  const { root } = options.selection;
+  const script = relativePath(root, filename);
+  const versions: NamesTable["versions"] = {};
+  if (outFolder) {
+    const version: [string, string] = [digestOf(code), relativePath(root, outFolder)];
+    for (const id of files.keys()) versions[id] = version;
+  }
+  for (const { file, content } of inputMap?.sources ?? []) {
+    const id = file && !file.isOnDisk && file.path !== filename ? files.indexOf(relativePath(root, file.path)) : -1;
+    if (id >= 0) versions[id] = [digestOf(content ?? script), script];
+  }
+  return {
+    // Code that is instrumented as it loads has the root of the run. A bundle may be published, so it gets no path.
+    ...(runtime.kind === "module" && { project: projectNameOf(root) }),
+    ...(outFolder && { root }),
+    ...(Object.keys(versions).length > 0 && { versions }),
+  };
+}
+
 export function planFile(ast: File, code: string, options: PlanOptions): Plan {
-  const { filename, inputMap } = options;
+  const { filename, inputMap, written } = options;
   const selection = options.selection.forFile(filename);
   const { root, settings } = selection;
   const scan = scanFile(ast, code, settings.allocations !== undefined);
   const file = relativePath(root, filename);
   const origins = inputMap
-    ? mappedOrigins(inputMap, root, file, (original) => selection.mayHaveFunctions(original))
-    : ownOrigins(file);
+    ? mappedOrigins(inputMap, file, scan.functions, selection)
+    : written === undefined
+      ? ownOrigins(file)
+      : unmappedOrigins(scan, written, filename, file);
   const planner = new Planner(origins, selection);
   const brief = sparesBriefFunctions(settings) ? findBriefFunctions(scan.functions) : undefined;
   const briefShape = scan.functions.length > LARGE_FILE_FUNCTIONS ? "counted" : "brief";
   for (const found of scan.functions) planner.addFunction(found, brief?.has(found) ? briefShape : "timed");
+  const waitsAtTop = planner.addTopLevelWaits(scan);
   if (settings.allocations) planner.addAllocations(scan);
 
   const { table, nodes, edits, skipped } = planner;
+  Object.assign(table, provenanceOf(table, code, options));
   const tableJson = JSON.stringify(table);
   const hash = createHash("sha256").update(tableJson).update(JSON.stringify(settings)).digest("hex");
   // A file that starts processes or threads registers even with nothing to record, so that they join its run.
@@ -199,5 +267,5 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   const key = KEY_START + hash.slice(0, 16);
   const prefix = prefixOfKey(key);
   const mayRunEarly = scan.hasModuleSyntax || scan.hasModuleTypes || link.by === "import";
-  return { changed, table, tableJson, key, prefix, settings, link, mayRunEarly, nodes, edits, skipped };
+  return { changed, table, tableJson, key, prefix, settings, link, mayRunEarly, waitsAtTop, nodes, edits, skipped };
 }

@@ -1,12 +1,14 @@
 // The one walk over a file. It keeps its own stack, because a chain of calls can be deeper than the engine's.
 import type { CallExpression, Class, File, Function as FunctionNode, NewExpression, Node } from "@babel/types";
+import type { FunctionKind } from "@tickflame/profile";
 import { type Caller, noteWork } from "./brief.ts";
 import { type Declarations, findDeclarations } from "./declarations.ts";
-import type { Edit } from "./edit.ts";
+import { type Edit, siteNodes } from "./edit.ts";
+import { kindBeforeLowering, kindByYields } from "./lowered-async.ts";
 import { calleeText, nameClass, nameFunction, nameMember, runtimeName, type Surroundings, TOP_LEVEL } from "./names.ts";
 import { childKeysOf, isLeaf, type Place, unwrap } from "./place.ts";
 import { isMockCall, readIgnoreComments, reasonToSkipTrivial, reasonToSkipWhole, type SkipReason } from "./skips.ts";
-import { planSuspension } from "./suspensions.ts";
+import { planSuspension, planTopLevelWait } from "./suspensions.ts";
 
 export interface FoundFunction extends Caller {
   skip: SkipReason | undefined;
@@ -15,6 +17,8 @@ export interface FoundFunction extends Caller {
   /** A probe of a suspension would look its frame up in the object of a `with`. */
   suspendsInWith: boolean;
   declarations: Declarations | undefined;
+  /** Defined if a compiler made it of an async function's body. */
+  loweredFrom: FunctionKind | undefined;
 }
 
 export interface FoundAllocation {
@@ -27,7 +31,10 @@ export interface FoundAllocation {
 export interface Scan {
   /** In source order. */
   functions: FoundFunction[];
-  /** These two are filled only when tracing allocations. */
+  /** The edits for the awaits outside any function. */
+  topLevelWaits: Edit[];
+  /** The next two are filled only if this is true. */
+  tracesAllocations: boolean;
   allocations: FoundAllocation[];
   constructors: { name: string; node: Node }[];
   /** The names that the file's own declarations bind, as patterns. */
@@ -57,6 +64,8 @@ const STARTS_CHILDREN = /^(?:node:)?(?:child_process|cluster|worker_threads)$/;
 class Scanner {
   readonly found: Scan = {
     functions: [],
+    topLevelWaits: [],
+    tracesAllocations: false,
     allocations: [],
     constructors: [],
     topLevelBindings: [],
@@ -66,10 +75,9 @@ class Scanner {
     isIgnored: false,
   };
   readonly #pending: Visit[] = [];
-  readonly #tracesAllocations: boolean;
 
   constructor(tracesAllocations: boolean) {
-    this.#tracesAllocations = tracesAllocations;
+    this.found.tracesAllocations = tracesAllocations;
   }
 
   run(ast: File, code: string): void {
@@ -119,6 +127,8 @@ class Scanner {
         owner.suspensions.push(edit);
         owner.suspendsInWith ||= context.inWith;
       }
+    } else if (context.isTopLevel && !context.barrier) {
+      this.found.topLevelWaits.push(...planTopLevelWait(visit));
     }
     switch (node.type) {
       case "FunctionDeclaration":
@@ -148,7 +158,7 @@ class Scanner {
         if (isMockCall(node)) context = { ...context, barrier: context.barrier ?? "mock factory" };
         break;
       case "NewExpression":
-        if (this.#tracesAllocations && !context.barrier) {
+        if (this.found.tracesAllocations && !context.barrier) {
           this.found.allocations.push({ place: visit as Visit<NewExpression>, owner, isTopLevel: context.isTopLevel });
         }
         break;
@@ -205,7 +215,7 @@ class Scanner {
   }
 
   #noteConstructor(visit: Visit<Class | FunctionNode>): void {
-    const name = this.#tracesAllocations && !visit.context.barrier && runtimeName(visit, visit.context);
+    const name = this.found.tracesAllocations && !visit.context.barrier && runtimeName(visit, visit.context);
     if (name) this.found.constructors.push({ name, node: visit.node });
   }
 
@@ -226,11 +236,12 @@ class Scanner {
       place: visit,
       baseName,
       // A selector can reach a getter that allocates, and an allocation's stack has to be whole.
-      skip: barrier ?? (this.#tracesAllocations && trivial === "pure selector" ? undefined : trivial),
+      skip: barrier ?? (this.found.tracesAllocations && trivial === "pure selector" ? undefined : trivial),
       suspensions: node.async || node.generator ? [] : undefined,
       suspendsInWith: false,
       callees: node.async || node.generator ? undefined : [],
       declarations: findDeclarations(visit),
+      loweredFrom: kindBeforeLowering(visit),
     };
     this.found.functions.push(owner);
 
@@ -255,7 +266,7 @@ class Scanner {
     };
     this.#push(visit, node.body, inside);
     if (!node.params.every(isLeaf)) {
-      const inParameters = barrier ?? (this.#tracesAllocations ? undefined : "parameter list");
+      const inParameters = barrier ?? (this.found.tracesAllocations ? undefined : "parameter list");
       this.#push(visit, node.params, { ...inside, owner: undefined, barrier: inParameters });
     }
     if ("key" in node) {
@@ -269,6 +280,9 @@ export function scanFile(ast: File, code: string, tracesAllocations: boolean): S
   const scanner = new Scanner(tracesAllocations);
   scanner.run(ast, code);
   const { functions } = scanner.found;
+  for (const found of functions) {
+    found.loweredFrom &&= kindByYields(found.place, found.loweredFrom, siteNodes(found.suspensions));
+  }
   // The walk strays from source order in a few nodes. What another Babel plugin made has no position to sort by.
   if (functions.every(({ place }) => typeof place.node.start === "number")) {
     functions.sort((a, b) => a.place.node.start! - b.place.node.start!);

@@ -1,7 +1,8 @@
 // Where an async function or a generator leaves the stack, and where it comes back. No edit here adds a microtask.
 import type { ForOfStatement, ForStatement, Function as FunctionNode, Node, Statement } from "@babel/types";
 import type { Edit, Site } from "./edit.ts";
-import { childPlace, type Place } from "./place.ts";
+import { childPlace, type Place, unwrap } from "./place.ts";
+import { isMockCall } from "./skips.ts";
 
 function isAwaitUsing(node: Node | null | undefined): node is Node {
   return node?.type === "VariableDeclaration" && node.kind === "await using";
@@ -43,8 +44,8 @@ function planDisposal(place: Place, statements: Statement[]): Edit[] {
   ];
 }
 
-/** The edits for one node in the body of `owner`, which is async or a generator. */
-export function planSuspension(place: Place, owner: FunctionNode): Edit[] | undefined {
+/** The edits for one node in the body of `owner`, which is async or a generator, or else at a module's top level. */
+export function planSuspension(place: Place, owner?: FunctionNode): Edit[] | undefined {
   const { node } = place;
   switch (node.type) {
     case "AwaitExpression":
@@ -59,7 +60,7 @@ export function planSuspension(place: Place, owner: FunctionNode): Edit[] | unde
     }
     case "ReturnStatement":
       // An async generator awaits what it returns.
-      if (!node.argument || !owner.async || !owner.generator) return undefined;
+      if (!node.argument || !owner?.async || !owner.generator) return undefined;
       return [suspend(place, node.argument, { kind: "await", node })];
     case "ForOfStatement":
       if (node.await) return planLoop(place as Place<ForOfStatement>, { kind: "for await", node }, node.right);
@@ -80,4 +81,10 @@ export function planSuspension(place: Place, owner: FunctionNode): Edit[] | unde
     default:
       return undefined;
   }
+}
+
+/** The edits for one node outside any function. A test runner moves `await vi.hoisted()` above the file's probes. */
+export function planTopLevelWait(place: Place): Edit[] {
+  const awaited = place.node.type === "AwaitExpression" ? unwrap(place.node.argument) : undefined;
+  return awaited?.type === "CallExpression" && isMockCall(awaited) ? [] : (planSuspension(place) ?? []);
 }

@@ -27,6 +27,8 @@ export interface Selection {
   settings: RecordingSettings;
   /** Changes whenever anything here would give another output, the contents of candidate lists included. */
   cacheKey: string;
+  /** Whether a candidate list narrows it, and not only `only`. */
+  hasLists: boolean;
   /** Whether the include and exclude globs, or a list that names a dependency, admit a file on disk. Never tickflame's own. */
   includesFile(absolutePath: string): boolean;
   /** The selection as it applies to a file on disk. It differs in a dependency that only a list admits. */

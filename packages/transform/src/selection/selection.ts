@@ -44,7 +44,12 @@ const MOST_WARNINGS = 20;
 
 /** The functions of some names tables, as `warnings` takes them. */
 export function* functionsIn(tables: Iterable<NamesTable>): Iterable<FunctionName> {
-  for (const { files, functions } of tables) for (const [file, name] of functions) yield { file: files[file], name };
+  for (const { files, functions, listedAs } of tables) {
+    for (const [id, entry] of functions.entries()) {
+      const [file, name] = listedAs?.[id] ?? [files[entry[0]], entry[1]];
+      yield { file, name };
+    }
+  }
 }
 
 function toArray(value: string | string[] | undefined): string[] {
@@ -134,13 +139,15 @@ export function resolveSelection(options: SelectionOptions = {}, host: Selection
     exclude: toArray(options.exclude),
     named: host.sources ?? [],
   };
-  const identity = JSON.stringify([files, settings, narrowing?.entries.map(({ text }) => text)]);
+  const hasLists = toArray(options.candidates).length > 0;
+  const identity = JSON.stringify([files, settings, narrowing && hasLists, narrowing?.entries.map(({ text }) => text)]);
   const judge = createFileFilter(files);
   const listed = narrowing && listDependencies(narrowing.entries, root);
   const selection: ResolvedSelection = {
     root,
     settings,
     patterns,
+    hasLists,
     cacheKey: createHash("sha256").update(identity).digest("hex"),
     includesFile(absolutePath) {
       const verdict = judge(absolutePath);

@@ -32,7 +32,7 @@ export function timeColumn<Row>(
 }
 
 export function functionName({ functions }: Recording, functionId: number | null): string {
-  return functionId === null ? "(top level)" : functions[functionId].name;
+  return functions[functionId ?? -1]?.name ?? "(top level)";
 }
 
 function nameColumn(recording: Recording, onSlowest: (fn: Code) => void): Column<Code> {

@@ -1,0 +1,146 @@
+// Through a source map, a function takes the name that it has in the original, so a name is the same whether a host
+// sees the source or a compiler's output.
+import fs from "node:fs";
+import { decodedMappings, traceSegment } from "@jridgewell/trace-mapping";
+import type { InputMap } from "../parse/input-map.ts";
+import { relativePath } from "../selection/file-filter.ts";
+import type { Selection } from "../selection/options.ts";
+import { siteNodes } from "./edit.ts";
+import { isArgument, onlyForwards } from "./lowered-async.ts";
+import { kindOf, type NamedFunction } from "./name-functions.ts";
+import { Original } from "./original.ts";
+import { isAsync, type Origin, type Origins, ownOrigins, type Position } from "./origins.ts";
+import type { FoundFunction } from "./scan.ts";
+
+/**
+ * What compilers add outside any function: an enum's or a namespace's closure, a constructor for fields, an export's
+ * getter. Anything else is kept even if it has no original, since the original may have been edited since.
+ */
+function looksGenerated({ baseName, place: { node } }: FoundFunction): boolean {
+  if (baseName.endsWith("(iife)") || (node.type === "ClassMethod" && node.kind === "constructor")) return true;
+  return node.params.length === 0 && node.body.type === "Identifier";
+}
+
+/** Istanbul's own function, which its map puts at the head of one of the program's. */
+const ISTANBUL_COUNTERS = /^cov_[0-9a-z]{6,}$/;
+
+/** `file` is undefined where the map has no name for the source. */
+type Mapped = Omit<Position, "file"> & { source: number; file: string | undefined };
+
+/** What lists may call each source of a map, from the root: its name, and the one that version 0.1.0 gave it. */
+export function namesOfSources({ sources }: InputMap, selection: Selection): { file?: string; former?: string }[] {
+  return sources.map(({ file, formerPath }) => {
+    // Where that name is another file's, it is taken for this one too only in a list, which may have been stored.
+    const hadOther = formerPath !== file?.path && (selection.hasLists || !file || !fs.existsSync(formerPath));
+    return {
+      file: file && relativePath(selection.root, file.path),
+      former: hadOther ? relativePath(selection.root, formerPath) : undefined,
+    };
+  });
+}
+
+export function mappedOrigins(map: InputMap, file: string, functions: FoundFunction[], selection: Selection): Origins {
+  const names = namesOfSources(map, selection);
+  const wanted = names.map((both) => Object.values(both).some((name) => name && selection.mayHaveFunctions(name)));
+  const originals: Original[] = [];
+  const unmapped = ownOrigins(file);
+  const hasColumns = decodedMappings(map.trace).some((segments) => segments.length > 1);
+
+  function originalOf(source: number): Original {
+    const { file: found, content } = map.sources[source];
+    const text = (): string | undefined => (found!.isOnDisk ? fs.readFileSync(found!.path, "utf8") : undefined);
+    return (originals[source] ??= new Original(found!.path, content ?? text()));
+  }
+
+  function trace(position: { line: number; column: number } | undefined, back: number = 0): Mapped | undefined {
+    const segment = position && traceSegment(map.trace, position.line - 1, Math.max(0, position.column - back));
+    if (!segment || segment.length === 1) return undefined;
+    return { source: segment[1], file: names[segment[1]]?.file, line: segment[2] + 1, column: segment[3] };
+  }
+
+  /** The generators that are the bodies of async functions, and the reverse. */
+  const bodies = new Map<NamedFunction, FoundFunction>();
+  const asyncOriginals = new Map<FoundFunction, { holder: NamedFunction; at: Mapped }>();
+  for (const found of functions) {
+    const { node } = found.place;
+    if (!node.generator || node.async || !isArgument(found.place) || node.body.type !== "BlockStatement") continue;
+    for (const inner of [...node.body.body, ...siteNodes(found.suspensions)].reverse()) {
+      const at = trace(inner.loc?.start);
+      const held = at?.file && wanted[at.source] ? originalOf(at.source).functionAt(at) : undefined;
+      if (!at || !held?.isBody) continue;
+      if (isAsync(held.holder.kind) && originalOf(at.source).claim(held.holder)) {
+        bodies.set(held.holder, found);
+        asyncOriginals.set(found, { holder: held.holder, at });
+      }
+      break;
+    }
+  }
+
+  /** Whether a function only starts the generator that has the body of `holder`. */
+  function isShellOf(holder: NamedFunction | undefined, { place: { node } }: FoundFunction): boolean {
+    const body = holder && bodies.get(holder)?.place.node;
+    return body !== undefined && (node.start! < body.start! || node.start! >= body.end!);
+  }
+
+  function inherit(found: FoundFunction, at: Mapped, from: NamedFunction): Origin {
+    const { name, line, column, endLine } = from;
+    const kind = kindOf(found.place.node);
+    const skip = from.skip === "ignore comment" ? from.skip : found.skip;
+    const origin = { file: at.file!, name, kind, line, column, endLine, skip, formerFile: names[at.source].former };
+    return isAsync(from.kind) && !isAsync(kind) ? { ...origin, loweredFrom: from.kind } : origin;
+  }
+
+  function ofFunction(found: FoundFunction): Origin | undefined {
+    if (ISTANBUL_COUNTERS.test(found.baseName)) return { ...unmapped.ofFunction(found)!, skip: "compiler helper" };
+    const lowered = asyncOriginals.get(found);
+    if (lowered) {
+      const formerName = originalOf(lowered.at.source).names.take(found.baseName);
+      return { ...inherit(found, lowered.at, lowered.holder), formerName };
+    }
+    const { node } = found.place;
+    const head = "key" in node ? node.key : "id" in node && node.id ? node.id : node;
+    const probes = [head, node, ...(node.body.type === "BlockStatement" ? [node.body] : [])];
+    // esbuild maps the code that it adds to the very start of the source.
+    const isReal = (mapped: Mapped | undefined): mapped is Mapped =>
+      mapped !== undefined && (!hasColumns || mapped.line > 1 || mapped.column > 0);
+    const starts = probes.map((probe) => trace(probe.loc?.start)).filter(isReal);
+    const end = [trace(node.loc?.end, 1)].find(isReal);
+    // A bundler's wrapper has no mapping of its own, and ends right after code that has.
+    const first = starts[0] ?? (found.baseName.endsWith("(iife)") ? undefined : end);
+    if (!first) return { ...unmapped.ofFunction(found)!, skip: found.skip ?? "compiler helper" };
+    const { source } = first;
+    const formerFile = names[source]?.former;
+    if (first.file === undefined) return { ...unmapped.ofFunction(found)!, formerFile };
+    if (!wanted[source]) return undefined;
+
+    const original = originalOf(source);
+    const holders = starts.map((start) => (start.source === source ? original.functionAt(start) : undefined));
+    const holder = original.functionAt(first)?.holder;
+    for (const at of holders) {
+      if (at?.isHead && isShellOf(at.holder, found)) return { ...unmapped.ofFunction(found)!, skip: "compiler helper" };
+      if (at?.isHead && original.claim(at.holder)) return inherit(found, first, at.holder);
+    }
+    const onLine = original.unclaimedOn(first.line);
+    if (onLine && (!hasColumns || onLine.name === found.baseName) && original.claim(onLine)) {
+      return inherit(found, first, onLine);
+    }
+
+    // The compiler made this one. Inside a function it may hold that function's work, as a state machine does.
+    const isShell = isShellOf(holder, found) || (bodies.size > 0 && onlyForwards(node));
+    const isHelper = isShell || (!holder && original.functions !== undefined && looksGenerated(found));
+    const skip =
+      holder?.skip === "ignore comment" ? holder.skip : (found.skip ?? (isHelper ? "compiler helper" : undefined));
+    const endLine = end?.source === source ? Math.max(end.line, first.line) : first.line;
+    const { line, column } = first;
+    const name = original.names.take(found.baseName);
+    return { file: first.file, name, kind: kindOf(node), line, column, endLine, skip, formerFile };
+  }
+
+  return {
+    ofFunction,
+    ofNode(node) {
+      const at = trace(node.loc?.start);
+      return at?.file === undefined ? unmapped.ofNode(node) : { ...at, file: at.file };
+    },
+  };
+}
