@@ -1,3 +1,5 @@
+import { letCompilersRest } from "./compiler-threads.ts";
+
 type Method = (this: unknown, ...args: unknown[]) => unknown;
 /** Is given the exit status where `process.exitCode` doesn't hold it. */
 type Finish = (exitCode?: number) => void;
@@ -6,11 +8,15 @@ type Finish = (exitCode?: number) => void;
 const HANDLER_FAILED = 7;
 const SIGKILL = 9;
 
-/** Replaces a method, and keeps its name, length and enumerability. */
+/** Replaces a method, and keeps its name, length, members and enumerability. */
 export function wrapMethod(owner: object, key: string, wrap: (original: Method) => Method): void {
   const original: unknown = Reflect.get(owner, key);
   if (typeof original !== "function") return;
-  const value = wrap(original as Method);
+  // An inherited method is looked up at each call: tracing libraries replace every emitter's `emit` later.
+  function inherited(this: unknown, ...args: unknown[]): unknown {
+    return Reflect.apply(Reflect.get(Object.getPrototypeOf(owner), key), this, args);
+  }
+  const value = Object.assign(wrap(Object.hasOwn(owner, key) ? (original as Method) : inherited), original);
   Object.setPrototypeOf(value, Object.getPrototypeOf(original));
   Object.defineProperties(value, { name: { value: original.name }, length: { value: original.length } });
   const enumerable = Object.getOwnPropertyDescriptor(owner, key)?.enumerable ?? false;
@@ -24,6 +30,7 @@ function beforeReallyExit(finish: Finish): void {
   wrapMethod(process, "reallyExit", (reallyExit) => {
     return function (...args) {
       finish(typeof args[0] === "number" ? args[0] : undefined);
+      letCompilersRest();
       return Reflect.apply(reallyExit, this, args);
     };
   });
@@ -75,7 +82,10 @@ export function afterExitListeners(finish: Finish, isOurWorker: (worker: unknown
         return (handled = Reflect.apply(handle, this, args));
       } finally {
         // If an `uncaughtException` listener throws, the process ends with no `exit` event.
-        if (!handled) finish(handled === undefined ? HANDLER_FAILED : undefined);
+        if (!handled) {
+          finish(handled === undefined ? HANDLER_FAILED : undefined);
+          letCompilersRest();
+        }
       }
     };
   });

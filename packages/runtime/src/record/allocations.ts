@@ -2,7 +2,7 @@
 import { ALLOCATION_LIMIT, ALLOCATION_ROWS } from "@tickflame/profile/journal";
 import { LIMITS, MAX_TALLIES, TALLIES } from "../memory.ts";
 import { clock, openStack } from "./clock.ts";
-import { tallies, words } from "./state.ts";
+import { largeTable, tallies, words } from "./state.ts";
 import { resolveWholeStack } from "./tree.ts";
 
 export interface ClassPlatform {
@@ -40,7 +40,7 @@ const keepClass = classes.set.bind(classes);
 const seen = new WeakSet<object>();
 const wasSeen = seen.has.bind(seen);
 const markSeen = seen.add.bind(seen);
-const slots = new Int32Array(SLOTS);
+const slots = largeTable(SLOTS);
 /** Stand-ins for the prototypes of objects that have none that we can see. */
 const PROXIES = { constructor: Proxy };
 const BARE_OBJECTS = { constructor: Object };

@@ -6,7 +6,7 @@ import * as at from "../memory.ts";
 import { clock, countStep, followOpened, observe } from "./clock.ts";
 import { recordDuration } from "./durations.ts";
 import { beginEvent, endEvent, thresholdsUs } from "./events.ts";
-import { buffer, counts, floats, frames, stack, stats, words } from "./state.ts";
+import { buffer, counts, floats, frames, largeTable, stack, stats, words } from "./state.ts";
 
 /**
  * Only a stack this deep is taken to be near an overflow. A `try` that V8 has seen run is compiled into every function
@@ -18,7 +18,7 @@ const Floats = Float64Array;
 const COUNTS_OFFSET = counts.byteOffset;
 
 /** Where each function's outermost frame is, or was: it is still there if the stack says so. */
-export const outermostDepths = new Int32Array(at.MAX_FUNCTIONS);
+export const outermostDepths = largeTable(at.MAX_FUNCTIONS);
 
 /** The probes reach the slow path only through this. See `hideSlowPath`. */
 export const slowPath = { observe, exit: exitGuarded };

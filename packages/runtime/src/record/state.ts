@@ -2,9 +2,15 @@
 import { memoryBytes, viewMemory } from "../memory.ts";
 import type { Probes, Register1 } from "../probes.ts";
 
-export const buffer: ArrayBufferLike = new (typeof SharedArrayBuffer === "function" ? SharedArrayBuffer : ArrayBuffer)(
-  memoryBytes(),
-);
+const Bytes = typeof SharedArrayBuffer === "function" ? SharedArrayBuffer : ArrayBuffer;
+
+/**
+ * For any large table, even one that no other thread reads. V8 charges an ordinary buffer to the program's heap, touched
+ * or not, and 8 MB is all the room that a young heap has. It then collects early, and Node 24 may hang as it exits.
+ */
+export const largeTable = (length: number): Int32Array => new Int32Array(new Bytes(4 * length));
+
+export const buffer: ArrayBufferLike = new Bytes(memoryBytes());
 export const { words, floats, counts, stats, stack, frames, waits, paths, histograms, tallies, senders, ring } =
   viewMemory(buffer);
 

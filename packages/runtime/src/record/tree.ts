@@ -1,10 +1,10 @@
 // The calling-context tree: one node for each call path, up to a fixed number.
 import { PATH_ROWS } from "@tickflame/profile/journal";
 import { FRAME, MAX_NODES, NODE, NODES, OPENED, RESOLVED, START } from "../memory.ts";
-import { frames, paths, stack, words } from "./state.ts";
+import { frames, largeTable, paths, stack, words } from "./state.ts";
 
 const SLOTS = 2 * MAX_NODES;
-const slots = new Int32Array(SLOTS);
+const slots = largeTable(SLOTS);
 const { width, at } = PATH_ROWS;
 const { imul } = Math;
 
