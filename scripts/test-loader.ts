@@ -10,6 +10,8 @@ const TESTS = [
   "test/run/loader.test.ts",
   "test/run/missed-hooks.test.ts",
   "test/run/other-loaders.test.ts",
+  "test/run/option-files.test.ts",
+  "test/run/own-options.test.ts",
   "test/run/patches.test.ts",
   "test/run/sampler-promises.test.ts",
   "test/run/start-up.test.ts",

@@ -6,6 +6,7 @@ const plugin = { within: "plugins.cjs", options: compact };
 
 export const bundles: Bundle[] = [
   { entry: "src/node/register.ts", output: "register.cjs", options: selfContained },
+  { entry: "src/node/shim-options.ts", output: "shim-options.cjs", options: selfContained },
   { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: selfContained },
   { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: compact },
   { entry: "src/jest/modules.ts", output: "jest-modules.cjs", options: compact },

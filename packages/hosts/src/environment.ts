@@ -64,11 +64,17 @@ export function optionsToVariables(options: SelectionOptions): VariableValues {
   return Object.fromEntries(entries);
 }
 
+/** One word of `NODE_OPTIONS`. */
+export const quoteOption = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
+
+export const preloadOption = (file: string): string => `--require ${quoteOption(file)}`;
+
 /** A value for `NODE_OPTIONS` that also requires a file, ahead of the user's own preloads so that it sees them load. */
 export function withPreload(nodeOptions: string | undefined, file: string): string {
-  const preload = `--require "${file.replace(/["\\]/g, "\\$&")}"`;
+  const preload = preloadOption(file);
   if (nodeOptions?.includes(preload)) return nodeOptions;
   // Under Yarn's Plug'n'Play, nothing of tickflame can be read before Yarn's own preload has run.
   const parts = process.versions.pnp ? [nodeOptions, preload] : [preload, nodeOptions];
-  return parts.filter(Boolean).join(" ");
+  // An empty value leaves a space, because it too keeps Node from taking options from a file.
+  return parts.filter((part) => typeof part === "string").join(" ");
 }

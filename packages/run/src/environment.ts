@@ -29,6 +29,8 @@ export const VARIABLES = {
   // Between tickflame's own processes.
   /** `1` once the loader is in `NODE_OPTIONS` and the options are absolute. */
   loader: "TICKFLAME_LOADER",
+  /** What `NODE_OPTIONS` goes back to, in a process that was given a config file's options through it. */
+  nodeOptions: "TICKFLAME_NODE_OPTIONS",
   /** `0` where the loader is only to compile TypeScript and resolve tickflame. */
   instrument: "TICKFLAME_INSTRUMENT",
   /** `1` where the loader compiles TypeScript itself. */

@@ -47,6 +47,8 @@ export interface NodeRuntime extends Runtime {
   startSampler1?(settings: RecordingSettings, ownFolder: string): void;
   loadNotes1?(): LoadNotes | undefined;
   interrupt1?(): void;
+  /** Only in the stand-in for a runtime that could not load. */
+  failure1?: string;
   noteLoss1?(loss: { problem: string; advice: string; file?: string }): boolean;
   settle1(): void;
   finish1(): boolean;

@@ -5,6 +5,7 @@
 // Everything here is hoisted, because an import cycle can call it before this module's body has run.
 import type { RecordingSettings } from "@tickflame/profile/model";
 import type { LoadNotes, NodeRuntime, Sources } from "./api.ts";
+import { inertRuntime } from "./inert.ts";
 import type { FilePlaces, Probes } from "./probes.ts";
 
 /** `Uint8Array<ArrayBuffer>`, which a `Blob` takes, in a form that TypeScript before 5.7 can read too. */
@@ -28,8 +29,16 @@ function runtime(): NodeRuntime {
   if (found) return found;
   const module = { exports: {} as { createRuntime(sources: Sources): NodeRuntime } };
   const filename = "tickflame/dist/runtime/recorder.cjs";
-  vm.compileFunction(RECORDER_SOURCE, ["module"], { filename })(module);
-  found = module.exports.createRuntime({ session: SESSION_SOURCE, finisher: FINISHER_SOURCE, helper: HELPER_SOURCE });
+  try {
+    vm.compileFunction(RECORDER_SOURCE, ["module", "require"], { filename })(module, process.getBuiltinModule);
+    found = module.exports.createRuntime({ session: SESSION_SOURCE, finisher: FINISHER_SOURCE, helper: HELPER_SOURCE });
+  } catch (error) {
+    const { message } = error as Error;
+    // The next try may be from higher up.
+    if (message.includes("call stack")) throw error;
+    process.stderr.write(`tickflame: nothing will be recorded, because the runtime could not load: ${message}\n`);
+    found = inertRuntime(message);
+  }
   Reflect.defineProperty(realProcess, key, { value: found });
   return found;
 }
@@ -76,6 +85,11 @@ export function noteLoss1(loss: { problem: string; advice: string; file?: string
 /** Private: the helper has a stuck thread save its samples. */
 export function interrupt1(): void {
   found?.interrupt1?.();
+}
+
+/** Private: why this thread can record nothing, if so. */
+export function failure1(): string | undefined {
+  return found?.failure1;
 }
 
 /** Private: a flush for test runners, which kill their workers. It stands as the last until another call is made. */

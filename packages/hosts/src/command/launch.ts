@@ -6,7 +6,9 @@ import path from "node:path";
 import { TickflameError } from "@tickflame/profile";
 import { toEnvironment, VARIABLES } from "@tickflame/run";
 import { NEEDS_COMPILING, withPreload } from "../environment.ts";
-import { withNodeShim } from "../node/node-shim.ts";
+import { fitEnvironment } from "../node/command-environment.ts";
+import { textOf } from "../node/command-words.ts";
+import { watchForStrays } from "../node/strays.ts";
 import { dieBy, relaySignals } from "./signals.ts";
 
 const SCRIPT = /\.(?:[cm]?[jt]s|[jt]sx)$/;
@@ -33,6 +35,8 @@ export interface Ended {
   /** The first signal that has asked the wrapper to stop by now, even if the command exited normally. */
   readonly interruptedBy: NodeJS.Signals | null;
   durationMs: number;
+  /** The words of each Node process that was seen to start without the loader, by pid. */
+  strays?: Map<number, string[]>;
 }
 
 function isFile(file: string): boolean {
@@ -63,9 +67,10 @@ export async function launch(command: string[], options: LaunchOptions = {}): Pr
   const [program, ...args] = isScript ? [process.execPath, ...command] : command;
   const loader = path.join(__dirname, "register.cjs");
   const given = { ...process.env, ...toEnvironment({ loader: "1", instrument: "0" }), ...options.env };
-  const env = withNodeShim(given, command, loader);
-  if (isScript && NEEDS_COMPILING.test(command[0])) env[VARIABLES.typescript] = "1";
-  env.NODE_OPTIONS = [loader, ...(options.preloads ?? [])].reduceRight(withPreload, env.NODE_OPTIONS);
+  if (isScript && NEEDS_COMPILING.test(command[0])) given[VARIABLES.typescript] = "1";
+  given.NODE_OPTIONS = [loader, ...(options.preloads ?? [])].reduceRight(withPreload, given.NODE_OPTIONS);
+  const planned = { words: [program, ...args], env: given, cwd: "." };
+  const env = fitEnvironment(planned, textOf(planned), loader);
 
   // Only Windows needs help to find and start a command, npm's `.cmd` above all.
   const start = process.platform === "win32" ? (await import("cross-spawn")).default : spawn;
@@ -75,12 +80,15 @@ export async function launch(command: string[], options: LaunchOptions = {}): Pr
   if (child.pid !== undefined) options.onGroupStart?.(child.pid);
   const relays = child.pid !== undefined && !options.onGroupStart;
   const relay = relays ? relaySignals(child as ChildProcess & { pid: number }) : undefined;
+  const isRecorded = child.pid !== undefined && given[VARIABLES.run] !== undefined;
+  const stopWatching = isRecorded ? watchForStrays(child.pid!, VARIABLES.run) : undefined;
   return new Promise((resolve, reject) => {
     child.on("error", (error) => reject(startFailure(program, error)));
     child.on("exit", (status, signal) => {
       resolve({
         status,
         signal,
+        strays: stopWatching?.(),
         durationMs: Number(process.hrtime.bigint() - startedNs) / 1e6,
         get interruptedBy() {
           return relay?.received.find((name) => /^SIG(?:INT|TERM|HUP|QUIT|BREAK)$/.test(name)) ?? null;

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { messageOf, type Profile, type RunOutcome, TickflameError } from "@tickflame/profile";
 import {
+  addToLedger,
   describeLosses,
   emptyCandidateList,
   findRoot,
@@ -26,6 +27,7 @@ import {
   VARIABLES,
 } from "@tickflame/run";
 import type { ResolvedSelection, SelectionOptions } from "@tickflame/transform/selection";
+import { lossesOf } from "../node/strays.ts";
 import { instrumentOnLoad } from "./instrument-on-load.ts";
 import { type Ended, launch, type LaunchOptions } from "./launch.ts";
 import { whyNothingWasRecorded, whyOnlySamples } from "./nothing-recorded.ts";
@@ -144,6 +146,7 @@ function conclude(
   const warnings = [...new Set(events.flatMap((event) => (event.kind === "warning" ? [event.text] : [])))];
   let finished: FinishedRun | undefined;
   try {
+    if (ended.strays?.size) addToLedger(run.path, ...lossesOf(ended.strays, run.path));
     finished = finishRun(run.path);
   } catch (error) {
     return { ended, outcome, reason: `Cannot finish the run in ${run.path}: ${messageOf(error)}`, warnings };

@@ -46,15 +46,18 @@ export interface LoaderHost {
   wantsSourceMaps(): boolean;
   /** Only the first process speaks of the options, or every child would repeat it. */
   isFirst: boolean;
+  /** False if the runtime could not load. */
+  canRecord?: boolean;
   untimed?: Untimed;
   /** Returns false if the thread has no recording to note it in. */
   noteLoss?(loss: Loss): boolean;
 }
 
 /** Reads the environment. Throws a `TickflameError` for a bad option. */
-export function createLoader({ wantsSourceMaps, isFirst, noteLoss, untimed = (work) => work() }: LoaderHost): Loader {
+export function createLoader(given: LoaderHost): Loader {
+  const { wantsSourceMaps, isFirst, noteLoss, canRecord = true, untimed = (work) => work() } = given;
   const log = openLoadLog(noteLoss);
-  const instruments = readVariable("instrument") !== "0";
+  const instruments = canRecord && readVariable("instrument") !== "0";
   const host = { missingList: "survey", onNote: isFirst ? log.warn : undefined } as const;
   const selection = instruments ? resolveSelection(optionsFromEnvironment(), host) : undefined;
   const root = selection?.root ?? findRoot();

@@ -60,3 +60,8 @@ export function nodeFlags(): string {
 export function sourceMapsAreOn(): boolean {
   return process.sourceMapsEnabled || Boolean(process.env.NODE_V8_COVERAGE);
 }
+
+/** Gives a wrapper the name and length of the function that it replaces. */
+export function namedLike<T extends (...args: never[]) => unknown>({ name, length }: T, wrapper: T): T {
+  return Object.defineProperties(wrapper, { name: { value: name }, length: { value: length } });
+}

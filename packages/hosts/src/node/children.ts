@@ -1,62 +1,108 @@
 // A child that inherits the environment joins the run by itself. One that is given its own would be lost.
 import childProcess from "node:child_process";
 import { syncBuiltinESMExports } from "node:module";
-import path from "node:path";
+import { fileURLToPath } from "node:url";
 import workerThreads from "node:worker_threads";
-import { ownVariables, VARIABLES } from "@tickflame/run";
+import { isOn, openLoadLog, ownVariables, readVariable, VARIABLES } from "@tickflame/run";
 import { withPreload } from "../environment.ts";
-import { withNodeShim } from "./node-shim.ts";
+import { fitEnvironment } from "./command-environment.ts";
+import { namesNode, textOf } from "./command-words.ts";
+import { CAN_WATCH, clearsEnvironment, strayLoss } from "./strays.ts";
 
 type Env = NodeJS.ProcessEnv;
+type Options = { env?: unknown; name?: unknown };
 
-function isNode(file: unknown): boolean {
-  return typeof file === "string" && (file === process.execPath || /^node(?:\.exe)?$/.test(path.basename(file)));
+const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
+
+/** The program's object may be frozen, shared or made of getters, so it is neither written to nor copied. */
+function withMember(options: object, name: string, value: unknown): object {
+  const read = (key: string | symbol): unknown => (key === name ? value : Reflect.get(options, key));
+  const unfrozen = {};
+  return new Proxy(unfrozen, {
+    get: (_, key) => read(key),
+    has: (_, key) => key === name || key in options,
+    ownKeys: () => [...new Set([...Reflect.ownKeys(options), name])],
+    getPrototypeOf: () => Reflect.getPrototypeOf(options),
+    getOwnPropertyDescriptor(_, key) {
+      const own = key === name ? { enumerable: true } : Reflect.getOwnPropertyDescriptor(options, key);
+      return own && { enumerable: own.enumerable, configurable: true, get: () => read(key) };
+    },
+  });
 }
 
-function hasOwnEnv(options: unknown): options is { env: Env } {
-  const env = (options as { env?: unknown } | null | undefined)?.env;
-  return typeof env === "object" && env !== null;
-}
-
-/** Adds the run's variables to the `env` of a worker, or of a process that is plainly Node. */
+/** Adds the run's variables to the `env` of a worker, or of a command that names Node. */
 export function followChildren(preload: string): void {
   const ours = ownVariables();
+  const looksForStrays = !(CAN_WATCH && isOn("wrapped")) && readVariable("instrument") !== "0";
+  const log = openLoadLog();
+
+  /** An environment that has tickflame's variables is either ours or that of a run inside this one. */
   function joined(given: Env): Env {
-    // An environment that has tickflame's variables is either ours or that of a run inside this one.
-    const env = VARIABLES.loader in given ? {} : { ...ours };
-    // Node passes inherited members on too.
-    for (const name in given) env[name] = given[name];
-    return { ...env, NODE_OPTIONS: withPreload(given.NODE_OPTIONS, preload) };
+    const NODE_OPTIONS = withPreload(given.NODE_OPTIONS, preload);
+    return { ...(given[VARIABLES.loader] === undefined && ours), ...given, NODE_OPTIONS };
   }
-  const withRun = (argument: unknown): unknown =>
-    hasOwnEnv(argument) ? Object.assign(Object.create(argument), argument, { env: joined(argument.env) }) : argument;
+
+  /** Undefined to leave the command alone, as for any argument that Node is about to refuse. */
+  function environmentFor(words: unknown[], given: Env, folder: unknown): Env | undefined {
+    try {
+      const cwd = isObject(folder) && "href" in folder ? fileURLToPath(folder as URL) : String(folder || ".");
+      const command = { words: words.map(String), env: given, cwd };
+      const text = textOf(command);
+      // A tool such as cross-env keeps the run's variables, but may replace NODE_OPTIONS.
+      if (given[VARIABLES.loader] === undefined && !namesNode(text)) return undefined;
+      if (looksForStrays && clearsEnvironment(text)) log.lost(strayLoss(command.words));
+      return fitEnvironment({ ...command, env: joined(given) }, text, preload);
+    } catch {
+      return undefined;
+    }
+  }
+
+  function syncArguments(name: string, args: unknown[]): unknown[] {
+    const hasList = name !== "execSync" && (Array.isArray(args[1]) || args[1] === undefined || args[1] === null);
+    const at = hasList ? 2 : 1;
+    const options = args[at] ?? {};
+    if (typeof args[0] !== "string" || !isObject(options) || Array.isArray(options)) return args;
+    const own = (key: string): unknown => (Object.hasOwn(options, key) ? Reflect.get(options, key) : undefined);
+    const [env, cwd, shell] = ["env", "cwd", "shell"].map(own);
+    const words = [args[0], ...((hasList && (args[1] as unknown[])) || [])];
+    const source = (env || process.env) as Env;
+    const given: Env = {};
+    // Node passes inherited members on too.
+    for (const key in source) given[key] = source[key];
+    const fitted = environmentFor(shell || name === "execSync" ? ["sh", "-c", words.join(" ")] : words, given, cwd);
+    if (!fitted || Object.keys(fitted).every((key) => fitted[key] === given[key])) return args;
+    return [args[0], ...(hasList ? [args[1] ?? []] : []), withMember(options, "env", fitted), ...args.slice(at + 1)];
+  }
 
   // Proxies keep each function's name, length and members.
-  Object.assign(workerThreads, {
-    Worker: new Proxy(workerThreads.Worker, {
-      construct(Worker, args, newTarget) {
-        const isRuntimeHelper = args[1]?.name === "tickflame";
-        return Reflect.construct(Worker, isRuntimeHelper ? args : args.map(withRun), newTarget);
-      },
-    }),
+  const { Worker } = workerThreads;
+  const FollowedWorker = new Proxy(Worker, {
+    construct(_, args: [unknown, Options?], newTarget) {
+      const [script, options] = args;
+      const env = options?.env;
+      const isRuntimeHelper = isObject(env) && options?.name === "tickflame" && Object.keys(env).length === 0;
+      if (!isObject(env) || isRuntimeHelper) return Reflect.construct(Worker, args, newTarget);
+      return Reflect.construct(Worker, [script, withMember(options!, "env", joined({ ...env }))], newTarget);
+    },
   });
-  for (const name of ["spawnSync", "execFileSync"] as const) {
+  Reflect.set(workerThreads, "Worker", FollowedWorker);
+  Reflect.set(Worker.prototype, "constructor", FollowedWorker);
+  for (const name of ["spawnSync", "execFileSync", "execSync"] as const) {
     const apply = (original: (file: string) => unknown, self: unknown, args: unknown[]): unknown =>
-      Reflect.apply(original, self, isNode(args[0]) ? args.map(withRun) : args);
-    Object.assign(childProcess, { [name]: new Proxy(childProcess[name], { apply }) });
+      Reflect.apply(original, self, syncArguments(name, args));
+    Reflect.set(childProcess, name, new Proxy(childProcess[name], { apply }));
   }
   // Every asynchronous way to start a process ends here.
   const prototype = childProcess.ChildProcess.prototype as unknown as { spawn(options: unknown): unknown };
   prototype.spawn = new Proxy(prototype.spawn, {
-    apply(spawn, self, args: [{ file?: string; args?: string[]; envPairs?: string[] } | undefined]) {
+    apply(spawn, self, args: [{ file?: string; args?: string[]; cwd?: string; envPairs?: string[] } | undefined]) {
       const [options] = args;
-      const given = Object.fromEntries(options?.envPairs?.map((pair) => pair.split(/(?<!^)=(.*)/s, 2)) ?? []);
-      // A tool such as cross-env keeps the run's variables, but may replace NODE_OPTIONS.
-      if (options && (isNode(options.file) || VARIABLES.loader in given)) {
-        const env = withNodeShim(joined(given), options.args ?? [], preload);
-        options.envPairs = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-      }
-      return Reflect.apply(spawn, self, args);
+      if (!Array.isArray(options?.envPairs) || !Array.isArray(options.args)) return Reflect.apply(spawn, self, args);
+      const given = Object.fromEntries(options.envPairs.map((pair) => String(pair).split(/(?<!^)=(.*)/s, 2)));
+      const fitted = environmentFor([options.file, ...options.args.slice(1)], given, options.cwd);
+      const entries = Object.entries(fitted ?? {}).filter(([, value]) => value !== undefined);
+      const envPairs = entries.map(([name, value]) => `${name}=${value}`);
+      return Reflect.apply(spawn, self, fitted ? [{ ...options, envPairs }] : args);
     },
   });
   syncBuiltinESMExports();

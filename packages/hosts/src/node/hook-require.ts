@@ -5,7 +5,7 @@ import { callerOf } from "../loader/caller.ts";
 import { OWN_ENTRY_POINT } from "../loader/import-steps.ts";
 import { IN_TSX, interceptTsxReads } from "../loader/tsx-reads.ts";
 import type { Loader, OnSource } from "../loader/loader.ts";
-import { type CommonJsModule, modules } from "../loader/node-internals.ts";
+import { type CommonJsModule, modules, namedLike } from "../loader/node-internals.ts";
 import { adaptJest } from "../jest/adapt.ts";
 import { hookVm } from "./hook-vm.ts";
 import { watchOtherCompilers } from "./other-compilers.ts";
@@ -64,7 +64,7 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
     if (loader.instruments) adaptJest(this, filename, loader.log);
     return result;
   };
-  modules.prototype._compile = compileHook;
+  modules.prototype._compile = namedLike(compile, compileHook);
 
   const resolveFilename = modules._resolveFilename;
   modules._resolveFilename = function (request, parent, ...rest) {
@@ -83,6 +83,7 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
       return resolveOwn(request);
     }
   };
+  namedLike(resolveFilename, modules._resolveFilename);
 
   for (const extension of typescript ? [".ts", ".tsx", ".jsx", ".mts", ".cts"] : []) {
     modules._extensions[extension] = (module: CommonJsModule, filename) => {

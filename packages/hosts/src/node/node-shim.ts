@@ -1,5 +1,6 @@
 // A script such as `NODE_OPTIONS=--max-old-space-size=4096 node build.js` replaces the variable that carries the loader.
 // Such a command finds a stand-in for `node` on its PATH, which puts the loader back and takes itself off again.
+// It also adds the options that Node would have taken from a file, as option-files.ts explains.
 import fs from "node:fs";
 import path from "node:path";
 import { readVariable, replaceText } from "@tickflame/run";
@@ -7,7 +8,7 @@ import { withPreload } from "../environment.ts";
 
 const { existsSync, mkdirSync, readdirSync, readFileSync } = fs;
 
-const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+export const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 function shimText(folder: string, preload: string): string {
   return `#!/bin/sh
@@ -15,7 +16,10 @@ shim=${quoted(folder)} preload=${quoted(withPreload(undefined, preload))} rest="
 while case $rest in *":$shim:"*) ;; *) false ;; esac; do rest="\${rest%%":$shim:"*}:\${rest#*":$shim:"}"; done
 rest=\${rest#:}
 PATH=\${rest%:}
-case $NODE_OPTIONS in *"$preload"*) ;; *) export NODE_OPTIONS="$preload $NODE_OPTIONS" ;; esac
+case $NODE_OPTIONS in *"$preload"*) ;; *) export NODE_OPTIONS="$preload\${NODE_OPTIONS+ $NODE_OPTIONS}" ;; esac
+case "$*" in *--env-file*|*-config-file*)
+  eval "$(given=$NODE_OPTIONS; NODE_OPTIONS= node -- ${quoted(path.join(preload, "../shim-options.cjs"))} "$given" "$@")" ;;
+esac
 exec node "$@"
 `;
 }
@@ -29,12 +33,10 @@ function isOurFolder(folder: string): boolean {
   return !existsSync(folder) || readdirSync(folder).every(isOurs);
 }
 
-/** The environment for a command. It has the stand-in only if the command's words set `NODE_OPTIONS`. */
-export function withNodeShim(env: NodeJS.ProcessEnv, words: unknown[], preload: string): NodeJS.ProcessEnv {
+export function withNodeShim(env: NodeJS.ProcessEnv, preload: string): NodeJS.ProcessEnv {
   const { PATH } = env;
   const outDir = readVariable("out", env);
-  const setsOptions = words.some((word) => String(word).includes("NODE_OPTIONS="));
-  if (!setsOptions || !PATH || !outDir || outDir.includes(":") || process.platform === "win32") return env;
+  if (!PATH || !outDir || outDir.includes(":") || process.platform === "win32") return env;
   try {
     let folder = path.join(outDir, "node-shim");
     while (!isOurFolder(folder)) folder += ".tickflame";

@@ -4,12 +4,23 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { isMainThread, parentPort } from "node:worker_threads";
 import { messageOf, TickflameError } from "@tickflame/profile";
-import { chooseRunId, findRoot, givenOutDir, isLauncher, readVariable, say, setVariables } from "@tickflame/run";
+import {
+  chooseRunId,
+  findRoot,
+  givenOutDir,
+  isLauncher,
+  type Loss,
+  openLoadLog,
+  readVariable,
+  say,
+  setVariables,
+} from "@tickflame/run";
 import { NEEDS_COMPILING, optionsFromEnvironment, optionsToVariables, withPreload } from "../environment.ts";
 import { announceProgram } from "./announce.ts";
 import { followChildren } from "./children.ts";
 import { hookImports } from "./hook-imports.ts";
 import { hookRequire } from "./hook-require.ts";
+import { settleOwnOptions } from "./own-options.ts";
 import { createLoader } from "../loader/loader.ts";
 import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
 import type * as Runtime from "@tickflame/runtime";
@@ -53,14 +64,22 @@ function defineRuntime(): typeof Runtime {
   return runtime;
 }
 
+function unrecorded(cause: string): Loss {
+  const what = isMainThread ? `The process of ${path.basename(process.argv[1] ?? "node")}` : "A worker";
+  return { problem: `${what} is not recorded: ${cause.replace(/[.\s]+$/, "")}.`, advice: "" };
+}
+
 function install(isFirst: boolean): void {
   const entry = isMainThread ? (process.argv[1] ?? "") : "";
   if (isFirst) shareWithChildren();
+  else if (isMainThread) settleOwnOptions(openLoadLog);
   if (isLauncher(entry)) return followChildren(__filename);
   if (needsOwnCompiler(entry)) setVariables({ typescript: "1" });
 
   const runtime = readVariable("instrument") === "0" ? undefined : defineRuntime();
+  const failure = runtime?.failure1();
   const loader = createLoader({
+    canRecord: failure === undefined,
     wantsSourceMaps: sourceMapsAreOn,
     isFirst,
     untimed: runtime?.untimed1,
@@ -68,6 +87,7 @@ function install(isFirst: boolean): void {
   });
   loader.log.first({ kind: "started" });
   if (runtime) announceProgram(entry);
+  if (failure !== undefined) loader.log.lost(unrecorded(failure));
   // As under tsx, stack traces show the TypeScript.
   if (loader.typescript) process.setSourceMapsEnabled(true);
   hookRequire(loader, hookImports(loader));
@@ -87,8 +107,10 @@ if ((isMainThread || parentPort) && !(INSTALLED in modules)) {
   } catch (error) {
     // A bad option stops the program before it starts. Later, or for any other cause, the program comes first.
     const stops = isFirst && isMainThread && error instanceof TickflameError;
-    const text = stops ? messageOf(error) : `warning: this process is not recorded: ${messageOf(error)}`;
-    say(text);
-    if (stops) process.exit(2);
+    if (stops) {
+      say(messageOf(error));
+      process.exit(2);
+    }
+    openLoadLog().lost(unrecorded(messageOf(error)));
   }
 }

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { callersOf } from "../loader/caller.ts";
-import { modules } from "../loader/node-internals.ts";
+import { modules, namedLike } from "../loader/node-internals.ts";
 
 export interface ReadListener {
   onStart(filename: string): void;
@@ -115,6 +115,6 @@ export function interceptNodeReads({ onStart, rewrite, onMissed }: ReadListener)
   }
   if (!hasLoadedInternal("modules/esm/load")) return false;
 
-  fs.promises.readFile = ours;
+  fs.promises.readFile = namedLike(original, ours);
   return (isStarted = true);
 }

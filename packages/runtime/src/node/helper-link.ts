@@ -1,7 +1,9 @@
 // A thread's side of the helper: starting it, or joining the one that an ancestor started.
 import { subscribe } from "node:diagnostics_channel";
 import { BroadcastChannel, getEnvironmentData, setEnvironmentData, threadId, Worker } from "node:worker_threads";
+import { say } from "@tickflame/run";
 import * as signals from "./control.ts";
+import { whyNoRoomFor } from "./headroom.ts";
 
 /** What a thread hands down to the workers that it starts, even to those with their own `env`. */
 interface Inheritance {
@@ -104,6 +106,11 @@ export class HelperLink {
   }
 
   #start(owner: signals.ServedThread, source: string): void {
+    const shortage = whyNoRoomFor("helper");
+    if (shortage) {
+      this.control[signals.HELPER] = signals.REFUSED;
+      return say(`warning: the helper thread is off, so every call is timed exactly, which is slower (${shortage})`);
+    }
     const workerData: signals.HelperData = { control: this.control, channel: this.#channel, owner };
     try {
       // With no arguments and no environment it loads none of the program's preloads. With streams of its own,

@@ -101,8 +101,10 @@ const HOSTS: Patch[] = [
   {
     targets: [
       "worker_threads.Worker",
+      "worker_threads.Worker.prototype.constructor",
       "child_process.spawnSync",
       "child_process.execFileSync",
+      "child_process.execSync",
       "child_process.ChildProcess.prototype.spawn",
     ],
     when: ["loader"],

@@ -1,4 +1,5 @@
 // The part of the Node runtime that shares the program's realm: the recorder, which V8 can only inline from here.
+import "./require-room.ts";
 import { isOn } from "@tickflame/run";
 import type { NodeRuntime, Sources } from "../api.ts";
 import { tracing } from "../record/allocations.ts";

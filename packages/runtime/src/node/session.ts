@@ -30,6 +30,7 @@ import { callsOf } from "../save/snapshot.ts";
 import { CHECKPOINT_US, REPLACING_US, REPORTED, wake } from "./control.ts";
 import { afterExitListeners, beforeSelfKill, beforeTerminate } from "./exit-hook.ts";
 import type * as Finisher from "./finisher.ts";
+import { whyNoRoomFor } from "./headroom.ts";
 import { HelperLink } from "./helper-link.ts";
 import { describeThread } from "./identity.ts";
 import { makeJournalBuffer } from "./journal-file.ts";
@@ -224,12 +225,14 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
   function startSampler(settings: RecordingSettings, ownFolder?: string): void {
     if (triedSampler || !files || files.failed) return;
     triedSampler = true;
+    const rest = isOnSampleClock(settings) ? "calls are only counted" : "the probes record alone";
+    const shortage = whyNoRoomFor("sampler");
+    if (shortage) return say(`warning: the sampler is off, so ${rest} (${shortage})`);
     try {
       const root = findRoot(undefined, realm.startFolder);
       sources.push((sampler = new Sampler(host, { settings, root, ownFolder, originUs: realm.originUs })));
       beforeTerminate((id) => recorder.untimed(() => helper.collectFromWorkers(id)));
     } catch (error) {
-      const rest = isOnSampleClock(settings) ? "calls are only counted" : "the probes record alone";
       say(`warning: the sampler needs Node's inspector, so ${rest} (${messageOf(error)})`);
     }
   }
