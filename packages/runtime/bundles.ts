@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { type BuildOptions, buildSync, type Plugin } from "esbuild";
-import { minify } from "terser";
+import { minify, minify_sync } from "terser";
 import type { Bundle } from "../../scripts/bundle.ts";
 import { PRIVATE_MEMBERS } from "./src/browser/private-members.ts";
 
@@ -34,7 +34,8 @@ const define = {
 
 const forBrowsers: BuildOptions = { platform: "browser", target: "es2022", minify: true };
 const mangleProps = new RegExp(`^(?:${PRIVATE_MEMBERS.join("|")})$`);
-const TICKER_SOURCE = embed("src/browser/ticker.ts", { ...forBrowsers, mangleProps, format: "esm", lineLimit: 0 });
+const ticker: string = JSON.parse(embed("src/browser/ticker.ts", { ...forBrowsers, mangleProps, format: "esm" }));
+const TICKER_SOURCE = JSON.stringify(minify_sync(ticker, { module: true, ecma: 2020, compress: { passes: 3 } }).code);
 const browser: BuildOptions = { ...forBrowsers, mangleProps, define: { ...define, TICKER_SOURCE, ON_NODE: "false" } };
 
 const PAGE_API = "register1,pause,resume,mark,flush,saveRecording,traceAllocations";
@@ -52,7 +53,7 @@ const squeeze: Plugin = {
   name: "terser",
   setup({ initialOptions: { outfile }, onEnd }) {
     onEnd(async () => {
-      const compress = { passes: 3, pure_getters: true, reduce_funcs: false, inline: 0 } as const;
+      const compress = { passes: 3, pure_getters: true, reduce_funcs: false, inline: 0, hoist_funs: true } as const;
       const { code } = await minify(fs.readFileSync(outfile!, "utf8"), { module: true, ecma: 2020, compress });
       fs.writeFileSync(outfile!, code!);
     });

@@ -38,6 +38,9 @@ export function resolveRule({ mode, settings }: Profile, overrides: RuleSettings
 
 const netUs = (fn: FunctionProfile): number => ((fn.totalMs ?? 0) - (fn.overheadMs ?? 0)) * 1000;
 
+/** The longest call, or where samples timed the function, their longest run. */
+export const longestMs = (fn: FunctionProfile): number | null => fn.maxMs ?? (fn.fromSamples ? fn.longestRunMs : null);
+
 function candidate(fn: FunctionProfile, reason: Candidate["reason"]): Candidate {
   return { fn, reason, uncertain: fn.belowResolution, meanUs: netUs(fn) / Math.max(fn.outermostCalls, 1) };
 }
@@ -62,7 +65,7 @@ function largeOnes(profile: Profile, others: FunctionProfile[], thresholdUs: num
   const found = others.flatMap((fn) => {
     // Probes inflate a self time or a call in the same proportion as the total.
     const scale = fn.totalMs ? netUs(fn) / fn.totalMs : 0;
-    const [selfUs, maxUs] = [(fn.selfMs ?? 0) * scale, (fn.maxMs ?? fn.longestRunMs ?? 0) * scale];
+    const [selfUs, maxUs] = [(fn.selfMs ?? 0) * scale, (longestMs(fn) ?? 0) * scale];
     const weightUs = Math.max(selfUs, maxUs);
     return weightUs >= largeUs ? [{ weightUs, ...candidate(fn, maxUs >= largeUs ? "long call" : "self time") }] : [];
   });
@@ -80,7 +83,7 @@ export function chooseCandidates(profile: Profile, overrides?: RuleSettings): Ca
     const costUs = ({ fn }: Candidate): number => costInProbes(fn) * profile.exactCallUs;
     let leftForRunsUs = budgetPercent > 0 ? LONG_RUN_BUDGET_US : 0;
     const fits = (next: Candidate): boolean => {
-      const isLongRun = next.reason === "long call" && next.fn.maxMs === null;
+      const isLongRun = next.reason === "long call" && next.fn.fromSamples;
       if (costUs(next) <= leftUs) leftUs -= costUs(next);
       else if (isLongRun && costUs(next) <= leftForRunsUs) leftForRunsUs -= costUs(next);
       else return false;

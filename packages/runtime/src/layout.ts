@@ -70,6 +70,14 @@ export const STOLEN = 17;
 export const COLLECTED = 18;
 /** The count of calls at which a test runner said that the thread may be killed, plus one. */
 export const SETTLED = 23;
+/** The latest tick that was the first unseen one, and came late. */
+export const LATE_TICK = 24;
+/** Of the gaps between ticks in which probes ran: their number, the sum of their squares, and the longest. */
+export const GAPS = 25;
+export const GAP_SQUARES = 26;
+export const LONGEST_GAP = 27;
+/** Running time that the ticks are known to have missed or misplaced. */
+export const MISSED = 28;
 
 // A function's row of `stats`. While its outermost call is open, TOTAL and INNER_OVERHEAD have had the start value
 // subtracted and are negative. So one number says both what is settled and what is open, and can't be read torn.

@@ -6,7 +6,7 @@ import * as at from "./layout.ts";
 export * from "./layout.ts";
 
 const FLOAT_LENGTHS = {
-  floats: 24,
+  floats: 32,
   /** Two for each function: outermost calls, and nested ones. */
   counts: 2 * at.MAX_FUNCTIONS,
   stats: at.STATS * at.MAX_FUNCTIONS,

@@ -11,6 +11,7 @@ export function findDoubts(
     doubts.push({ sign: "!", meaning: "Its time is mostly tickflame's own overhead." });
   if (fn.fromSamples) doubts.push({ sign: "*", meaning: "Its calls were counted, and its times are from samples." });
   if (fn.belowResolution) doubts.push({ sign: "~", meaning: "Its time is below the clock's resolution." });
+  else if (fn.imprecise) doubts.push({ sign: "?", meaning: "Its time may be over 15% off." });
   if (clock !== null && fn.totalMs === null)
     doubts.push({ sign: "#", meaning: "It was only counted. Its time is in its callers' self time." });
   return doubts;

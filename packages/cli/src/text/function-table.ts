@@ -26,6 +26,7 @@ const LEAST_CALLEE_MS = 3;
 const FLAGS: { sign: string; meaning: string; applies(fn: ListedFunction): boolean }[] = [
   { sign: "!", meaning: "mostly tickflame's own overhead", applies: isMostlyOverhead },
   { sign: "~", meaning: "below the clock's resolution", applies: (fn) => fn.belowResolution },
+  { sign: "?", meaning: "may be over 15% off", applies: (fn) => fn.imprecise && !fn.belowResolution },
   { sign: "*", meaning: "counted by probes, and timed by samples", applies: (fn) => fn.fromSamples },
 ];
 

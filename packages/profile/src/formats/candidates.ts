@@ -1,4 +1,4 @@
-import { type Candidate, resolveRule } from "../candidate-rule.ts";
+import { type Candidate, longestMs, resolveRule } from "../candidate-rule.ts";
 import { formatFunctionKey } from "../model/function-key.ts";
 import type { Profile } from "../model/profile.ts";
 import type { DependencyCandidate } from "../sampled-candidates.ts";
@@ -18,7 +18,8 @@ export function formatCandidateDebug(
   const ms = (value: number | null): string => `${(value ?? 0).toFixed(3)}ms`;
   const lines = candidates.map(({ fn, reason, uncertain, meanUs }) => {
     const figures = `count=${fn.calls}\ttotal=${ms(fn.totalMs)}\tmean=${ms(meanUs / 1000)}\tself=${ms(fn.selfMs)}`;
-    return `${formatFunctionKey(fn.listedAs ?? fn)}\t${figures}\tmax=${ms(fn.maxMs ?? fn.longestRunMs)}\treason=${reason}${uncertain ? ", uncertain" : ""}\n`;
+    const longest = longestMs(fn) === null ? "" : `\tmax=${ms(longestMs(fn))}`;
+    return `${formatFunctionKey(fn.listedAs ?? fn)}\t${figures}${longest}\treason=${reason}${uncertain ? ", uncertain" : ""}\n`;
   });
   for (const { fn, listed, reason } of dependencies) {
     const figures = `total=${ms(fn.totalMs)}\tself=${ms(fn.selfMs)}\tmax=${ms(fn.longestRunMs)}`;

@@ -75,6 +75,18 @@ export interface ClassRecord {
   key?: string;
 }
 
+/** A call that ticks timed at less than this may have been far shorter or longer, and is in no `maxUs`. */
+export const LEAST_TICKED_CALL_US = 4000;
+
+/** How far a thread's ticks may be off. */
+export interface TickErrors {
+  /** Of the gaps between ticks in which probes ran: the root of their mean square, and the longest. */
+  gapUs: number;
+  longestGapUs: number;
+  /** Running time that they are known to have missed or misplaced. */
+  missedUs: number;
+}
+
 export interface SummaryRecord {
   endUs: number;
   /** Events that ended after this are newer than the snapshot's stack. */
@@ -91,6 +103,8 @@ export interface SummaryRecord {
   droppedEvents?: boolean;
   ticks: number;
   tickedUs: number;
+  /** Missing from a page's recording, and from those of version 0.1.0. */
+  tickErrors?: TickErrors;
   /** Only in format 1, where the sample clock played its samples as ticks: the times cover all the calls. */
   sampled?: boolean;
   overheadUs: number;

@@ -40,6 +40,18 @@ export interface StallRecord {
   busyUs: number;
 }
 
+/** How evenly a record's samples came, and what the system says of the same time. */
+export interface SampleCheck {
+  /** Of the gaps between samples: their number, the sum of their squares, the longest, and the sum of the late ones. */
+  gaps: number;
+  squaredGapsUs: number;
+  longestGapUs: number;
+  lateUs: number;
+  /** The thread's time on a core, and its time waiting for one. Missing where the system doesn't say. */
+  cpuUs?: number;
+  queuedUs?: number;
+}
+
 /** A stretch of time, from where the record before ended. Frames and nodes are numbered through all the records. */
 export interface SamplesRecord {
   firstFrame: number;
@@ -56,6 +68,7 @@ export interface SamplesRecord {
   stalls: StallRecord[];
   /** The stall that the thread was still in. A later record has its end. */
   openStall?: StallRecord;
+  check?: SampleCheck;
 }
 
 /** Where instrumented functions are in a script. V8 places a function at its parameters. */

@@ -91,7 +91,7 @@ export interface FunctionProfile extends FunctionLocation {
   totalMs: number | null;
   /** `totalMs` per outermost call. */
   meanMs: number | null;
-  /** The longest running time of one call. */
+  /** The longest running time of one call. Null where the clock is too coarse to tell. */
   maxMs: number | null;
   /** Time suspended at an `await` or `yield`, over all calls. */
   waitMs: number | null;
@@ -106,6 +106,8 @@ export interface FunctionProfile extends FunctionLocation {
   fromSamples: boolean;
   /** True if `totalMs` rests on under ten ticks of the clock that measured it. */
   belowResolution: boolean;
+  /** True if ticks or samples may have put `totalMs` over 15% off: they were too few, late, or seen to miss work. */
+  imprecise: boolean;
 }
 
 export interface WaitSite {

@@ -6,7 +6,7 @@ import type { RecordingSettings } from "../model/names-table.ts";
 import type { CallPaths, Profile, ThreadIdentity, ThreadProfile, Timeline } from "../model/profile.ts";
 import { sumAllocations } from "./allocations.ts";
 import { separateBuilds } from "./builds.ts";
-import { sumFunctions, tickIntervalUs } from "./functions.ts";
+import { sumFunctions, tickIntervalUs, warnOfMissedTicks } from "./functions.ts";
 import { type Journal, readJournal, rowsOf } from "./read-journal.ts";
 import { endOfSamplesUs, SAMPLE_US, usesSampleClock } from "./samples.ts";
 import { sumCopies, sumWaits } from "./sites.ts";
@@ -257,6 +257,6 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
     sampled: whole?.sampled ?? null,
     modules: whole?.modules ?? null,
     stalls: whole?.stalls ?? null,
-    warnings: [...source.warnings, ...warnings, ...(whole?.warnings ?? [])],
+    warnings: [...source.warnings, ...warnings, ...warnOfMissedTicks(journals), ...(whole?.warnings ?? [])],
   };
 }

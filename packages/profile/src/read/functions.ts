@@ -1,5 +1,5 @@
 // Sums each function's figures over all threads, and over all the builds of its file.
-import { BUCKETS } from "../journal/format.ts";
+import { BUCKETS, LEAST_TICKED_CALL_US } from "../journal/format.ts";
 import {
   BRIEF_ROWS,
   FUNCTION_ROWS,
@@ -11,6 +11,7 @@ import {
 } from "../journal/rows.ts";
 import { isOnSampleClock } from "../model/names-table.ts";
 import type { FunctionLocation, FunctionProfile } from "../model/profile.ts";
+import { errorUs, isImprecise, warnOfMisses } from "../precision.ts";
 import { type Journal, rowsOf, tableOf } from "./read-journal.ts";
 import { findRecursive, SAMPLE_US, usesSampleClock } from "./samples.ts";
 import { locationOf, type ThreadNames } from "./thread-names.ts";
@@ -33,6 +34,8 @@ interface Sum {
   /** Calls by bucket. */
   histogram: Map<number, number> | undefined;
   ticked: boolean;
+  /** How far ticks may have put its total off. */
+  errorUs: number;
   /** Samples show neither single calls nor waits, nor how many calls of a recursive function were outermost. */
   sampled: boolean;
   recursive: boolean;
@@ -85,9 +88,15 @@ function addRow(sum: FunctionRow, row: FunctionRow): void {
   sum.maxUs = maxUs;
 }
 
+function tickedStretches({ outermostCalls, nestedCalls, resumes, exactCalls }: FunctionRow): number {
+  const calls = outermostCalls + nestedCalls;
+  return (outermostCalls + resumes) * (1 - exactCalls / calls);
+}
+
 function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): void {
   const { journal } = names;
   const tickUs = tickIntervalUs(journal);
+  const tickErrors = journal.summary?.tickErrors ?? { gapUs: tickUs, longestGapUs: tickUs, missedUs: 0 };
   const unfinished = unfinishedCalls(names);
   const sampling = usesSampleClock(journal);
   const recursive = journal.summary?.sampled ? findRecursive(journal) : new Set();
@@ -111,6 +120,7 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
       resolutionUs: 0,
       histogram: undefined,
       ticked: false,
+      errorUs: 0,
       sampled: false,
       recursive: false,
       framed: true,
@@ -118,7 +128,6 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
     const sum = sums[id];
     // After a hot reload, the lines are those of the latest version.
     sum.location = location;
-    if (sum.row !== row) addRow(sum.row, row);
     const open = unfinished.get(row.functionId) ?? 0;
     const ticked = tickUs > 0 && row.exactCalls < row.outermostCalls + row.nestedCalls - open;
     const isCounted =
@@ -131,6 +140,8 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
     sum.sampled ||= sampling;
     sum.recursive ||= recursive.has(row.functionId);
     sum.ticked ||= ticked;
+    if (ticked) sum.errorUs += errorUs(row.totalUs, tickedStretches(row), tickErrors);
+    if (sum.row !== row) addRow(sum.row, row);
     sum.unfinished += open;
     sum.resolutionUs = Math.max(
       sum.resolutionUs,
@@ -166,6 +177,16 @@ function chargeBriefOnesToCallers(names: ThreadNames, sums: Sum[]): void {
   }
 }
 
+/** Null if the longest call may be one that ticks could only guess at. The histogram has those, and `maxUs` doesn't. */
+function longestMs({ row, ticked, histogram }: Sum, meanUs: number): number | null {
+  if (!ticked) return Math.min(Math.max(row.maxUs, meanUs), row.totalUs) / 1000;
+  if (row.maxUs < LEAST_TICKED_CALL_US) {
+    if (!histogram || row.exactCalls === 0 || meanUs > row.maxUs) return null;
+    if (bucketMiddleUs(Math.max(...histogram.keys()) - 1) > row.maxUs) return null;
+  }
+  return Math.min(Math.max(row.maxUs, meanUs), row.totalUs) / 1000;
+}
+
 function describe(sum: Sum, id: number): FunctionProfile {
   const { row, timed, location } = sum;
   const byCall = timed && !sum.sampled;
@@ -180,7 +201,7 @@ function describe(sum: Sum, id: number): FunctionProfile {
     exclusiveMs: null,
     totalMs: timed ? row.totalUs / 1000 : null,
     meanMs: timed && !sum.recursive ? meanUs / 1000 : null,
-    maxMs: byCall ? Math.min(Math.max(row.maxUs, meanUs), row.totalUs) / 1000 : null,
+    maxMs: byCall ? longestMs(sum, meanUs) : null,
     waitMs: (byCall || sum.framed) && !location.hidesAwaits ? row.waitUs / 1000 : null,
     p50Ms: byCall ? percentileMs(sum, 0.5) : null,
     p99Ms: byCall ? percentileMs(sum, 0.99) : null,
@@ -188,7 +209,18 @@ function describe(sum: Sum, id: number): FunctionProfile {
     longestRunMs: null,
     fromSamples: timed && sum.sampled,
     belowResolution: timed && row.totalUs < LEAST_TICKS * sum.resolutionUs,
+    imprecise: timed && isImprecise(row.totalUs, sum.errorUs),
   };
+}
+
+export function warnOfMissedTicks(journals: Journal[]): string[] {
+  const threads = journals
+    .filter((journal) => journal.summary?.tickErrors && !usesSampleClock(journal))
+    .map((journal) => ({
+      missedUs: journal.summary!.tickErrors!.missedUs,
+      seenUs: rowsOf(journal, FUNCTION_ROWS).reduce((sum, row) => sum + row.selfUs, 0),
+    }));
+  return warnOfMisses("the ticks", threads, "Times marked ? may be far off: narrow and --clock exact have true ones");
 }
 
 /** Also gives each thread its `functionIds`. */

@@ -4,11 +4,13 @@ import type { PlacesRecord, SamplesRecord } from "../journal/samples.ts";
 import type { CallPaths, FunctionProfile, Profile, Slices, ThreadProfile, Timeline } from "../model/profile.ts";
 import { formatMs } from "../model/quantities.ts";
 import { type Breakdown, CUT_NAME, PARTS, TOP_NAME } from "../model/whole-run.ts";
+import { errorUs, isImprecise, unfairlyMissedUs, warnOfMisses } from "../precision.ts";
 import { FrameTotals } from "./frame-totals.ts";
 import { joinPaths, projectPaths } from "./join-paths.ts";
 import { filterSlices, joinSlices } from "./join-slices.ts";
 import { describeModules } from "./modules.ts";
 import { addTimeOnStack, type RawSamples, readRawSamples } from "./raw-samples.ts";
+import { findSampleErrors, type SampleErrors } from "./sample-errors.ts";
 import { SampledFunctions } from "./sampled-functions.ts";
 import { describeStalls } from "./stalls.ts";
 import { stackSamples, type ThreadStacks } from "./thread-stacks.ts";
@@ -38,6 +40,7 @@ export const MOST_SAMPLED_SLICES = 100_000;
 const WARNED_SHARE = 0.05;
 /** A time that rests on fewer samples than this is mostly chance. */
 const LEAST_SAMPLES = 10;
+const MISS_ADVICE = "That time counts as unknown, and sampled times are too low. Those of probes don't rest on samples";
 
 /** The functions whose times are to come from samples: all on the sample clock, and brief ones that turn out slow. */
 function chooseFromSamples(
@@ -94,6 +97,7 @@ function describeFunction(
   totals: FrameTotals,
   fromSamples: boolean,
   leastUs: number,
+  errorsOf: (functionId: number) => SampleErrors[],
 ): FunctionProfile {
   const { id } = fn;
   const longestRunMs = totals.longestRun[id] / 1000;
@@ -104,15 +108,21 @@ function describeFunction(
     return { ...fn, selfMs, exclusiveMs, longestRunMs };
   }
   const totalMs = totals.total[id] / 1000;
+  // A generator has no frame to count its resumes.
+  const stretches = fn.kind.includes("generator") ? Infinity : fn.calls + fn.resumes;
+  const offUs = errorsOf(id).reduce((sum, errors) => sum + errorUs(totals.total[id], stretches, errors), 0);
+  // Only an async function's frames can tell a call that starts the next from one that waits for it.
+  const isRecursive = totals.recursive.has(id) && (fn.kind !== "async" || fn.outermostCalls < fn.calls);
   return {
     ...fn,
     selfMs: Math.min(totals.self[id] / 1000, totalMs),
     exclusiveMs: totals.exclusive[id] / 1000,
     totalMs,
-    meanMs: totals.recursive.has(id) ? null : totalMs / fn.calls,
+    meanMs: isRecursive ? null : totalMs / fn.calls,
     longestRunMs,
     fromSamples,
     belowResolution: totals.total[id] < leastUs,
+    imprecise: isImprecise(totals.total[id], offUs),
   };
 }
 
@@ -197,14 +207,21 @@ export function joinSamples(
   const loading = stacks.flatMap((own, index) =>
     own ? { raw: raws[index]!, stacks: own, marks: threads[index].records!.loads.flatMap(({ marks }) => marks) } : [],
   );
+  const errors = raws.map((raw, index) => raw && findSampleErrors(threads[index].records!.samples, raw));
+  const idsByThread = threads.map(({ functionIds }) => new Set(fromSamples.size > 0 ? functionIds.values() : []));
+  const errorsOf = (id: number): SampleErrors[] =>
+    errors.flatMap((own, at) => (own && idsByThread[at].has(id) ? own : []));
+  const breakdown = sumParts(threads, stacks);
+  const hidden = errors.flatMap((own) => (own ? { missedUs: own.hiddenUs, seenUs: own.seenUs } : []));
+  const hiddenMs = Math.min(unfairlyMissedUs(hidden) / 1000, breakdown.idleMs);
   return {
-    functions: functions.map((fn) => describeFunction(fn, totals, fromSamples.has(fn.id), leastUs)),
+    functions: functions.map((fn) => describeFunction(fn, totals, fromSamples.has(fn.id), leastUs, errorsOf)),
     threads: joinedThreads,
-    breakdown: sumParts(threads, stacks),
+    breakdown: { ...breakdown, idleMs: breakdown.idleMs - hiddenMs, unknownMs: breakdown.unknownMs + hiddenMs },
     sampled: sampled.all,
     modules: describeModules(loading, packageOf),
     stalls: stalls.sort((a, b) => b.durationMs - a.durationMs),
     intervalUs,
-    warnings: warningsOf(raws, stacks),
+    warnings: [...warningsOf(raws, stacks), ...warnOfMisses("the samples", hidden, MISS_ADVICE)],
   };
 }

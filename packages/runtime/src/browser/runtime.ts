@@ -117,7 +117,7 @@ export function createRuntime(outlet?: Outlet): BrowserRuntime {
   platform.wakeHelper = () => Atomics.notify(words, at.TICKING);
   platform.pulse = () => outlet?.pulse();
   // A page has no way to tell a proxy from its target.
-  tracing.platform = { isProxy: () => false, declareClass: saveClass };
+  tracing.lookups = { isProxy: () => false, declareClass: saveClass };
   const runtime = makeRuntime({
     start() {
       if (journal.length === 0) append(THREAD, describeThread());

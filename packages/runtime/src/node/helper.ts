@@ -14,6 +14,10 @@ import { Interrupter } from "./interrupter.ts";
 /** Waking costs tens of microseconds in a virtual machine, and a long run has ticks enough at half the rate. */
 const FINE_TICKS = 500;
 const COARSE_TICK_WAIT_MS = 0.95;
+/** Waits differ by up to this share, so that ticks don't fall in step with a program that keeps a beat. */
+const JITTER = 0.25;
+/** More than waking takes where a core is free. */
+const LATE_US = 250;
 const LARGE_SNAPSHOT_BYTES = 2 ** 18;
 /** Calibrating takes about 0.1 s of processor time, which isn't worth it for probes that have cost less than this. */
 const LEAST_CALIBRATED_US = 20_000;
@@ -39,6 +43,8 @@ const threads = new Set<Served>();
 const nowUs = (): number => performance.now() * 1000;
 let received = 0;
 let tickedUs = 0;
+/** When the wait for the next tick should end. */
+let wakeUs = Infinity;
 const interrupter = new Interrupter(control);
 /** The value of `COLLECTING` for which the workers have just been interrupted. */
 let answered = 0;
@@ -55,7 +61,12 @@ function serve({ buffer, place, lineage }: signals.ServedThread): void {
 function tick(): boolean {
   let wanted = false;
   tickedUs = nowUs();
-  for (const { memory } of threads) if (tickThread(memory, tickedUs)) wanted = true;
+  const isLate = tickedUs > wakeUs + LATE_US;
+  wakeUs = Infinity;
+  for (const { memory } of threads) {
+    if (isLate && memory.words[at.GATE] !== at.RAISED) memory.floats[at.LATE_TICK] = tickedUs;
+    if (tickThread(memory, tickedUs)) wanted = true;
+  }
   return wanted;
 }
 
@@ -193,7 +204,9 @@ async function run(): Promise<void> {
       }
       dueUs = Math.min(dueUs, thread.dueUs);
     }
-    const tickWaitMs = ticking && ++ticks > FINE_TICKS ? COARSE_TICK_WAIT_MS : TICK_WAIT_MS;
+    const meanWaitMs = ticking && ++ticks > FINE_TICKS ? COARSE_TICK_WAIT_MS : TICK_WAIT_MS;
+    const tickWaitMs = meanWaitMs * (1 + JITTER * (2 * Math.random() - 1));
+    if (ticking) wakeUs = nowUs() + tickWaitMs * 1000;
     Atomics.wait(control, signals.WAKE, wakes, ticking ? tickWaitMs : Math.max((dueUs - nowUs()) / 1000, 1));
     if (interrupter.isBusy) await setImmediate();
   }

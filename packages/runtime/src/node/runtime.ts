@@ -43,6 +43,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
   platform.canTick = () => session().canTick();
   platform.wakeHelper = () => session().wakeHelper();
   platform.pulse = () => session().pulse();
+  platform.hasBeenWaiting = () => session().hasBeenWaiting();
   platform.blockedUs = (sinceUs, waitedUs) => {
     const us = opened?.sampler?.stalls.blockedUs(sinceUs, floats[NOW]) ?? 0;
     return us < waitedUs ? us : waitedUs;
@@ -58,7 +59,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
       untimed(() => places.locateCaller(firstFunction + id, probe)),
     );
   };
-  tracing.platform = {
+  tracing.lookups = {
     isProxy: process.getBuiltinModule("node:util").types.isProxy,
     declareClass: (id, name, source) => untimed(() => session().saveClass(id, name, source)),
   };

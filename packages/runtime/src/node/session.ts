@@ -38,7 +38,7 @@ import type { Realm } from "./realm.ts";
 import { mayPass, reportFailure, ThreadFiles } from "./thread-files.ts";
 import { watchCopies } from "./watch-copies.ts";
 import { settle } from "./take-snapshot.ts";
-import { Sampler, type SourceHost, TIME_SOURCES, type TimeSource } from "../sources/index.ts";
+import { Sampler, type SourceHost, TIME_SOURCES, type TimeSource, watchWaiting } from "../sources/index.ts";
 import { isOnSampleClock, messageOf, type RecordingSettings } from "@tickflame/profile/model";
 import type { Sources } from "../api.ts";
 
@@ -59,6 +59,7 @@ export interface Session extends Sink {
   notePaused(): void;
   drain(): void;
   canTick(): boolean;
+  hasBeenWaiting(): boolean;
   wakeHelper(): void;
   pulse(): void;
   saveClass(id: number, name: string, source: string): void;
@@ -179,6 +180,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
     if (finishedAt === progress()) return storeExit();
     const quiet = finishedAt !== undefined || isOn("quiet");
     try {
+      recorder.observeExactly();
       recorder.untimed(() => {
         checkpoint({ complete: true, ended: true });
         helper.close();
@@ -271,6 +273,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
       if (!files || files.failed) memory.words[at.RING_READ] = memory.words[at.RING_WRITE];
     },
     canTick: () => helper.serving,
+    hasBeenWaiting: watchWaiting(recorder.readUs, memory.floats[at.STARTED]),
     wakeHelper: () => wake(helper.control),
     pulse() {
       if (helper.serving || memory.floats[at.NOW] - Math.max(checkpointUs, memory.floats[at.STARTED]) < CHECKPOINT_US)

@@ -1,6 +1,7 @@
 // `--copies`: wraps everything that makes a structured clone.
 import { BroadcastChannel, MessagePort, Worker } from "node:worker_threads";
 import type { CopySize } from "../record/copies.ts";
+import { threadCpuUs } from "../sources/index.ts";
 import { measureCopy } from "./copy-size.ts";
 import { wrapMethod } from "./exit-hook.ts";
 import type { Recorder } from "./session.ts";
@@ -21,11 +22,6 @@ function isSender(site: NodeJS.CallSite): boolean {
   return !/\/(?:timers|event_target|process\/task_queues)$/.test(site.getFileName() ?? "");
 }
 
-function threadCpuUs(): number | undefined {
-  const usage = (process as { threadCpuUsage?(): NodeJS.CpuUsage }).threadCpuUsage?.();
-  return usage && usage.user + usage.system;
-}
-
 function measureSafely(message: unknown, transfer: unknown): CopySize {
   try {
     return measureCopy(message, transfer);
@@ -40,6 +36,9 @@ export function watchCopies(recorder: Recorder, programGlobal: typeof globalThis
   Error.stackTraceLimit = 1;
   Error.prepareStackTrace = (_, sites) => sites;
 
+  // A real reading would give the sender the time since the last tick, whoever had spent it.
+  const readUs = (): number => (recorder.clock.ticking ? recorder.readUs() : recorder.observeExactly());
+
   function watch(owner: object, key: string, kind: number): void {
     wrapMethod(owner, key, (original) => {
       const wrapper = function (this: unknown, ...args: unknown[]): unknown {
@@ -50,9 +49,9 @@ export function watchCopies(recorder: Recorder, programGlobal: typeof globalThis
         });
         if (!size) return Reflect.apply(original, this, args);
         const cpuBeforeUs = threadCpuUs();
-        const startUs = recorder.observeExactly();
+        const startUs = readUs();
         const result = Reflect.apply(original, this, args);
-        const endUs = recorder.observeExactly();
+        const endUs = readUs();
         const cpuUs = cpuBeforeUs === undefined ? -1 : (threadCpuUs() ?? 0) - cpuBeforeUs;
         recorder.recordCopy(kind, startUs, endUs, cpuUs, size);
         return result;

@@ -48,7 +48,7 @@ const BARE_OBJECTS = { constructor: Object };
 export const tracing = {
   /** Whether any file of this thread was built to trace allocations. */
   built: false,
-  platform: undefined as unknown as ClassPlatform,
+  lookups: undefined as unknown as ClassPlatform,
   names: Object.create(null) as Record<string, boolean>,
   generation: 0,
   classCount: 0,
@@ -63,11 +63,11 @@ export function traceByName(names: string[]): void {
 /** An own data property, read without running a getter or a trap. */
 function ownValue(object: unknown, key: string): unknown {
   const readable = typeof object === "function" || (typeof object === "object" && object !== null);
-  return readable && !tracing.platform.isProxy(object) ? getOwnPropertyDescriptor(object, key)?.value : undefined;
+  return readable && !tracing.lookups.isProxy(object) ? getOwnPropertyDescriptor(object, key)?.value : undefined;
 }
 
 function parentOf(prototype: object): object | null {
-  return tracing.platform.isProxy(prototype) ? null : getPrototypeOf(prototype);
+  return tracing.lookups.isProxy(prototype) ? null : getPrototypeOf(prototype);
 }
 
 function describeClass(prototype: object): TracedClass {
@@ -135,7 +135,7 @@ function tally(node: number, site: number, classId: number, limit: number): bool
 
 export function recordAllocation(object: object, site: number): void {
   if (clock.paused) return;
-  const prototype: object = tracing.platform.isProxy(object) ? PROXIES : (getPrototypeOf(object) ?? BARE_OBJECTS);
+  const prototype: object = tracing.lookups.isProxy(object) ? PROXIES : (getPrototypeOf(object) ?? BARE_OBJECTS);
   const traced = findClass(prototype) ?? describeClass(prototype);
   if (traced.generation !== tracing.generation) {
     traced.on = isTraced(prototype);
@@ -151,7 +151,7 @@ export function recordAllocation(object: object, site: number): void {
     if (traced.toCheck > 0) traced.toCheck--;
   }
   if (traced.id < 0) {
-    tracing.platform.declareClass(tracing.classCount, traced.name, traced.source);
+    tracing.lookups.declareClass(tracing.classCount, traced.name, traced.source);
     traced.id = tracing.classCount++;
   }
   openStack();

@@ -6,13 +6,13 @@ import { SPAN, SPAN_EVENT } from "@tickflame/profile/journal";
 import * as at from "../memory.ts";
 import type { Frame } from "../probes.ts";
 import { enter, exit, outermostDepths, slowPath } from "./calls.ts";
-import { clock, type Reading } from "./clock.ts";
-import { recordDuration } from "./durations.ts";
+import { clock, isExactSince, type Reading } from "./clock.ts";
+import { noteLongest, recordDuration } from "./durations.ts";
 import { beginEvent, endEvent, setField, thresholdsUs } from "./events.ts";
-import { floats, frames, platform, stack, stats, waits, words } from "./state.ts";
+import { counts, floats, frames, platform, stack, stats, waits, words } from "./state.ts";
 
-/** The last span id given out, and that of the innermost async call on the stack. */
-const spans = { last: 0, current: 0 };
+/** The last span id given out, and the innermost async call on the stack. */
+const spans: { last: number; current: AsyncCall | undefined } = { last: 0, current: undefined };
 
 /** A call that has resumed in a pause is running, but not on the stack. */
 const UNSTACKED = -1_000_000_000;
@@ -37,15 +37,23 @@ class AsyncCall implements Frame {
   declare since: Reading;
   /** The site where it is suspended, or minus its depth while it runs, or `UNSTACKED`, or `DONE`. */
   declare place: number;
-  declare outerSpan: number;
+  /** The next async call below it on the stack, while it runs. */
+  declare outer: AsyncCall | undefined;
+  /** The call of the same function that it began inside, until it ends. */
+  declare starter: AsyncCall | undefined;
   /** Undefined until it has run across a reading. V8 would allocate a box for a member that always holds a double. */
   declare runningUs: number | undefined;
 
   constructor(id: number, firstSite: number, depth: number) {
     this.id = id;
     this.firstSite = firstSite;
-    this.parentSpan = this.outerSpan = spans.current;
-    this.span = spans.current = ++spans.last;
+    let outer = (this.outer = spans.current);
+    this.parentSpan = outer?.span ?? 0;
+    this.span = ++spans.last;
+    spans.current = this;
+    if (outermostDepths[id] === depth) outer = undefined;
+    while (outer && outer.id !== id) outer = outer.outer;
+    this.starter = outer;
     this.parentFunction = stack[depth - 1];
     this.start = this.since = clock.reading ?? takeReading();
     this.place = -depth;
@@ -78,37 +86,38 @@ class AsyncCall implements Frame {
 // Without `Object.prototype` behind it, no setter or frozen member of the program's can affect the assignments above.
 Object.setPrototypeOf(AsyncCall.prototype, null);
 
-/** Moves the call on to the latest reading, and returns the time since its last. */
-function catchUp(call: AsyncCall): number {
-  const { runUs } = call.since;
+/** Moves the call on to the latest reading. */
+function catchUp(call: AsyncCall): void {
   call.since = clock.reading ?? takeReading();
-  return call.since.runUs - runUs;
 }
 
-function chargeRunning(call: AsyncCall): void {
-  const runningUs = (call.runningUs = (call.runningUs ?? 0) + catchUp(call));
+function chargeRunning(call: AsyncCall, depth: number): void {
+  catchUp(call);
+  // From its frame's start, which has only a little of a long gap between ticks.
+  call.runningUs = (call.runningUs ?? 0) + floats[at.RUN] - frames[depth * at.FRAME + at.RUN_START];
   // The call may never end, and still be the longest.
-  if (runningUs > stats[call.id * at.STATS + at.MAX]) stats[call.id * at.STATS + at.MAX] = runningUs;
+  noteLongest(call.id, call.runningUs, isExactSince(call.start.nowUs));
 }
 
 function chargeWaiting(call: AsyncCall): void {
   const row = call.place * at.WAITS;
-  const sinceUs = call.since.nowUs;
-  const waitedUs = catchUp(call);
-  if (ON_NODE && waitedUs > LEAST_BLOCKED_US) waits[row + at.BLOCKED] += platform.blockedUs(sinceUs, waitedUs);
+  const waitedUs = floats[at.RUN] - call.since.runUs;
+  if (ON_NODE && waitedUs > LEAST_BLOCKED_US) waits[row + at.BLOCKED] += platform.blockedUs(call.since.nowUs, waitedUs);
+  catchUp(call);
   waits[row + at.WAITED] += waitedUs;
   if (waitedUs > waits[row + at.LONGEST_WAIT]) waits[row + at.LONGEST_WAIT] = waitedUs;
   stats[call.id * at.STATS + at.WAIT] += waitedUs;
 }
 
 function leave(call: AsyncCall): void {
-  if (call.place === UNSTACKED) return void catchUp(call);
+  if (call.place === UNSTACKED) return catchUp(call);
   const depth = -call.place;
   exit(depth);
   frames[depth * at.FRAME + at.STRETCH] = at.SYNCHRONOUS;
-  spans.current = call.outerSpan;
+  spans.current = call.outer;
+  call.outer = undefined;
   call.place = UNSTACKED;
-  if (call.since !== clock.reading) chargeRunning(call);
+  if (call.since !== clock.reading) chargeRunning(call, depth);
 }
 
 function endWait(call: AsyncCall): void {
@@ -131,15 +140,15 @@ function resume(call: AsyncCall): void {
   frames[depth * at.FRAME + at.STRETCH] = at.RESUMED_STRETCH;
   words[at.DEPTH] = depth;
   call.place = -depth;
-  call.outerSpan = spans.current;
-  spans.current = call.span;
+  call.outer = spans.current;
+  spans.current = call;
 }
 
 function recordSpan({ id, start, span, parentSpan, parentFunction, runningUs = 0 }: AsyncCall): void {
-  const exact = !clock.ticking;
+  const exact = isExactSince(start.nowUs);
   if (exact || runningUs > 0) recordDuration(id, runningUs, exact);
   const lengthUs = floats[at.NOW] - start.nowUs;
-  if (lengthUs < thresholdsUs[SPAN] || (!exact && lengthUs === 0)) return;
+  if (lengthUs < thresholdsUs[SPAN] || (clock.ticking && lengthUs === 0)) return;
   beginEvent(SPAN, 0, 0, id, start.nowUs, floats[at.NOW]);
   setField(SPAN_EVENT.runningUs, runningUs);
   setField(SPAN_EVENT.span, span);
@@ -156,6 +165,14 @@ function end(call: AsyncCall): void {
     endWait(call);
   }
   call.place = DONE;
+  if (call.starter) {
+    // It has outlived the call that started it, as a poller's do, so it was no recursion.
+    if (call.starter.place === DONE) {
+      counts[2 * call.id]++;
+      counts[2 * call.id + 1]--;
+    }
+    call.starter = undefined;
+  }
   if (call.start !== clock.reading || !clock.ticking) recordSpan(call);
 }
 

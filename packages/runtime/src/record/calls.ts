@@ -3,10 +3,11 @@
 import { DEPTHS, SLICE } from "@tickflame/profile/journal";
 import { SLICE_RESUMED, SLICE_UNFINISHED } from "@tickflame/profile/model";
 import * as at from "../memory.ts";
-import { clock, countStep, followOpened, observe } from "./clock.ts";
+import { clock, countStep, followOpened, isExactSince, observe } from "./clock.ts";
 import { recordDuration } from "./durations.ts";
 import { beginEvent, endEvent, thresholdsUs } from "./events.ts";
 import { buffer, counts, floats, frames, largeTable, stack, stats, words } from "./state.ts";
+import { audit, noteEmptying } from "./tick-audit.ts";
 
 /**
  * Only a stack this deep is taken to be near an overflow. A `try` that V8 has seen run is compiled into every function
@@ -21,7 +22,7 @@ const COUNTS_OFFSET = counts.byteOffset;
 export const outermostDepths = largeTable(at.MAX_FUNCTIONS);
 
 /** The probes reach the slow path only through this. See `hideSlowPath`. */
-export const slowPath = { observe, exit: exitGuarded };
+export const slowPath = { observe, leave: exitGuarded };
 
 /**
  * Keeps V8 from inlining the slow path into the probes, which would make them too large to inline into the program.
@@ -31,11 +32,11 @@ export function hideSlowPath(): void {
   const decoys = [(): boolean => false, (): boolean => false];
   // V8 only starts watching a function after its first few calls.
   for (let call = 0; call < 64; call++) {
-    slowPath.observe = slowPath.exit = decoys[call & 1];
+    slowPath.observe = slowPath.leave = decoys[call & 1];
     exit(enter(0));
   }
   slowPath.observe = observe;
-  slowPath.exit = exitGuarded;
+  slowPath.leave = exitGuarded;
 }
 
 /** Returns the new depth, or 0 in a pause. */
@@ -58,10 +59,10 @@ export function exit(depth: number): void {
   if (depth > words[at.GATE] && depth === words[at.DEPTH]) {
     words[at.DEPTH] = depth - 1;
   } else if (depth < DEEP) {
-    slowPath.exit(depth);
+    slowPath.leave(depth);
   } else {
     try {
-      slowPath.exit(depth);
+      slowPath.leave(depth);
     } catch {
       // There was no room even for that call.
     }
@@ -94,6 +95,10 @@ export function count(id: number): void {
 function exitSlowly(depth: number): void {
   if (depth === 0) return;
   if (words[at.GATE] === at.RAISED) observe();
+  if (ON_NODE && depth === 1 && audit.floor === 1) {
+    noteEmptying();
+    if (audit.floor !== 1) followOpened();
+  }
   if (depth !== words[at.DEPTH]) {
     // An exit without its enter, or after frames that never exited: a `vm` timeout skips `finally` blocks.
     floats[at.REPAIRS]++;
@@ -121,10 +126,11 @@ function pop(flags: number): void {
     // Rounding must not leave a closed total negative, which would mean that it is open.
     if (stats[id * at.STATS + at.TOTAL] < 0) stats[id * at.STATS + at.TOTAL] = 0;
   }
-  followOpened(depth);
-  if (stretch === at.SYNCHRONOUS) recordDuration(id, floats[at.RUN] - frames[frame + at.RUN_START], !clock.ticking);
-
+  followOpened();
   const startUs = frames[frame + at.START];
+  if (stretch === at.SYNCHRONOUS)
+    recordDuration(id, floats[at.RUN] - frames[frame + at.RUN_START], isExactSince(startUs));
+
   const lengthUs = floats[at.NOW] - startUs;
   if (lengthUs >= thresholdsUs[SLICE] && (lengthUs > 0 || !clock.ticking)) {
     beginEvent(

@@ -1,14 +1,18 @@
-import { BUCKET_BIAS, BUCKETS } from "@tickflame/profile/journal";
+import { BUCKET_BIAS, BUCKETS, LEAST_TICKED_CALL_US } from "@tickflame/profile/journal";
 import { EXACT_CALLS, HISTOGRAM, HISTOGRAMS, MAX, MAX_HISTOGRAMS, STATS, TIMED_CALLS } from "../memory.ts";
 import { histograms, stats, words } from "./state.ts";
 
 const asFloat = new Float32Array(1);
 const asBits = new Int32Array(asFloat.buffer);
 
+export function noteLongest(id: number, us: number, exact: boolean): void {
+  if (us > stats[id * STATS + MAX] && (exact || us >= LEAST_TICKED_CALL_US)) stats[id * STATS + MAX] = us;
+}
+
 /** Takes note of one whole call's running time. On ticks, only calls that spanned a tick get here. */
 export function recordDuration(id: number, us: number, exact: boolean): void {
   const row = id * STATS;
-  if (us > stats[row + MAX]) stats[row + MAX] = us;
+  noteLongest(id, us, exact);
   if (exact) stats[row + EXACT_CALLS]++;
   let histogram = stats[row + HISTOGRAM] | 0;
   if (histogram === 0) {

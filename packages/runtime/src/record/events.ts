@@ -31,7 +31,6 @@ function applyThresholds(): void {
 
 /** Leaves out slices and spans shorter than this, from now on. */
 export function setFloor(us: number): void {
-  if (us === floorUs) return;
   floorUs = us;
   applyThresholds();
 }

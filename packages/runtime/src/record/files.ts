@@ -74,7 +74,7 @@ export function compileProbes(): void {
 
 export function chooseClock(settings: RecordingSettings): void {
   clock.policy = clockFor(settings).ticks;
-  clock.thinsWhenHot = probesEveryFunction(settings);
+  clock.thinsWhenHot = clock.policy !== "never" && probesEveryFunction(settings);
 }
 
 export function findProbes(key: string): Probes | undefined {

@@ -21,7 +21,7 @@ export interface Sink {
 const MAX_MARKS = 50_000;
 const MAX_MARK_LENGTH = 200;
 
-/** `platform` and `tracing.platform` must be filled in first. */
+/** `platform` and `tracing.lookups` must be filled in first. */
 export function makeRuntime(sink: Sink): Runtime & Pick<Sink, "start"> {
   const toText = String;
   const cut: (text: string, from: number, to: number) => string = Function.prototype.call.bind(String.prototype.slice);

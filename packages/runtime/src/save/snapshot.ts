@@ -130,6 +130,11 @@ function encodeStack(open: OpenCalls): Uint8Array {
   return format.encodeRows(format.STACK_ROWS, rows);
 }
 
+function describeTickErrors(floats: Float64Array): format.TickErrors {
+  const squaredGapUs = floats[at.GAP_SQUARES] / floats[at.GAPS];
+  return { gapUs: Math.sqrt(squaredGapUs), longestGapUs: floats[at.LONGEST_GAP], missedUs: floats[at.MISSED] };
+}
+
 function summarize({ words, floats }: at.Memory, open: OpenCalls, ending: Ending, functions: FunctionRow[]): string {
   let overheadUs = floats[at.OVERHEAD] - 1;
   // Counting probes never read the clock, so their cost comes from the counts of the functions that have no time.
@@ -142,6 +147,7 @@ function summarize({ words, floats }: at.Memory, open: OpenCalls, ending: Ending
     ...ending,
     ticks: floats[at.TICKS],
     tickedUs: floats[at.TICKED],
+    ...(ON_NODE && floats[at.GAPS] > 0 && { tickErrors: describeTickErrors(floats) }),
     overheadUs,
     exactCallUs: floats[at.EXACT_COST],
     repairs: floats[at.REPAIRS],

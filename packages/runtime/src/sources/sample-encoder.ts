@@ -87,7 +87,11 @@ export class SampleEncoder {
   }
 
   /** The record's JSON. It starts where the one before ended, and the time between the two profiles was ours. */
-  encode(profile: Profiler.Profile, stretch: Stretch, more: Pick<SamplesRecord, "stalls" | "openStall">): string {
+  encode(
+    profile: Profiler.Profile,
+    stretch: Stretch,
+    more: Pick<SamplesRecord, "stalls" | "openStall" | "check">,
+  ): string {
     const { samples = [], timeDeltas = [] } = profile;
     if (this.#nodes.size > MOST_KEPT_NODES) [this.#nodes, this.#frames].forEach((known) => known.clear());
     const stride = 2 ** Math.max(Math.ceil((this.#bytes - UNTHINNED_BYTES) / THINNING_STEP_BYTES), 0);

@@ -7,6 +7,7 @@ import * as at from "../memory.ts";
 import { Loads } from "./loads.ts";
 import { Origins } from "./origins.ts";
 import { Places } from "./places.ts";
+import { SampleChecker } from "./sample-check.ts";
 import { SampleEncoder } from "./sample-encoder.ts";
 import { nameScripts } from "./scripts.ts";
 import { BEAT_MS, Stalls } from "./stalls.ts";
@@ -37,6 +38,7 @@ export class Sampler implements TimeSource {
   readonly #host: SourceHost;
   readonly #originUs: number;
   readonly #encoder: SampleEncoder;
+  readonly #checker = new SampleChecker();
   readonly #heartbeat: NodeJS.Timeout;
   #profiler: V8Profiler | undefined;
   #pauseEdges: number[] = [];
@@ -101,6 +103,7 @@ export class Sampler implements TimeSource {
   #save(profiler: V8Profiler, stopUs: number, isLast: boolean): void {
     if (isLast) this.stalls.beat(stopUs);
     const stalls = { stalls: this.stalls.takeUnsaved(), openStall: this.stalls.current(stopUs) };
+    this.#checker.noteStop();
     const profile = profiler.stop();
     // Where the two clocks have different zeros, or the program had faked ours, the stop is the common point.
     const sharesClock = Math.abs(profile.endTime - this.#originUs - stopUs) < 1e6;
@@ -109,7 +112,7 @@ export class Sampler implements TimeSource {
     const json = this.#encoder.encode(
       profile,
       { startUs: this.#startUs, stopUs, shiftUs, pauseEdges: this.#pauseEdges },
-      stalls,
+      { ...stalls, check: this.#checker.check(profile, this.#startUs - shiftUs, stopUs - shiftUs) },
     );
     this.#pauseEdges = this.#pauseEdges.length % 2 === 1 ? [stopUs] : [];
     this.places.save();
@@ -119,6 +122,7 @@ export class Sampler implements TimeSource {
   /** With no anchor, samples are saved only at a checkpoint that the thread takes itself. */
   #noteStart(startUs: number): void {
     this.#startUs = startUs;
+    this.#checker.noteStart();
     if (!this.#profiler?.isAnchored) return;
     this.#host.memory.floats[at.COLLECTED] = startUs;
     this.#dueUs = startUs + (this.#encoder.isThinning ? SLOW_SAVE_US : SAVE_US);
