@@ -24,13 +24,12 @@ export function readPprof(file: string) {
     stringTable,
   } = Pprof.decode(gunzipSync(fs.readFileSync(file)));
   const string = (index: number | bigint) => stringTable.strings[Number(index)];
-  const nameAt = (id: number | bigint) => {
-    const { functionId } = location.find((each) => each.id === id)!.line[0];
-    return string(listed.find((each) => each.id === functionId)!.name);
-  };
+  const names = new Map(listed.map(({ id, name }) => [id, string(name)]));
+  const lines = new Map(location.map(({ id, line }) => [id, line.map(({ functionId }) => names.get(functionId)!)]));
   const types = sampleType.map(({ type, unit }) => `${string(type)}/${string(unit)}`);
   const samples = sample.map(({ locationId, value, label }) => ({
-    stack: locationId.map(nameAt),
+    stack: locationId.flatMap((id) => lines.get(id)!),
+    locations: locationId.length,
     value,
     labels: Object.fromEntries(label.map(({ key, str }) => [string(key), string(str)])),
   }));

@@ -1,8 +1,11 @@
 // Collapsed stacks, for flamegraph.pl and its kin: `outer;inner WEIGHT`, in microseconds, or calls in a --count run.
-import { callCountPaths, type Frame, timePaths, wholeWeights } from "../model/path-table.ts";
+import { callCountPaths, foldRecursion, type Frame, timePaths, wholeWeights } from "../model/path-table.ts";
 import { printable } from "../model/printable.ts";
 import type { Profile } from "../model/profile.ts";
 import { markSampled } from "./sampled-names.ts";
+
+/** Each line has its whole stack. So past this depth recursion is folded, or the file would grow with its square. */
+const WHOLE_DEPTH = 1000;
 
 /** The format has no escapes. */
 function labelOf({ name, file, line }: Frame): string {
@@ -11,8 +14,9 @@ function labelOf({ name, file, line }: Frame): string {
 }
 
 export function* collapsedStacks(profile: Profile): Generator<string> {
-  const paths =
+  const whole =
     profile.clock === null ? callCountPaths(profile) : timePaths({ ...profile, sampled: markSampled(profile) });
+  const paths = foldRecursion(whole, WHOLE_DEPTH);
   const labels = paths.frames.map(labelOf);
   const weights = wholeWeights(paths, 1);
   const open = [{ node: 0, prefix: "" }];

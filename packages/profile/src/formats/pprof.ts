@@ -3,8 +3,9 @@
 import { emptyTableToken, Profile as Message, StringTable } from "pprof-format";
 import type { FunctionInput, LocationInput, SampleInput } from "pprof-format";
 import { formatFunctionKey } from "../model/function-key.ts";
-import { type Frame, STACK_CUT_NAME, stackOf, timePaths, TOP_LEVEL_NAME, wholeWeights } from "../model/path-table.ts";
+import { type Frame, STACK_CUT_NAME, timePaths, TOP_LEVEL_NAME, wholeWeights } from "../model/path-table.ts";
 import type { Profile } from "../model/profile.ts";
+import { stackReader } from "./pprof-stacks.ts";
 import { markSampled } from "./sampled-names.ts";
 
 const FRAMES_PER_BATCH = 100_000;
@@ -28,12 +29,15 @@ function* samplesOf(profile: Profile, symbols: Symbols): Generator<Sample> {
   // Calls are counted per function, not per path.
   for (const { id, calls } of profile.functions) yield { measure: "calls", value: calls, locationIds: [locate(id)] };
 
+  const stackOf = stackReader(paths, (frames) =>
+    frames.length === 1 ? locate(frames[0]) : symbols.joinLocations(frames.map(locate)),
+  );
   const weightsNs = wholeWeights(paths, 0.001);
   for (let node = 1; node < paths.length; node++) {
     if (weightsNs[node] === 0) continue;
     const { package: packageName } = paths.frames[paths.frame[node]];
     const label: Sample["label"] = packageName === undefined ? undefined : ["package", packageName];
-    yield { measure: "time", value: weightsNs[node], locationIds: stackOf(paths, node).map(locate), label };
+    yield { measure: "time", value: weightsNs[node], locationIds: stackOf(node), label };
   }
 
   for (const { name: className, stacks } of profile.allocations) {
@@ -65,6 +69,16 @@ class Symbols {
       const id = this.locations.length + 1;
       this.locations.push({ id, mappingId: 1, line: [line] });
       this.locationIds.set(key, id);
+    }
+    return this.locationIds.get(key)!;
+  }
+
+  /** One location with the lines of several, innermost first. */
+  joinLocations(ids: number[]): number {
+    const key = ids.join();
+    if (!this.locationIds.has(key)) {
+      const line = ids.flatMap((id) => this.locations[id - 1].line!);
+      this.locationIds.set(key, this.locations.push({ id: this.locations.length + 1, mappingId: 1, line }));
     }
     return this.locationIds.get(key)!;
   }

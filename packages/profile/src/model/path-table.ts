@@ -193,11 +193,21 @@ export function inclusiveByGroup(table: PathTable, groupOfFrame: ArrayLike<numbe
   return totals;
 }
 
-/** The frames of a node's path, innermost first. */
-export function stackOf(table: PathTable, node: number): number[] {
-  const stack: number[] = [];
-  for (let at = node; at > 0; at = table.parent[at]) stack.push(table.frame[at]);
-  return stack;
+/** Past `depth`, a frame that is on its path already stays only as a leaf. Each frame keeps both its weights. */
+export function foldRecursion(table: PathTable, depth: number): PathTable {
+  const builder = new PathBuilder(table.frames);
+  const onPath = new Int32Array(table.frames.length);
+  /** By node: the new node that its callees go under. */
+  const holder = new Int32Array(table.length);
+  const open: number[] = [];
+  for (let node = 1; node < table.length; node++) {
+    while (open.length > 0 && open.at(-1) !== table.parent[node]) onPath[table.frame[open.pop()!]]--;
+    const above = holder[table.parent[node]];
+    const added = builder.add(above, table.frame[node], table.exclusive[node]);
+    holder[node] = onPath[table.frame[node]]++ > 0 && open.length >= depth ? above : added;
+    open.push(node);
+  }
+  return builder.finish();
 }
 
 /**
