@@ -16,8 +16,8 @@ export const DEPTHS = 262_144;
 
 export const EVENT = { tag: 0, startUs: 1, endUs: 2 };
 export const SPAN_EVENT = { runningUs: 3, span: 4, parentFunction: 5, parentSpan: 6 };
-/** `cpuUs` is -1 if it is unknown, and `partial` is 0 or 1. */
-export const COPY_EVENT = { functionId: 3, objects: 4, bytes: 5, transferredBytes: 6, cpuUs: 7, partial: 8 };
+/** `cpuUs` is -1 if it is unknown, and `measuring` is twice the whole microseconds that measuring took, plus 1 if it was partial. */
+export const COPY_EVENT = { functionId: 3, objects: 4, bytes: 5, transferredBytes: 6, cpuUs: 7, measuring: 8 };
 /** By kind. */
 export const EVENT_LENGTHS = [3, 7, 9, 3];
 

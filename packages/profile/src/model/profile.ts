@@ -257,6 +257,8 @@ export interface Copy {
   transferredBytes: number;
   cpuUs: number | null;
   partial: boolean;
+  /** What it took tickflame to measure the copy, which a timeline leaves out of the calls around it. */
+  measuringUs: number;
 }
 
 export interface Mark {

@@ -6,6 +6,7 @@ import type { RecordingSettings } from "../model/names-table.ts";
 import type { CallPaths, Profile, ThreadIdentity, ThreadProfile, Timeline } from "../model/profile.ts";
 import { sumAllocations } from "./allocations.ts";
 import { separateBuilds } from "./builds.ts";
+import { closeUpMeasuring } from "./close-up.ts";
 import { sumFunctions, tickIntervalUs, warnOfMissedTicks } from "./functions.ts";
 import { type Journal, readJournal, rowsOf } from "./read-journal.ts";
 import { endOfSamplesUs, SAMPLE_US, usesSampleClock } from "./samples.ts";
@@ -210,6 +211,12 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
       )
     : undefined;
   const threads = whole?.threads ?? probed;
+  // Last, because samples are joined to the calls by their real times.
+  for (const thread of threads) {
+    const { readTimeline: read, readWholeTimeline: readWhole } = thread;
+    thread.readTimeline = () => closeUpMeasuring(read());
+    thread.readWholeTimeline = () => closeUpMeasuring(readWhole());
+  }
   const alive = (journal: Journal): boolean => !journal.summary?.ended && source.isAlive(journal.thread);
   // A thread with only samples, such as a pool's spare worker that is killed, takes nothing from what the probes counted.
   const hasProbes = everyThread.some(({ journal }) => journal.names.length > 0);

@@ -81,7 +81,8 @@ export function readTimeline(names: ThreadNames, shiftUs: number, plan: Thinning
         objects: field("objects"),
         bytes: field("bytes"),
         transferredBytes: field("transferredBytes"),
-        partial: field("partial") === 1,
+        partial: field("measuring") % 2 === 1,
+        measuringUs: Math.floor(field("measuring") / 2),
       });
     } else if (startUs >= 0) {
       collections.push({ kind: format.COLLECTION_KINDS[flags], startUs, endUs });

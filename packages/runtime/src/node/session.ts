@@ -23,7 +23,7 @@ import {
   storeOwnExit,
 } from "@tickflame/run";
 import * as at from "../memory.ts";
-import type { CopySize } from "../record/copies.ts";
+import type { CopyFacts, CopySize } from "../record/copies.ts";
 import type { Sink } from "../record/runtime.ts";
 import { declarations } from "../save/declarations.ts";
 import { callsOf } from "../save/snapshot.ts";
@@ -47,7 +47,7 @@ export interface Recorder extends Omit<SourceHost, "memory" | "append"> {
   buffer: ArrayBufferLike;
   observeExactly(): number;
   untimed<T>(work: () => T): T;
-  recordCopy(kind: number, startUs: number, endUs: number, cpuUs: number, size: CopySize): void;
+  recordCopy(copy: CopyFacts, size: CopySize): void;
 }
 
 export interface Session extends Sink {
@@ -90,6 +90,8 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
   let sampler: Sampler | undefined;
   let finisher: typeof Finisher | undefined;
   let triedSampler = false;
+  /** On the sample clock only async calls are on the recorder's stack. */
+  let isSampled = false;
   let isWriting = false;
   let isNameless = false;
   let files: ThreadFiles | undefined;
@@ -225,6 +227,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
   }
 
   function startSampler(settings: RecordingSettings, ownFolder?: string): void {
+    isSampled ||= isOnSampleClock(settings);
     if (triedSampler || !files || files.failed) return;
     triedSampler = true;
     const rest = isOnSampleClock(settings) ? "calls are only counted" : "the probes record alone";
@@ -280,6 +283,9 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
         return;
       recorder.untimed(flush);
     },
-    watchCopies: () => watchCopies(recorder, realm.programGlobal, start),
+    watchCopies: () =>
+      watchCopies(recorder, realm.programGlobal, start, (wrapper) =>
+        isSampled ? sampler?.places.findInnermost(wrapper) : undefined,
+      ),
   };
 }

@@ -1,7 +1,7 @@
 // `--copies`: wraps everything that makes a structured clone.
 import { BroadcastChannel, MessagePort, Worker } from "node:worker_threads";
 import type { CopySize } from "../record/copies.ts";
-import { threadCpuUs } from "../sources/index.ts";
+import { callSites, threadCpuUs } from "../sources/index.ts";
 import { measureCopy } from "./copy-size.ts";
 import { wrapMethod } from "./exit-hook.ts";
 import type { Recorder } from "./session.ts";
@@ -12,9 +12,8 @@ const STRUCTURED_CLONE = 1;
 
 /** Node uses ports for workers' streams and for loader hooks, and the other two senders use one inside. */
 function calledByNode(wrapper: (...args: never[]) => unknown): boolean {
-  const holder: { stack?: NodeJS.CallSite[] } = {};
-  Error.captureStackTrace(holder, wrapper);
-  return holder.stack?.[0]?.getFileName()?.startsWith("node:internal/") === true && isSender(holder.stack[0]);
+  const [site] = callSites(1, wrapper);
+  return site?.getFileName()?.startsWith("node:internal/") === true && isSender(site);
 }
 
 /** A port's bound `postMessage` can also be a timer's or an event's callback, and then the copy is the program's. */
@@ -31,20 +30,25 @@ function measureSafely(message: unknown, transfer: unknown): CopySize {
   }
 }
 
-export function watchCopies(recorder: Recorder, programGlobal: typeof globalThis, start: () => void): void {
-  // This is the `Error` of the runtime's own realm.
-  Error.stackTraceLimit = 1;
-  Error.prepareStackTrace = (_, sites) => sites;
-
+/** `findSender` gives undefined where the recorder's own stack has the sender. */
+export function watchCopies(
+  recorder: Recorder,
+  programGlobal: typeof globalThis,
+  start: () => void,
+  findSender: (wrapper: (...args: never[]) => unknown) => number | undefined,
+): void {
   // A real reading would give the sender the time since the last tick, whoever had spent it.
   const readUs = (): number => (recorder.clock.ticking ? recorder.readUs() : recorder.observeExactly());
 
   function watch(owner: object, key: string, kind: number): void {
     wrapMethod(owner, key, (original) => {
       const wrapper = function (this: unknown, ...args: unknown[]): unknown {
+        const measuredUs = recorder.readUs();
+        let sender: number | undefined;
         const size = recorder.untimed(() => {
           if (recorder.clock.paused || calledByNode(wrapper)) return undefined;
           start();
+          sender = findSender(wrapper);
           return measureSafely(args[0], owner === BroadcastChannel.prototype ? undefined : args[1]);
         });
         if (!size) return Reflect.apply(original, this, args);
@@ -53,7 +57,7 @@ export function watchCopies(recorder: Recorder, programGlobal: typeof globalThis
         const result = Reflect.apply(original, this, args);
         const endUs = readUs();
         const cpuUs = cpuBeforeUs === undefined ? -1 : (threadCpuUs() ?? 0) - cpuBeforeUs;
-        recorder.recordCopy(kind, startUs, endUs, cpuUs, size);
+        recorder.recordCopy({ kind, sender, measuredUs, startUs, endUs, cpuUs }, size);
         return result;
       };
       return wrapper;

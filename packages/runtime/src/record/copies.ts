@@ -3,6 +3,20 @@ import { DEPTH, MAX_SENDERS, SENDERS } from "../memory.ts";
 import { beginEvent, endEvent, setField, thresholdsUs } from "./events.ts";
 import { senders, stack, words } from "./state.ts";
 
+/** One copy. Times are on the thread's clock. */
+export interface CopyFacts {
+  /** An index into `COPY_KINDS`. */
+  kind: number;
+  /** Where the stack doesn't tell: the function's id, or -1 for none. */
+  sender: number | undefined;
+  /** When we began to measure it. */
+  measuredUs: number;
+  startUs: number;
+  endUs: number;
+  /** -1 if it is unknown. */
+  cpuUs: number;
+}
+
 export interface CopySize {
   objects: number;
   bytes: number;
@@ -25,9 +39,9 @@ function rowOf(sender: number, kind: number): number {
   return (rows[2 * (sender + 1) + kind] = row);
 }
 
-/** `kind` indexes `COPY_KINDS`, and `cpuUs` is -1 if it is unknown. */
-export function recordCopy(kind: number, startUs: number, endUs: number, cpuUs: number, size: CopySize): void {
-  const sender = words[DEPTH] > 0 ? stack[words[DEPTH]] : -1;
+export function recordCopy(copy: CopyFacts, size: CopySize): void {
+  const { kind, measuredUs, startUs, endUs, cpuUs } = copy;
+  const sender = copy.sender ?? (words[DEPTH] > 0 ? stack[words[DEPTH]] : -1);
   const row = rowOf(sender, kind);
   senders[row + at.copies]++;
   senders[row + at.objects] += size.objects;
@@ -42,6 +56,6 @@ export function recordCopy(kind: number, startUs: number, endUs: number, cpuUs: 
   setField(COPY_EVENT.bytes, size.bytes);
   setField(COPY_EVENT.transferredBytes, size.transferredBytes);
   setField(COPY_EVENT.cpuUs, cpuUs);
-  setField(COPY_EVENT.partial, size.partial ? 1 : 0);
+  setField(COPY_EVENT.measuring, 2 * ((startUs - measuredUs) >>> 0) + (size.partial ? 1 : 0));
   endEvent(COPY);
 }

@@ -7,9 +7,12 @@ import type { SourceHost } from "./time-source.ts";
 
 /** Our own frames between a file and the code that looks for it. */
 const MOST_OWN_FRAMES = 12;
+/** Frames without probes between a function and something that it has a library do. */
+const MOST_FOREIGN_FRAMES = 100;
+const RANGE_LENGTH = 5;
 
 /** The `Error` here is not the program's. */
-function callSites(limit: number, below?: (...args: never[]) => unknown): NodeJS.CallSite[] {
+export function callSites(limit: number, below?: (...args: never[]) => unknown): NodeJS.CallSite[] {
   const holder: { stack?: NodeJS.CallSite[] } = {};
   Error.stackTraceLimit = limit;
   Error.prepareStackTrace = (_, sites) => sites;
@@ -23,6 +26,10 @@ export class Places {
   readonly #origins: Origins;
   /** By script: the ranges that are yet to be saved. */
   readonly #found = new Map<string, number[]>();
+  /** By script: all its ranges, the latest file last. Those that are text are parsed only if a caller is looked for. */
+  readonly #known = new Map<string, { firstFunction: number; ranges: string | number[] }[]>();
+  /** By script and place: the function's id, or -1. */
+  readonly #ids = new Map<string, number>();
 
   constructor(host: SourceHost, scripts: Scripts, origins: Origins) {
     this.#host = host;
@@ -48,7 +55,47 @@ export class Places {
     }
     const head = JSON.stringify({ script: this.#scriptOf(site), firstFunction });
     this.#host.append(PLACES, `${head.slice(0, -1)},"ranges":${ranges}}`);
+    this.#keep(this.#scriptOf(site), firstFunction, ranges);
     return true;
+  }
+
+  #keep(script: string, firstFunction: number, ranges: string | number[]): void {
+    if (!this.#known.get(script)?.push({ firstFunction, ranges })) this.#known.set(script, [{ firstFunction, ranges }]);
+    this.#ids.clear();
+  }
+
+  /** The instrumented function that starts at a place, or -1. */
+  #functionAt(script: string, line: number, column: number): number {
+    const isBefore = (a: number, b: number, c: number, d: number): boolean => a < c || (a === c && b <= d);
+    let found = { id: -1, line: -1, column: -1 };
+    for (const file of this.#known.get(script) ?? []) {
+      const ranges: number[] = (file.ranges = typeof file.ranges === "string" ? JSON.parse(file.ranges) : file.ranges);
+      for (let at = 0; at < ranges.length; at += RANGE_LENGTH) {
+        const [index, fromLine, fromColumn, toLine, toColumn] = ranges.slice(at, at + RANGE_LENGTH);
+        const fits = isBefore(fromLine, fromColumn, line, column) && isBefore(line, column, toLine, toColumn);
+        if (fits && isBefore(found.line, found.column, fromLine, fromColumn)) {
+          found = { id: file.firstFunction + index, line: fromLine, column: fromColumn };
+        }
+      }
+    }
+    return found.id;
+  }
+
+  /** The id of the innermost instrumented function on V8's stack below `callee`, or -1. */
+  findInnermost(callee: (...args: never[]) => unknown): number {
+    for (const site of callSites(MOST_FOREIGN_FRAMES, callee)) {
+      // These frames are waiting for the stack, and aren't on it.
+      if (site.isAsync()) break;
+      const [line, column] = [site.getEnclosingLineNumber()! - 1, site.getEnclosingColumnNumber()! - 1];
+      // V8 starts a file's top-level code where its first function may start.
+      if (line === 0 && column === 0 && !site.getFunctionName()) continue;
+      const script = this.#scriptOf(site);
+      const key = `${line} ${column} ${script}`;
+      const id = this.#ids.get(key) ?? this.#functionAt(script, line, column);
+      this.#ids.set(key, id);
+      if (id >= 0) return id;
+    }
+    return -1;
   }
 
   /** Notes where the function is that is calling `probe`. This holds whatever has bundled or minified the code. */
@@ -61,6 +108,7 @@ export class Places {
     const from = [site.getEnclosingLineNumber()! - 1, site.getEnclosingColumnNumber()! - 1];
     const range = [id, ...from, site.getLineNumber()! - 1, site.getColumnNumber()! - 1];
     if (!this.#found.get(script)?.push(...range)) this.#found.set(script, range);
+    this.#keep(script, 0, [...range]);
   }
 
   save(): void {
