@@ -43,6 +43,19 @@ test("on ticks, a control or a copy gives its caller none of the time before it"
   expect(profile.threads[0].readTimeline().marks).toHaveLength(500);
 });
 
+test("on ticks, a top-level await takes no time from the functions before it", async () => {
+  const { profile } = await recordFiles(
+    {
+      "main.mjs": `function step() { return performance.now(); }
+        function work() { for (const end = step() + 0.2; step() < end; ); }
+        await new Promise((resolve) => setTimeout(resolve, 200));
+        for (let round = 0; round < 2000; round++) { work(); await 0; }`,
+    },
+    ["--clock", "tick", "--no-sampler"],
+  );
+  expect(profile.functions.find(({ name }) => name === "work")!.totalMs).toBeGreaterThan(0.7 * 400);
+});
+
 test("a tick's guess is in no Max and no percentile, and a long call is", async () => {
   const { profile, fn, stdout } = await record(
     `${HOT}

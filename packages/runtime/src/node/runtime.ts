@@ -3,7 +3,7 @@ import "./require-room.ts";
 import { isOn } from "@tickflame/run";
 import type { NodeRuntime, Sources } from "../api.ts";
 import { tracing } from "../record/allocations.ts";
-import { clock, observeExactly, readUs, untimed } from "../record/clock.ts";
+import { clock, observeExactly, peekUs, readUs, untimed } from "../record/clock.ts";
 import { recordCopy } from "../record/copies.ts";
 import { recordCollection } from "../record/events.ts";
 import { guardProbes } from "../record/guard.ts";
@@ -26,6 +26,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
     clock,
     readUs,
     observeExactly,
+    peekUs,
     untimed,
     recordCopy,
     recordCollection,

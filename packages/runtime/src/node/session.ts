@@ -46,6 +46,7 @@ import type { Sources } from "../api.ts";
 export interface Recorder extends Omit<SourceHost, "memory" | "append"> {
   buffer: ArrayBufferLike;
   observeExactly(): number;
+  peekUs(): number;
   untimed<T>(work: () => T): T;
   recordCopy(copy: CopyFacts, size: CopySize): void;
 }

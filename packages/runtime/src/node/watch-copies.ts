@@ -37,9 +37,6 @@ export function watchCopies(
   start: () => void,
   findSender: (wrapper: (...args: never[]) => unknown) => number | undefined,
 ): void {
-  // A real reading would give the sender the time since the last tick, whoever had spent it.
-  const readUs = (): number => (recorder.clock.ticking ? recorder.readUs() : recorder.observeExactly());
-
   function watch(owner: object, key: string, kind: number): void {
     wrapMethod(owner, key, (original) => {
       const wrapper = function (this: unknown, ...args: unknown[]): unknown {
@@ -53,9 +50,9 @@ export function watchCopies(
         });
         if (!size) return Reflect.apply(original, this, args);
         const cpuBeforeUs = threadCpuUs();
-        const startUs = readUs();
+        const startUs = recorder.peekUs();
         const result = Reflect.apply(original, this, args);
-        const endUs = readUs();
+        const endUs = recorder.peekUs();
         const cpuUs = cpuBeforeUs === undefined ? -1 : (threadCpuUs() ?? 0) - cpuBeforeUs;
         recorder.recordCopy({ kind, sender, measuredUs, startUs, endUs, cpuUs }, size);
         return result;

@@ -246,6 +246,13 @@ export function observeExactly(): number {
   return floats[at.NOW];
 }
 
+/** The time now. On ticks it charges nothing past the latest one, whose time belongs to whoever the next one meets. */
+export function peekUs(): number {
+  observeTick();
+  holdPause();
+  return clock.ticking ? readUs() : observeExactly();
+}
+
 /** Opens every frame without reading the clock, so that each exit will keep the cached nodes true. */
 export function openStack(): void {
   if (words[at.OPENED] === words[at.DEPTH]) return;

@@ -1,8 +1,11 @@
 // The awaits of a module's top level. That is no function, so it has waits and nothing else.
 import * as at from "../memory.ts";
 import type { Frame } from "../probes.ts";
-import { clock, observeExactly } from "./clock.ts";
+import { clock, peekUs } from "./clock.ts";
 import { floats, platform, waits } from "./state.ts";
+
+/** What `floats[RUN]` will be at a time that it hasn't reached. */
+const runUsAt = (nowUs: number): number => floats[at.RUN] + (nowUs - floats[at.NOW]);
 
 export function makeTopLevelFrame(firstSite: number): Frame {
   /** Of the site where the module is waiting, or -1. */
@@ -12,16 +15,16 @@ export function makeTopLevelFrame(firstSite: number): Frame {
   return {
     s(value, site) {
       if (row >= 0 || clock.paused) return value;
-      sinceUs = observeExactly();
-      sinceRunUs = floats[at.RUN];
+      sinceUs = peekUs();
+      sinceRunUs = runUsAt(sinceUs);
       row = (firstSite + site) * at.WAITS;
       waits[row + at.BEGUN_WAITS]++;
       return value;
     },
     r(value) {
       if (row < 0) return value;
-      observeExactly();
-      const waitedUs = floats[at.RUN] - sinceRunUs;
+      const runUs = runUsAt(peekUs());
+      const waitedUs = runUs > sinceRunUs ? runUs - sinceRunUs : 0;
       waits[row + at.BLOCKED] += platform.blockedUs(sinceUs, waitedUs);
       waits[row + at.WAITED] += waitedUs;
       if (waitedUs > waits[row + at.LONGEST_WAIT]) waits[row + at.LONGEST_WAIT] = waitedUs;

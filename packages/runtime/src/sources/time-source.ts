@@ -4,7 +4,7 @@ import type { Memory } from "../memory.ts";
 /** What a source gets from its thread. Times are microseconds on the thread's own clock. */
 export interface SourceHost {
   memory: Memory;
-  clock: { readonly paused: boolean; readonly ticking: boolean };
+  clock: { readonly paused: boolean };
   readUs(): number;
   /** Runs `work` under a frame of the recorder, by which a sample is known to be ours. */
   asOwnWork(work: () => void): void;
