@@ -13,6 +13,11 @@ export interface Bundle {
    * export. `output` only takes its own from there, and nothing of the others runs.
    */
   within?: string;
+  /**
+   * Source files that are imported lazily and are kept out of `output`, so that it starts sooner: the file beside it
+   * that holds them, and their paths from the package's folder.
+   */
+  apart?: { holder: string; entries: string[] };
   options?: BuildOptions;
 }
 

@@ -1,7 +1,21 @@
 import { type Bundle, compact } from "../../scripts/bundle.ts";
+import { COMMANDS } from "./src/commands/list.ts";
+
+/** All but what `run` needs to start its command. */
+const later = [
+  ...Object.keys(COMMANDS).flatMap((name) => (name === "run" ? [] : `src/commands/${name}.ts`)),
+  "src/wrap/summary.ts",
+  "../hosts/src/command/conclude.ts",
+];
 
 export const bundles: Bundle[] = [
-  { entry: "src/bin/tickflame.ts", output: "cli.cjs", bin: true, options: compact },
+  {
+    entry: "src/bin/tickflame.ts",
+    output: "cli.cjs",
+    bin: true,
+    apart: { holder: "commands.cjs", entries: later },
+    options: compact,
+  },
   { entry: "src/bin/instrument.ts", output: "instrument.cjs", bin: true },
   { entry: "src/library.ts", output: "index.cjs", options: compact },
 ];

@@ -13,6 +13,7 @@ export const SHARED: Record<string, string> = {
   "@babel/parser": "vendor/babel-parser.cjs",
   "@jridgewell/remapping": "vendor/remapping.cjs",
   "@jridgewell/trace-mapping": "vendor/trace-mapping.cjs",
+  commander: "vendor/commander.cjs",
   "get-tsconfig": "vendor/get-tsconfig.cjs",
   jstat: "vendor/jstat.cjs",
   "magic-string": "vendor/magic-string.cjs",
@@ -50,18 +51,55 @@ function optionsFor(output: string): BuildOptions {
   };
 }
 
-function ownBuild({ entry, output, bin, options }: Bundle): BuildOptions {
-  return { ...optionsFor(output), entryPoints: [entry], banner: bin ? { js: "#!/usr/bin/env node" } : {}, ...options };
-}
-
 function from(contents: string): BuildOptions {
   return { stdin: { contents, resolveDir: root } };
 }
 
-function jointBuilds(holder: string, bundles: Bundle[]): BuildOptions[] {
-  const loaders = bundles.map(({ entry, output }) => `exports["${output}"] = () => require(${JSON.stringify(entry)});`);
+/** A file that runs none of its entries until one is asked for by name. */
+function holderBuild(holder: string, entries: [name: string, file: string][], options?: BuildOptions): BuildOptions {
+  const loaders = entries.map(([name, file]) => `exports["${name}"] = () => require(${JSON.stringify(file)});`);
+  return { ...optionsFor(holder), ...from(loaders.join("\n")), ...options };
+}
+
+/** An entry's name in the holder is its index. */
+function linkApart({ holder, entries }: NonNullable<Bundle["apart"]>): Plugin {
+  const namespace = "apart";
+  return {
+    name: namespace,
+    setup(build) {
+      build.onResolve({ filter: /^\./ }, ({ path: name, resolveDir, kind }) => {
+        if (name === `./${holder}`) return { external: true };
+        const index = kind === "dynamic-import" ? entries.indexOf(path.resolve(resolveDir, name)) : -1;
+        return index < 0 ? undefined : { path: String(index), namespace };
+      });
+      build.onLoad({ filter: /./, namespace }, ({ path: index }) => ({
+        contents: `module.exports = require("./${holder}")["${index}"]();`,
+      }));
+    },
+  };
+}
+
+function ownBuilds({ entry, output, bin, apart, options }: Bundle): BuildOptions[] {
+  const own = {
+    ...optionsFor(output),
+    entryPoints: [entry],
+    banner: { js: bin ? "#!/usr/bin/env node" : "" },
+    ...options,
+  };
+  if (!apart) return [own];
   return [
-    { ...optionsFor(holder), ...from(loaders.join("\n")), ...bundles[0].options },
+    { ...own, plugins: [...(own.plugins ?? []), linkApart(apart)] },
+    holderBuild(apart.holder, Object.entries(apart.entries), options),
+  ];
+}
+
+function jointBuilds(holder: string, bundles: Bundle[]): BuildOptions[] {
+  return [
+    holderBuild(
+      holder,
+      bundles.map(({ entry, output }) => [output, entry]),
+      bundles[0].options,
+    ),
     ...bundles.map(({ output }) => ({
       ...optionsFor(output),
       bundle: false,
@@ -86,7 +124,12 @@ async function bundlesOf(name: string): Promise<Bundle[]> {
   const list = path.join(folder, "bundles.ts");
   if (!fs.existsSync(list)) return [];
   const { bundles }: { bundles: Bundle[] } = await import(pathToFileURL(list).href);
-  return bundles.map((bundle) => ({ ...bundle, entry: path.join(folder, bundle.entry) }));
+  const inFolder = (file: string): string => path.join(folder, file);
+  return bundles.map(({ entry, apart, ...rest }) => ({
+    ...rest,
+    entry: inFolder(entry),
+    apart: apart && { ...apart, entries: apart.entries.map(inFolder) },
+  }));
 }
 
 export async function listBuilds(): Promise<BuildOptions[]> {
@@ -95,7 +138,7 @@ export async function listBuilds(): Promise<BuildOptions[]> {
   const heldBy = (holder: string | undefined): Bundle[] => bundles.filter(({ within }) => within === holder);
   return [
     ...Object.entries(SHARED).map(sharedBuild),
-    ...heldBy(undefined).map(ownBuild),
+    ...heldBy(undefined).flatMap(ownBuilds),
     ...holders.flatMap((holder) => jointBuilds(holder, heldBy(holder))),
   ];
 }

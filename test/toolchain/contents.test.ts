@@ -60,7 +60,7 @@ test("an install is one package of under 9 MB, with one copy of each large part"
   const holding = (text: string) => shipped().filter((file) => file.endsWith("js") && installed(file).includes(text));
   expect(holding("BABEL_PARSER_SYNTAX_ERROR")).toEqual(["dist/vendor/babel-parser.cjs"]);
   expect(holding("Unterminated_string_literal")).toEqual(["dist/vendor/typescript/typescript.cjs"]);
-  expect(holding("commander.helpDisplayed")).toEqual(["dist/cli.cjs"]);
+  expect(holding("commander.helpDisplayed")).toEqual(["dist/vendor/commander.cjs"]);
 });
 
 test("TypeScript's lib files lose nothing but comments and space", () => {

@@ -1,7 +1,8 @@
 // The loader's options are environment variables, because those reach every process that a command starts.
 import { TickflameError } from "@tickflame/profile";
 import { readVariable, VARIABLES, type VariableValues } from "@tickflame/run";
-import { OPTION_CHECKS, type SelectionOptions } from "@tickflame/transform/selection";
+import { OPTION_CHECKS } from "@tickflame/transform/options";
+import type { SelectionOptions } from "@tickflame/transform/selection";
 
 /** An entry with such a name sets `TICKFLAME_TYPESCRIPT`, which has the loader compile these files itself. */
 export const NEEDS_COMPILING = /\.(?:[cm]?ts|[jt]sx)$/;

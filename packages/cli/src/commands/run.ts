@@ -1,7 +1,6 @@
 import { exitAs, record } from "@tickflame/hosts";
 import { printJson } from "../text/print.ts";
 import { addRecordingFlags, type RecordingFlags, requestOf } from "../wrap/recording-flags.ts";
-import { passAsJson, printSummary, printWarnings } from "../wrap/summary.ts";
 import type { DefineCommand } from "./list.ts";
 
 export const define: DefineCommand = (command) => {
@@ -9,6 +8,7 @@ export const define: DefineCommand = (command) => {
     async (words: string[], flags: RecordingFlags) => {
       const request = requestOf(words, flags);
       const pass = await record(request);
+      const { passAsJson, printSummary, printWarnings } = await import("../wrap/summary.ts");
       printWarnings(pass);
       printSummary(request, pass);
       if (flags.json) printJson(passAsJson(pass));

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { CLOCK_CHOICES, TickflameError } from "@tickflame/profile";
 import { readVariable, VARIABLES } from "@tickflame/run";
-import { OPTION_CHECKS, type SelectionOptions } from "@tickflame/transform/selection";
+import { OPTION_CHECKS } from "@tickflame/transform/options";
+import type { SelectionOptions } from "@tickflame/transform/selection";
 import { InvalidArgumentError, Option } from "commander";
 import type { Command } from "commander";
 

@@ -9,7 +9,7 @@ import {
   type Profile,
   type SampledCandidate,
 } from "@tickflame/profile";
-import type { Request } from "./record.ts";
+import type { Request } from "./pass.ts";
 
 /** Leaves out what the next pass could not instrument: an excluded file, or a function that can't bear probes. */
 export async function findDependencyCandidates(

@@ -1,7 +1,7 @@
 import { countOf, formatCount, formatFunctionKey } from "@tickflame/profile";
 import type { FinishedRun } from "@tickflame/run";
 import type { Ended } from "./launch.ts";
-import type { Pass } from "./record.ts";
+import type { Pass } from "./pass.ts";
 
 const ending = ({ status, signal }: Ended): string => signal ?? `exit code ${status}`;
 

@@ -1,15 +1,10 @@
 // One recorded run of a command: start the run, launch, finish.
 import fs from "node:fs";
 import path from "node:path";
-import { messageOf, type Profile, type RunOutcome, TickflameError } from "@tickflame/profile";
+import { messageOf, TickflameError } from "@tickflame/profile";
 import {
-  emptyCandidateList,
   findRoot,
-  type FinishedRun,
-  finishRun,
   latestRun,
-  type LoadEvent,
-  outcomeOfExit,
   outcomeWithoutExit,
   readLoadLog,
   readVariable,
@@ -22,37 +17,8 @@ import {
 } from "@tickflame/run";
 import type { ResolvedSelection, SelectionOptions } from "@tickflame/transform/selection";
 import { instrumentOnLoad } from "./instrument-on-load.ts";
-import { type Ended, launch, type LaunchOptions } from "./launch.ts";
-import { whyNothingWasRecorded, whyOnlySamples } from "./nothing-recorded.ts";
-
-export interface Request extends Pick<LaunchOptions, "stdin" | "stdoutToStderr"> {
-  command: string[];
-  options: SelectionOptions;
-  outDir: string;
-  copies: boolean;
-  /** False keeps the sampler off. */
-  sampler?: boolean;
-  onNote(text: string): void;
-  /** For a caller that has more to do with the command than to wait for it. */
-  launch?: typeof launch;
-}
-
-export interface Pass {
-  ended: Ended;
-  outcome: RunOutcome;
-  /** Undefined if nothing was recorded. */
-  finished?: FinishedRun;
-  /** Why nothing was. */
-  reason?: string;
-  /** Why the run has only samples, if that is likely a mistake. */
-  note?: string;
-  warnings: string[];
-}
-
-interface Launched {
-  ended: Ended;
-  events: LoadEvent[];
-}
+import { launch } from "./launch.ts";
+import type { Launched, Pass, Request } from "./pass.ts";
 
 /** In the output folder, which is known to be writable, but not in the run, which holds only journals. */
 function logFileOf({ outDir }: Request, id: string): string {
@@ -70,11 +36,6 @@ async function launchLogged(request: Request, id: string): Promise<Launched> {
   } finally {
     fs.rmSync(logFile, { force: true });
   }
-}
-
-/** A file with no function registers too, if it may start children. */
-function hasProbes({ functions, idleFunctions, copies, allocations }: Profile): boolean {
-  return [functions, idleFunctions, copies, allocations].some(({ length }) => length > 0);
 }
 
 /** With no options there is nothing to check, and start-up is spared the glob matcher. */
@@ -112,41 +73,6 @@ export function storeRefusal(request: Intent, error: unknown): void {
   }
 }
 
-function conclude(
-  request: Request,
-  run: Run,
-  selection: ResolvedSelection | undefined,
-  { ended, events }: Launched,
-): Pass {
-  const outcome = outcomeOfExit({ exitCode: ended.status, signal: ended.signal }, ended.interruptedBy !== null);
-  storeOutcome(run.path, outcome);
-  const warnings = [...new Set(events.flatMap((event) => (event.kind === "warning" ? [event.text] : [])))];
-  let finished: FinishedRun | undefined;
-  try {
-    finished = finishRun(run.path);
-  } catch (error) {
-    return { ended, outcome, reason: `Cannot finish the run in ${run.path}: ${messageOf(error)}`, warnings };
-  }
-  const { functions = [], idleFunctions = [] } = finished?.profile ?? {};
-  const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
-  if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings([...functions, ...idleFunctions]));
-  warnings.push(...(finished?.profile.warnings ?? []));
-  if (finished && hasProbes(finished.profile)) return { ended, outcome, finished, warnings };
-  if (finished?.profile.breakdown) {
-    const note = whyOnlySamples(events, request, ended);
-    const noted = { ...outcome, reason: note ?? outcome.reason };
-    if (note) storeOutcome(run.path, noted);
-    return { ended, outcome: noted, finished, note, warnings };
-  }
-
-  const reason = whyNothingWasRecorded(events, request, ended);
-  const empty: RunOutcome = { ...outcome, kind: "empty", reason };
-  storeOutcome(run.path, empty);
-  const mode = selection?.settings.mode ?? "survey";
-  if (loadedProgram && !finished && mode !== "count") warnings.push(...emptyCandidateList(request.outDir, mode));
-  return { ended, outcome: empty, reason, warnings };
-}
-
 /**
  * Throws for a bad option or a command that cannot start. If only recording fails, the command still runs. Whatever
  * happens, the run stays as the folder's latest, and says what became of it.
@@ -171,9 +97,11 @@ export async function record(request: Request): Promise<Pass> {
       warnings: [],
     };
   }
-  const launched = await launchLogged(request, run.id).catch((error: unknown) => {
+  const launching = launchLogged(request, run.id).catch((error: unknown) => {
     storeOutcome(run.path, outcomeWithoutExit("never started", messageOf(error)));
     throw error;
   });
+  // Finishing is most of the code, and loads while the command starts.
+  const [launched, { conclude }] = await Promise.all([launching, import("./conclude.ts")]);
   return conclude(request, run, selection, launched);
 }

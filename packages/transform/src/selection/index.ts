@@ -1,5 +1,4 @@
 // Which files and functions to instrument. It holds no parser, so a warm start stays quick.
-export { OPTION_CHECKS } from "./check-options.ts";
 export { relativePath, RUNTIME_FOLDER } from "./file-filter.ts";
 export { packageFolderOf } from "./listed-dependencies.ts";
 export type { Selection, SelectionOptions } from "./options.ts";
