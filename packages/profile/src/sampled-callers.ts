@@ -1,6 +1,6 @@
 // Who called the code that has no probes.
 import { framePlaces, isOwnSource, type Place, placeOf } from "./frame-places.ts";
-import { inclusiveTimes } from "./inclusive-times.ts";
+import { inclusiveTimes } from "./model/inclusive-times.ts";
 import type { Profile } from "./model/profile.ts";
 import { CUT_NAME, GC_NAME } from "./model/whole-run.ts";
 

@@ -1,6 +1,6 @@
 // Decides which functions of dependencies the next pass instruments. Samples are all that is known of them, so none can
 // be priced. The runtime bounds their cost instead: it only counts one that proves too frequent.
-import { inclusiveTimes } from "./inclusive-times.ts";
+import { inclusiveTimes } from "./model/inclusive-times.ts";
 import { LARGE_IN_THRESHOLDS, LARGE_SHARE, resolveRule } from "./candidate-rule.ts";
 import type { FunctionName } from "./function-pattern.ts";
 import type { Profile } from "./model/profile.ts";

@@ -1,6 +1,7 @@
 // Weighted call paths, merged over threads. Call trees and the aggregate exports read these.
 // Nothing here recurses, because a path can be 10,000 frames deep, and nothing needs Node, because the viewer bundles it.
 import type { AllocatedClass, CallPaths, Profile } from "./profile.ts";
+import { addToAncestors } from "./inclusive-times.ts";
 
 /** What a node of a call tree stands for. */
 export interface Frame {
@@ -92,8 +93,7 @@ class PathBuilder {
       frame[at] = this.frame[node];
       exclusive[at] = this.weight[node];
     }
-    const inclusive = exclusive.slice();
-    for (let node = length - 1; node > 0; node--) inclusive[parent[node]] += inclusive[node];
+    const inclusive = addToAncestors(exclusive.slice(), parent);
     return { frames: this.frames, length, parent, end, frame, exclusive, inclusive };
   }
 }

@@ -1,16 +1,11 @@
 import * as format from "../journal/events.ts";
 import { STACK_ROWS } from "../journal/rows.ts";
-import { SLICE_UNFINISHED, type Slices, type Spans, type Timeline } from "../model/profile.ts";
+import { SLICE_UNFINISHED, type Spans, type Timeline } from "../model/profile.ts";
 import { toPreorder } from "./preorder.ts";
 import { forEachEvent, rowsOf } from "./read-journal.ts";
 import { gradeOf, leastUsOf, type ThinningPlan } from "./thinning.ts";
 import type { ThreadNames } from "./thread-names.ts";
-
-function allocateSlices(room: number): Slices {
-  const [startUs, endUs] = [new Float64Array(room), new Float64Array(room)];
-  const small = { functionId: new Int32Array(room), depth: new Uint16Array(room), flags: new Uint8Array(room) };
-  return { length: 0, startUs, endUs, ...small };
-}
+import { allocateSlices } from "../model/slices.ts";
 
 function allocateSpans(room: number): Spans {
   const [startUs, endUs, runningUs, id, parentId] = Array.from({ length: 5 }, () => new Float64Array(room));

@@ -1,5 +1,5 @@
 // Sums the joined trees by frame.
-import { inclusiveTimes } from "../inclusive-times.ts";
+import { inclusiveTimes } from "../model/inclusive-times.ts";
 import type { CallPaths } from "../model/profile.ts";
 import type { ThreadStacks } from "./thread-stacks.ts";
 
@@ -26,7 +26,8 @@ export class FrameTotals {
     const inclusive = inclusiveTimes(paths);
     const [firstChild, nextSibling] = [new Int32Array(length), new Int32Array(length)];
     for (let node = length - 1; node > 0; node--) {
-      [nextSibling[node], firstChild[parent[node]]] = [firstChild[parent[node]], node];
+      nextSibling[node] = firstChild[parent[node]];
+      firstChild[parent[node]] = node;
     }
     const [innermost, innermostTimed] = [new Int32Array(length).fill(-1), new Int32Array(length).fill(-1)];
     const onPath = new Int32Array(this.total.length);
@@ -48,7 +49,7 @@ export class FrameTotals {
     }
   }
 
-  addRuns({ tree, stack, part, startUs, endUs }: ThreadStacks): void {
+  addRuns({ tree, stack, part, lengthUs }: ThreadStacks): void {
     /** By depth. Our own work neither ends a run nor counts towards it. */
     const beganUs: number[] = [];
     let [current, clockUs] = [0, 0];
@@ -64,7 +65,7 @@ export class FrameTotals {
     for (let run = 0; run < stack.length; run++) {
       if (part[run] === "tickflameMs") continue;
       moveTo(stack[run]);
-      clockUs += endUs[run] - (run > 0 ? endUs[run - 1] : startUs);
+      clockUs += lengthUs[run];
     }
     moveTo(0);
   }

@@ -6,12 +6,13 @@ import { formatMs } from "../model/quantities.ts";
 import { type Breakdown, CUT_NAME, PARTS, TOP_NAME } from "../model/whole-run.ts";
 import { FrameTotals } from "./frame-totals.ts";
 import { joinPaths, projectPaths } from "./join-paths.ts";
-import { filterSlices, joinSlices } from "./join-slices.ts";
+import { joinSlices } from "./join-slices.ts";
 import { describeModules } from "./modules.ts";
 import { addTimeOnStack, type RawSamples, readRawSamples } from "./raw-samples.ts";
 import { SampledFunctions } from "./sampled-functions.ts";
 import { describeStalls } from "./stalls.ts";
 import { stackSamples, type ThreadStacks } from "./thread-stacks.ts";
+import { filterSlices } from "../model/slices.ts";
 
 export interface SampledThread {
   /** As its probes alone have it. */
@@ -74,14 +75,11 @@ function openCallsReader(read: () => Slices): (timeUs: number) => number[] {
 function sumParts(threads: SampledThread[], stacks: (ThreadStacks | undefined)[]): Breakdown {
   const breakdown = { wallMs: 0, ...Object.fromEntries(PARTS.map((part) => [part, 0])) } as Breakdown;
   threads.forEach(({ profile }, index) => {
-    const { part, startUs, endUs } = stacks[index] ?? {
-      part: ["unknownMs" as const],
-      startUs: profile.startUs,
-      endUs: [profile.endUs],
-    };
-    breakdown.wallMs += (profile.endUs - profile.startUs) / 1000;
+    const lifeUs = profile.endUs - profile.startUs;
+    const { part, lengthUs } = stacks[index] ?? { part: ["unknownMs" as const], lengthUs: [lifeUs] };
+    breakdown.wallMs += lifeUs / 1000;
     part.forEach((each, run) => {
-      const ms = (endUs[run] - (run > 0 ? endUs[run - 1] : startUs)) / 1000;
+      const ms = lengthUs[run] / 1000;
       if (each) breakdown[each] += ms;
       else breakdown.wallMs -= ms;
     });
@@ -145,7 +143,7 @@ export function joinSamples(
   const fromSamples = chooseFromSamples(functions, threads, raws, leastUs);
   const sampled = new SampledFunctions(functions.length, packageOf);
   const isFunction = (id: number): boolean => id < functions.length;
-  const isTimed = (id: number): boolean => isFunction(id) && functions[id].totalMs !== null;
+  const isTimed = (id: number): boolean => id < functions.length && functions[id].totalMs !== null;
   const isShown = (id: number): boolean => isTimed(id) || fromSamples.has(id);
   const isTopLevel = (id: number): boolean => sampled.all[id - functions.length]?.name === TOP_NAME;
 

@@ -5,11 +5,14 @@
 import type { CallPaths } from "../model/profile.ts";
 import { StackTree } from "./stack-tree.ts";
 import type { ThreadStacks } from "./thread-stacks.ts";
+import { addToAncestors, inclusiveTimes } from "../model/inclusive-times.ts";
 
 export interface JoinedPaths {
   /** By stack of the thread's tree, which has grown by the timed paths that no sample met. */
   selfUs: Float64Array;
   cutUs: Float64Array;
+  /** Both together, with those of the stacks above. */
+  weights: Float64Array;
   /** The frames that samples most often had between a timed function, or -1 for none, and its timed callee. */
   framesBetween(caller: number, callee: number): number[] | undefined;
 }
@@ -24,18 +27,19 @@ class Join {
   /** By sampled stack: the part of it that ends in its innermost timed frame, and that path among the probes'. */
   readonly #timedBase: Int32Array;
   readonly #path: Int32Array;
-  /** By pair of a timed caller and callee: the heaviest sampled stack that ends in that call. */
-  readonly #heaviestCalls = new Map<number, number>();
+  /** Numbers each pair of a timed caller and callee, and has the heaviest sampled stack that ends in that call. */
+  readonly #calls = new StackTree();
+  readonly #heaviestCalls = [0];
   /** By path of the probes: its heaviest stack, and its self time that isn't given out yet. */
   readonly #home: Int32Array;
   readonly #roomUs: Float64Array;
   readonly #selfUs = new Map<number, number>();
 
-  constructor({ tree, stack, startUs, endUs }: ThreadStacks, probed: CallPaths, isTimed: (frameId: number) => boolean) {
+  constructor({ tree, stack, lengthUs }: ThreadStacks, probed: CallPaths, isTimed: (frameId: number) => boolean) {
     this.#tree = tree;
     this.#probed = probed;
     this.#sampledUs = new Float64Array(tree.length);
-    stack.forEach((each, run) => (this.#sampledUs[each] += endUs[run] - (run > 0 ? endUs[run - 1] : startUs)));
+    stack.forEach((each, run) => (this.#sampledUs[each] += lengthUs[run]));
     this.#sampledUs[0] = 0;
     this.#timedBase = new Int32Array(tree.length);
     this.#path = new Int32Array(tree.length);
@@ -44,8 +48,9 @@ class Join {
     this.#matchPaths(isTimed);
     for (let path = 1; path < probed.length; path++) {
       if (this.#home[path] !== 0) continue;
-      const [parent, callee] = [probed.parent[path], probed.functionId[path]];
-      const between = this.framesBetween(probed.functionId[parent], callee) ?? [];
+      const parent = probed.parent[path];
+      const callee = probed.functionId[path];
+      const between = this.framesBetween(probed.functionId[parent], callee) ?? NO_FRAMES;
       this.#home[path] = tree.push(tree.pushAll(this.#home[parent], between), callee);
     }
   }
@@ -53,30 +58,33 @@ class Join {
   #matchPaths(isTimed: (frameId: number) => boolean): void {
     const [tree, probed] = [this.#tree, this.#probed];
     // Where a brief function was left out, the probes' tree can have one path twice.
-    const index = new StackTree();
+    const index = new StackTree(probed.length);
     const [indexed, firstPath] = [new Int32Array(probed.length), [0]];
     for (let path = 1; path < probed.length; path++) {
       indexed[path] = index.push(indexed[probed.parent[path]], probed.functionId[path]);
       firstPath[indexed[path]] ??= path;
     }
-    const weights = tree.inclusive(this.#sampledUs);
+    const weights = addToAncestors(this.#sampledUs.slice(), tree.parent);
     for (let stack = 1; stack < weights.length; stack++) {
-      const [parent, frame] = [tree.parent[stack], tree.frame[stack]];
+      const parent = tree.parent[stack];
+      const frame = tree.frame[stack];
       const above = (this.#path[stack] = this.#path[parent]);
       this.#timedBase[stack] = isTimed(frame) ? stack : this.#timedBase[parent];
       if (this.#timedBase[stack] !== stack) continue;
       const path = (this.#path[stack] =
         above === NO_PATH ? NO_PATH : firstPath[index.find(indexed[above], frame)] || NO_PATH);
       if (path > 0 && (this.#home[path] === 0 || weights[stack] > weights[this.#home[path]])) this.#home[path] = stack;
-      const call = callKey(tree.frame[this.#timedBase[parent]], frame);
-      const heaviest = this.#heaviestCalls.get(call);
-      if (heaviest === undefined || weights[stack] > weights[heaviest]) this.#heaviestCalls.set(call, stack);
+      const call = this.#calls.push(this.#calls.push(0, tree.frame[this.#timedBase[parent]]), frame);
+      while (this.#heaviestCalls.length <= call) this.#heaviestCalls.push(0);
+      const heaviest = this.#heaviestCalls[call];
+      if (heaviest === 0 || weights[stack] > weights[heaviest]) this.#heaviestCalls[call] = stack;
     }
   }
 
   framesBetween(caller: number, callee: number): number[] | undefined {
-    const call = this.#heaviestCalls.get(callKey(caller, callee));
-    if (call === undefined) return undefined;
+    const from = this.#calls.find(0, caller);
+    const call = from && this.#heaviestCalls[this.#calls.find(from, callee)];
+    if (call === 0) return undefined;
     const parent = this.#tree.parent[call];
     return parent === this.#timedBase[parent] ? NO_FRAMES : this.#tree.framesOf(parent, this.#timedBase[parent]);
   }
@@ -136,11 +144,10 @@ class Join {
       selfUs[this.#home[path]] += this.#roomUs[path];
       cutUs[this.#home[path]] += probed.cutUs[path];
     }
-    return { selfUs, cutUs, framesBetween: (caller, callee) => this.framesBetween(caller, callee) };
+    const weights = inclusiveTimes({ parent: this.#tree.parent, selfUs, cutUs });
+    return { selfUs, cutUs, weights, framesBetween: (caller, callee) => this.framesBetween(caller, callee) };
   }
 }
-
-const callKey = (caller: number, callee: number): number => (caller + 1) * 2 ** 24 + callee;
 
 export function joinPaths(stacks: ThreadStacks, probed: CallPaths, isTimed: (frameId: number) => boolean): JoinedPaths {
   return new Join(stacks, probed, isTimed).run();
@@ -148,8 +155,8 @@ export function joinPaths(stacks: ThreadStacks, probed: CallPaths, isTimed: (fra
 
 /** The joined tree with only some of its frames. The time of another goes to its caller, or with none, nowhere. */
 export function projectPaths(tree: StackTree, joined: JoinedPaths, keeps: (frameId: number) => boolean): CallPaths {
-  const weights = tree.inclusive(joined.selfUs.map((us, stack) => us + joined.cutUs[stack]));
-  const kept = new StackTree();
+  const { weights } = joined;
+  const kept = new StackTree(joined.selfUs.length);
   const nodes = new Int32Array(joined.selfUs.length);
   for (let stack = 1; stack < nodes.length; stack++) {
     const above = nodes[tree.parent[stack]];
@@ -162,8 +169,8 @@ export function projectPaths(tree: StackTree, joined: JoinedPaths, keeps: (frame
   });
   return {
     length: kept.length,
-    parent: Int32Array.from(kept.parent),
-    functionId: Int32Array.from(kept.frame),
+    parent: new Int32Array(kept.parent),
+    functionId: new Int32Array(kept.frame),
     selfUs,
     cutUs,
   };

@@ -2,6 +2,7 @@
 import { SLICE_SAMPLED, type Slices } from "../model/profile.ts";
 import type { JoinedPaths } from "./join-paths.ts";
 import type { ThreadStacks } from "./thread-stacks.ts";
+import { allocateSlices, enlarged, filterSlices } from "../model/slices.ts";
 
 /** A slice of one sample says nothing about how long a call took. */
 export const LEAST_SAMPLED_US = 1500;
@@ -15,14 +16,6 @@ export interface SliceContext {
   mostSampled: number;
 }
 
-interface Rows {
-  functionId: number[];
-  startUs: number[];
-  endUs: number[];
-  depth: number[];
-  flags: number[];
-}
-
 /** A sample's frames, outermost first, and the places among them of the timed ones. */
 interface Layers {
   frames: number[];
@@ -34,22 +27,26 @@ const NO_FRAMES: number[] = [];
 /** The frames without probes that have this many timed frames below them. */
 function framesAbove({ frames, timedAt }: Layers, depth: number): number[] {
   const from = depth > 0 ? timedAt[depth - 1] + 1 : 0;
-  const to = timedAt[depth] ?? frames.length;
+  const to = depth < timedAt.length ? timedAt[depth] : frames.length;
   return from === to ? NO_FRAMES : frames.slice(from, to);
 }
 
 class SliceWriter {
-  readonly rows: Rows = { functionId: [], startUs: [], endUs: [], depth: [], flags: [] };
+  rows: Slices;
   readonly #context: SliceContext;
   /** The rows that are open, and the places among them of the probes' own. */
   readonly #open: number[] = [];
   readonly #calls: number[] = [];
+  /** Where the sampled rows start among the open ones, and the function of the call before them. */
+  #firstSampled = 0;
+  #caller = -1;
   #run = 0;
   #layers: Layers = { frames: [], timedAt: [] };
   #layersOf = 0;
   #reachedUs = -Infinity;
 
-  constructor(context: SliceContext) {
+  constructor(context: SliceContext, probedCount: number) {
+    this.rows = allocateSlices(probedCount + 2 * context.stacks.stack.length + 1);
     this.#context = context;
   }
 
@@ -72,47 +69,51 @@ class SliceWriter {
     return this.#layers;
   }
 
-  get #firstSampled(): number {
-    return (this.#calls.at(-1) ?? -1) + 1;
-  }
-
-  get #caller(): number {
-    return this.rows.functionId[this.#open[this.#firstSampled - 1]] ?? -1;
+  #noteInnermostCall(): void {
+    const depth = this.#calls.length;
+    this.#firstSampled = depth > 0 ? this.#calls[depth - 1] + 1 : 0;
+    this.#caller = depth > 0 ? this.rows.functionId[this.#open[this.#firstSampled - 1]] : -1;
   }
 
   #begin(id: number, flags: number, startUs: number, endUs: number): void {
+    if (this.rows.length === this.rows.flags.length) this.rows = enlarged(this.rows);
     const { rows } = this;
-    rows.depth.push(this.#open.length);
-    this.#open.push(rows.functionId.push(id) - 1);
-    rows.startUs.push(startUs);
-    rows.endUs.push(endUs);
-    rows.flags.push(flags);
+    const row = rows.length++;
+    rows.depth[row] = Math.min(this.#open.length, 0xffff);
+    rows.functionId[row] = id;
+    rows.startUs[row] = startUs;
+    rows.endUs[row] = endUs;
+    rows.flags[row] = flags;
+    this.#open.push(row);
   }
 
   /** Makes these the sampled frames that are open inside the innermost call. */
   #moveTo(frames: number[], timeUs: number): void {
-    const { rows } = this;
     const open = this.#open;
     const first = this.#firstSampled;
+    if (frames.length === 0 && open.length === first) return;
+    const { rows } = this;
     let kept = 0;
-    while (kept < frames.length && rows.functionId[open[first + kept]] === frames[kept]) kept++;
+    while (kept < frames.length && first + kept < open.length && rows.functionId[open[first + kept]] === frames[kept])
+      kept++;
     while (open.length > first + kept) {
       const row = open.pop()!;
       rows.endUs[row] = timeUs;
-      if (row < rows.flags.length - 1 || timeUs - rows.startUs[row] >= LEAST_SAMPLED_US) continue;
-      for (const column of [rows.functionId, rows.startUs, rows.endUs, rows.depth, rows.flags]) column.pop();
+      if (row === rows.length - 1 && timeUs - rows.startUs[row] < LEAST_SAMPLED_US) rows.length--;
     }
     for (; kept < frames.length; kept++) this.#begin(frames[kept], SLICE_SAMPLED, timeUs, timeUs);
   }
 
   /** Follows the samples through a time in which the innermost call made no timed call. */
   #fillUntil(untilUs: number): void {
+    if (untilUs === this.#reachedUs) return;
     const { endUs, startUs } = this.#context.stacks;
     const depth = this.#calls.length;
     for (let timeUs = Math.max(this.#reachedUs, startUs); timeUs < untilUs; timeUs = endUs[this.#run] ?? Infinity) {
       const layers = this.#layersAt(timeUs);
       if (!layers) continue;
-      const isInCall = depth === 0 || layers.frames[layers.timedAt[depth - 1]] === this.#caller;
+      const isInCall =
+        depth === 0 || (depth <= layers.timedAt.length && layers.frames[layers.timedAt[depth - 1]] === this.#caller);
       this.#moveTo(isInCall ? framesAbove(layers, depth) : NO_FRAMES, timeUs);
     }
     this.#reachedUs = untilUs;
@@ -123,27 +124,29 @@ class SliceWriter {
       const endUs = this.rows.endUs[this.#open[this.#firstSampled - 1]];
       this.#fillUntil(endUs);
       this.#moveTo(NO_FRAMES, endUs);
-      this.#open.length = this.#calls.pop()!;
+      this.#open.pop();
+      this.#calls.pop();
+      this.#noteInnermostCall();
     }
   }
 
   openCall(id: number, flags: number, startUs: number, endUs: number): void {
-    const { joined, isTopLevel } = this.#context;
     this.#fillUntil(startUs);
     const layers = this.#layersAt(startUs);
     const depth = this.#calls.length;
     let between =
-      layers && layers.frames[layers.timedAt[depth]] === id
+      layers && depth < layers.timedAt.length && layers.frames[layers.timedAt[depth]] === id
         ? framesAbove(layers, depth)
-        : joined.framesBetween(this.#caller, id);
+        : this.#context.joined.framesBetween(this.#caller, id);
     if (!between && this.#open.length > this.#firstSampled) {
       // No sample ever met this call, so all that is known is which file was running.
       const open = this.#open.slice(this.#firstSampled).map((row) => this.rows.functionId[row]);
-      between = open.slice(0, open.findLastIndex(isTopLevel) + 1);
+      between = open.slice(0, open.findLastIndex(this.#context.isTopLevel) + 1);
     }
     this.#moveTo(between ?? NO_FRAMES, startUs);
     this.#calls.push(this.#open.length);
     this.#begin(id, flags, startUs, endUs);
+    this.#noteInnermostCall();
   }
 
   finish(): void {
@@ -154,38 +157,9 @@ class SliceWriter {
   }
 }
 
-/** Leaves out some slices. Their children move up. */
-export function filterSlices(rows: Rows | Slices, keeps: (row: number) => boolean): Slices {
-  const room = rows.flags.length;
-  const [functionId, depth, flags] = [new Int32Array(room), new Uint16Array(room), new Uint8Array(room)];
-  const [startUs, endUs] = [new Float64Array(room), new Float64Array(room)];
-  /** By depth: how many of the slices above it are kept. */
-  const keptAbove = [0];
-  let length = 0;
-  for (let row = 0; row < room; row++) {
-    const above = keptAbove[rows.depth[row]];
-    const isKept = keeps(row);
-    keptAbove[rows.depth[row] + 1] = isKept ? above + 1 : above;
-    if (!isKept) continue;
-    functionId[length] = rows.functionId[row];
-    startUs[length] = rows.startUs[row];
-    endUs[length] = rows.endUs[row];
-    flags[length] = rows.flags[row];
-    depth[length++] = Math.min(above, 0xffff);
-  }
-  return {
-    length,
-    functionId: functionId.subarray(0, length),
-    startUs: startUs.subarray(0, length),
-    endUs: endUs.subarray(0, length),
-    depth: depth.subarray(0, length),
-    flags: flags.subarray(0, length),
-  };
-}
-
 /** Also gives the length under which sampled slices are missing. */
 export function joinSlices(probed: Slices | undefined, context: SliceContext): { slices: Slices; thresholdUs: number } {
-  const writer = new SliceWriter(context);
+  const writer = new SliceWriter(context, probed?.length ?? 0);
   for (let row = 0; probed && row < probed.length; row++) {
     writer.closeCalls(probed.depth[row]);
     writer.openCall(probed.functionId[row], probed.flags[row], probed.startUs[row], probed.endUs[row]);
@@ -194,8 +168,10 @@ export function joinSlices(probed: Slices | undefined, context: SliceContext): {
   const { rows } = writer;
   const lengthOf = (row: number): number => rows.endUs[row] - rows.startUs[row];
   let thresholdUs = LEAST_SAMPLED_US;
-  if (rows.flags.length - (probed?.length ?? 0) > context.mostSampled) {
-    const lengths = Float64Array.from(rows.flags, (flags, row) => (flags & SLICE_SAMPLED ? lengthOf(row) : 0)).sort();
+  if (rows.length - (probed?.length ?? 0) > context.mostSampled) {
+    const lengths = Float64Array.from(rows.flags.subarray(0, rows.length), (flags, row) =>
+      flags & SLICE_SAMPLED ? lengthOf(row) : 0,
+    ).sort();
     thresholdUs = Math.max(lengths.at(-context.mostSampled)!, thresholdUs);
   }
   const slices = filterSlices(rows, (row) => !(rows.flags[row] & SLICE_SAMPLED) || lengthOf(row) > thresholdUs);

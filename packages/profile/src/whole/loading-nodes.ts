@@ -20,7 +20,7 @@ const TRANSLATOR = /^node:internal\/modules\/esm\/(?:translators|utils)$/;
 const LEAST_CUT_FRAMES = 80;
 
 function workOf(script: string, above: LoaderWork | undefined): LoaderWork | undefined {
-  if (above === "builtin") return above;
+  if (above === "builtin" || !script.startsWith("node:")) return above;
   if (script === "node:internal/bootstrap/realm") return above && "builtin";
   if (script === "node:internal/modules/cjs/loader") return "require";
   if (TRANSLATOR.test(script)) return "translate";
@@ -37,7 +37,8 @@ export function describeNodes(
   for (let node = 1; node < parents.length; node++) {
     const parent = parents[node];
     if (parent === undefined) continue;
-    const [above, frame] = [nodes[parent], frames[frameOf[node]]];
+    const above = nodes[parent];
+    const frame = frames[frameOf[node]];
     depths[node] = depths[parent] + 1;
     if (isTop(frame) && kindOf(frame) === "program" && isModule(frame[1])) {
       nodes[node] = { top: frame[1], outerTop: above.top, work: undefined, isRootless: false };

@@ -156,7 +156,7 @@ function tallyThread({ raw, stacks, marks }: LoadingThread): Tally[] {
   let before: LoadingNode | undefined;
   raw.runs.endUs.forEach((endUs, run) => {
     const part = stacks.part[run];
-    const startUs = run > 0 ? raw.runs.endUs[run - 1] : endUs - (stacks.endUs[0] - stacks.startUs);
+    const startUs = endUs - stacks.lengthUs[run];
     let node = nodes[raw.runs.node[run]];
     if (
       part === "gcMs" ||

@@ -30,36 +30,32 @@ interface Range {
 
 const RANGE_LENGTH = 5;
 
-function rangesByLine(records: PlacesRecord[]): Map<number, Range[]> {
-  const lines = new Map<number, Range[]>();
-  for (const { firstFunction, ranges } of records) {
-    for (let at = 0; at < ranges.length; at += RANGE_LENGTH) {
-      const [index, fromLine, fromColumn, toLine, toColumn] = ranges.slice(at, at + RANGE_LENGTH);
-      for (let line = fromLine; line <= toLine; line++) {
-        const range = {
-          ownId: firstFunction + index,
-          fromColumn: line === fromLine ? fromColumn : -1,
-          toColumn: line === toLine ? toColumn : Infinity,
-        };
-        if (!lines.get(line)?.push(range)) lines.set(line, [range]);
-      }
+/** Adds the ranges of a record to those of each line that is wanted. Most functions of a large file have no sample. */
+function addRanges({ firstFunction, ranges }: PlacesRecord, wanted: Map<number, Range[]>): void {
+  for (let at = 0; at < ranges.length; at += RANGE_LENGTH) {
+    const fromLine = ranges[at + 1];
+    const toLine = ranges[at + 3];
+    for (let line = fromLine; line <= toLine; line++) {
+      wanted.get(line)?.push({
+        ownId: firstFunction + ranges[at],
+        fromColumn: line === fromLine ? ranges[at + 2] : -1,
+        toColumn: line === toLine ? ranges[at + 4] : Infinity,
+      });
     }
   }
-  return lines;
 }
 
 /** `functionId` gives -1 for a function that never ran, which after a hot reload leaves the version that did. */
 function matchFrames(frames: SampledFrame[], places: PlacesRecord[], functionId: (ownId: number) => number): number[] {
-  const byScript = new Map<string, PlacesRecord[]>();
-  for (const record of places) if (!byScript.get(record.script)?.push(record)) byScript.set(record.script, [record]);
-  const indexes = new Map<string, Map<number, Range[]>>();
+  const byScript = new Map(places.map(({ script }) => [script, new Map<number, Range[]>()]));
+  frames.forEach(({ 1: script, 2: line }) => byScript.get(script)?.set(line, []));
+  for (const record of places) addRanges(record, byScript.get(record.script)!);
   return Array.from(frames, (frame) => {
-    const [, script, line, column] = frame ?? [];
-    if (!byScript.has(script)) return -1;
-    if (!indexes.has(script)) indexes.set(script, rangesByLine(byScript.get(script)!));
+    const ranges = frame && byScript.get(frame[1])?.get(frame[2]);
+    if (!ranges) return -1;
     let innermost: Range | undefined;
-    for (const range of indexes.get(script)!.get(line) ?? []) {
-      const fits = range.fromColumn <= column && column <= range.toColumn && functionId(range.ownId) >= 0;
+    for (const range of ranges) {
+      const fits = range.fromColumn <= frame[3] && frame[3] <= range.toColumn && functionId(range.ownId) >= 0;
       if (fits && range.fromColumn >= (innermost?.fromColumn ?? -1)) innermost = range;
     }
     return innermost ? functionId(innermost.ownId) : -1;
@@ -83,14 +79,16 @@ export function readRawSamples(
   for (const record of samples) {
     record.frames.forEach((frame, index) => (frames[record.firstFrame + index] = frame));
     for (let at = 0, node = record.firstNode; at < record.nodes.length; at += 2, node++) {
-      const [parent, frame] = [record.nodes[at], record.nodes[at + 1]];
+      const parent = record.nodes[at];
+      const frame = record.nodes[at + 1];
       parents[node] = parents[parent] !== undefined && frames[frame] ? parent : undefined;
       frameOf[node] = frame;
     }
     // The first record starts within rounding of the thread.
     if (record.startUs > reachedUs + 1) reach(UNKNOWN, record.startUs);
     for (let at = 0, timeUs = record.startUs; at < record.runs.length; at += 2) {
-      const [node, us] = [record.runs[at], record.runs[at + 1]];
+      const node = record.runs[at];
+      const us = record.runs[at + 1];
       reach(node >= 0 && parents[node] === undefined ? UNKNOWN : node, (timeUs += us));
       if (node >= 0) sampledUs += us;
     }

@@ -31,10 +31,10 @@ const INTERNAL = /^node:(?:internal\/|diagnostics_channel$|async_hooks$)/;
 /** The functions that instrumenting adds to a file. */
 const ADDED = /^cov_[0-9a-z]+_[a-z]\d*$/;
 
-export const isTop = ([name, , line, column]: SampledFrame): boolean => name === "" && line === 0 && column === 0;
+export const isTop = (frame: SampledFrame): boolean => frame[2] === 0 && frame[3] === 0 && frame[0] === "";
 
 export function kindOf(frame: SampledFrame): FrameKind {
-  const [name, script, line] = frame;
+  const { 0: name, 1: script, 2: line } = frame;
   if (script === RECORDER_SCRIPT) return "own work";
   // A bundle may hold the runtime.
   if (frame[4]?.[1] === OWN_SCRIPT) return "wrapper";
@@ -51,6 +51,7 @@ export function kindOf(frame: SampledFrame): FrameKind {
 export class SampledFunctions {
   readonly all: SampledFunction[] = [];
   readonly #ids = new Map<string, number>();
+  readonly #ownersOfFiles = new Map<string, Owner>();
   readonly #firstId: number;
   readonly #packageOf: (file: string) => string;
 
@@ -59,10 +60,16 @@ export class SampledFunctions {
     this.#packageOf = packageOf;
   }
 
-  ownerOf(file: string, line: number | null): Owner {
-    if (file === "" || file.startsWith("node:")) return { ...NODE_OWNER, file: file || NATIVE_FILE, line };
+  #ownerOfFile(file: string): Owner {
+    if (file === "" || file.startsWith("node:")) return { ...NODE_OWNER, file: file || NATIVE_FILE };
     const origin = /(?:^|\/)node_modules\//.test(file) ? "dependency" : "own";
-    return { file, line, package: this.#packageOf(file), origin };
+    return { file, line: null, package: this.#packageOf(file), origin };
+  }
+
+  ownerOf(file: string, line: number | null): Owner {
+    let owner = this.#ownersOfFiles.get(file);
+    if (!owner) this.#ownersOfFiles.set(file, (owner = this.#ownerOfFile(file)));
+    return { ...owner, line };
   }
 
   idOf(name: string, column: number | null, { file, line, package: packageName, origin }: Owner): number {
@@ -88,7 +95,7 @@ export class SampledFunctions {
 
   /** For any kind but `borrowed`. */
   idOfFrame(frame: SampledFrame): number {
-    const [name, script, line, column] = frame[4] ?? frame;
+    const { 0: name, 1: script, 2: line, 3: column } = frame[4] ?? frame;
     const shown = isTop(frame) ? TOP_NAME : name || "(anonymous)";
     return this.idOf(shown, column < 0 ? null : column, this.ownerOf(script, line < 0 ? null : line + 1));
   }

@@ -4,7 +4,12 @@ export class StackTree {
   readonly frame = [-1];
   readonly depth = [0];
   /** An open hash table. A `Map` takes several times as long, and a run waits for this as it ends. */
-  #slots = new Int32Array(1024);
+  #slots: Int32Array;
+
+  /** `expected` is how many stacks there may be, where that is known. */
+  constructor(expected: number = 500) {
+    this.#slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * expected + 2)));
+  }
 
   get length(): number {
     return this.parent.length;
@@ -40,7 +45,9 @@ export class StackTree {
   }
 
   pushAll(parent: number, frames: number[]): number {
-    return frames.reduce((stack, frame) => this.push(stack, frame), parent);
+    let stack = parent;
+    for (let at = 0; at < frames.length; at++) stack = this.push(stack, frames[at]);
+    return stack;
   }
 
   /** The frames of a stack that are above one of its ancestors, outermost first. */
@@ -57,13 +64,5 @@ export class StackTree {
       else other = this.parent[other];
     }
     return one;
-  }
-
-  /** Each stack's weight with that of all the stacks above it. */
-  inclusive(weights: ArrayLike<number>): Float64Array {
-    const sums = new Float64Array(this.length);
-    sums.set(weights);
-    for (let stack = this.length - 1; stack > 0; stack--) sums[this.parent[stack]] += sums[stack];
-    return sums;
   }
 }

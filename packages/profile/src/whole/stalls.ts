@@ -8,17 +8,19 @@ const LEAST_SHARE = 0.25;
 
 /** Follows the heaviest callee for as long as that outweighs its caller's own time, and matters. Innermost first. */
 function heaviestStack(tree: StackTree, selfUs: Map<number, number>): number[] {
-  const totalsUs = new Map<number, number>();
-  for (const [leaf, us] of selfUs) {
-    for (let stack = leaf; stack > 0; stack = tree.parent[stack]) totalsUs.set(stack, (totalsUs.get(stack) ?? 0) + us);
-  }
+  const totalsUs = new Map(selfUs);
+  // A map's loop reaches the entries that are added on the way.
+  totalsUs.forEach((_, stack) => stack > 0 && !totalsUs.has(tree.parent[stack]) && totalsUs.set(tree.parent[stack], 0));
+  const stacks = new Int32Array(totalsUs.keys()).sort();
   const heaviestChild = new Map<number, number>();
-  for (const [stack, us] of totalsUs) {
+  for (let at = stacks.length - 1; at > 0; at--) {
+    const stack = stacks[at];
     const parent = tree.parent[stack];
+    const us = totalsUs.get(stack)!;
+    totalsUs.set(parent, totalsUs.get(parent)! + us);
     if (us > (totalsUs.get(heaviestChild.get(parent)!) ?? selfUs.get(parent) ?? 0)) heaviestChild.set(parent, stack);
   }
-  let leastUs = 0;
-  for (const us of selfUs.values()) leastUs += LEAST_SHARE * us;
+  const leastUs = LEAST_SHARE * (totalsUs.get(0) ?? 0);
   let stack = heaviestChild.get(0) ?? 0;
   while ((totalsUs.get(heaviestChild.get(stack)!) ?? -1) >= leastUs) stack = heaviestChild.get(stack)!;
   return tree.framesOf(stack).reverse();

@@ -11,6 +11,7 @@ export interface ThreadStacks {
   tree: StackTree;
   startUs: number;
   endUs: number[];
+  lengthUs: number[];
   /** 0 where none of the program's code ran. */
   stack: number[];
   /** Undefined in a pause. */
@@ -42,6 +43,9 @@ const STALE_NATIVE = /^(?:dispatch|hrtime|now|writeBuffer|loopIdleTime|)$/;
 
 const PART_OF_ORIGIN = { own: "ownMs", dependency: "dependenciesMs", builtin: "builtinsMs" } as const;
 
+const isNodeApi = (kind: FrameKind): boolean => kind === "node api";
+const isNotWrapper = (kind: FrameKind): boolean => kind !== "wrapper";
+
 /** What is known of one of V8's nodes from the path to it. */
 interface Walked {
   part: Part;
@@ -72,7 +76,12 @@ class StackNamer {
   constructor(raw: RawSamples, context: StackContext) {
     this.#raw = raw;
     this.#context = context;
-    const root = {
+    // V8 keeps an array that grows by leaps as a hash table.
+    this.#kinds.length = this.#ids.length = this.#owners.length = raw.frames.length;
+    this.#stacks.length = raw.parents.length;
+    const root: Walked = {
+      part: "unknownMs",
+      kind: "outside",
       base: 0,
       baseNode: 0,
       owner: NODE_OWNER,
@@ -82,7 +91,7 @@ class StackNamer {
       depth: 0,
       root: 0,
     };
-    this.walked = [{ part: "unknownMs", kind: "outside", ...root }];
+    this.walked = [root];
     for (let node = 1; node < raw.parents.length; node++) {
       const parent = raw.parents[node];
       if (parent !== undefined) this.walked[node] = this.#walk(node, parent);
@@ -93,13 +102,22 @@ class StackNamer {
     return (this.#ids[frame] ??= this.#context.sampled.idOfFrame(this.#raw.frames[frame]));
   }
 
+  #ownerOf(frame: number): Owner {
+    const { functions, sampled } = this.#context;
+    const source = this.#raw.frames[frame];
+    const { 1: script, 2: row } = source[4] ?? source;
+    const { file, line } = functions[this.#raw.functionIds[frame]] ?? { file: script, line: row < 0 ? null : row + 1 };
+    return sampled.ownerOf(file, line);
+  }
+
   /** The frames between a node and the innermost frame of the program, for which `shows` is true. */
   #pushBetween(node: number, shows: (kind: FrameKind) => boolean): number {
     const { base, baseNode, owner } = this.walked[node];
     if (node === baseNode) return base;
     const ids: number[] = [];
     for (let at = node; at !== baseNode; at = this.#raw.parents[at]!) {
-      const [{ kind }, frame] = [this.walked[at], this.#raw.frameOf[at]];
+      const { kind } = this.walked[at];
+      const frame = this.#raw.frameOf[at];
       if (!shows(kind)) continue;
       ids.push(
         kind === "borrowed" ? this.#context.sampled.idOfBorrowed(this.#raw.frames[frame], owner) : this.#idOf(frame),
@@ -109,7 +127,7 @@ class StackNamer {
   }
 
   #walk(node: number, parent: number): Walked {
-    const { functions, sampled, isShown } = this.#context;
+    const { sampled, isShown } = this.#context;
     const above = this.walked[parent];
     const frame = this.#raw.frameOf[node];
     const source = this.#raw.frames[frame];
@@ -122,12 +140,10 @@ class StackNamer {
       if (kind === "borrowed") {
         id = sampled.idOfBorrowed(source, above.owner);
       } else {
-        const [, script, row] = source[4] ?? source;
-        const { file, line } = functions[functionId] ?? { file: script, line: row < 0 ? null : row + 1 };
-        walked.owner = this.#owners[frame] ??= sampled.ownerOf(file, line);
+        walked.owner = this.#owners[frame] ??= this.#ownerOf(frame);
         if (id < 0) id = this.#idOf(frame);
       }
-      const caller = this.#pushBetween(parent, (between) => between === "node api");
+      const caller = this.#pushBetween(parent, isNodeApi);
       walked.base = functionId < 0 || isShown(functionId) ? this.tree.push(caller, id) : caller;
       walked.baseNode = node;
       walked.isLoading = false;
@@ -154,7 +170,7 @@ class StackNamer {
 
   /** The stack of a sample that ends in this node. */
   stackOf(node: number): number {
-    return (this.#stacks[node] ??= this.#pushBetween(node, (kind) => kind !== "wrapper"));
+    return (this.#stacks[node] ??= this.#pushBetween(node, isNotWrapper));
   }
 
   isCut(node: number): boolean {
@@ -209,13 +225,13 @@ export function stackSamples(raw: RawSamples, startUs: number, shiftUs: number, 
   const { tree, walked } = namer;
   const repairer = new CutRepairer(tree, context);
   const endUs = raw.runs.endUs.map((us) => us + shiftUs);
-  const result: ThreadStacks = { tree, startUs: startUs + shiftUs, endUs, stack: [], part: [], guessedUs: 0 };
+  const lengthUs = endUs.map((us, run) => us - (run > 0 ? endUs[run - 1] : startUs + shiftUs));
+  const result: ThreadStacks = { tree, startUs: startUs + shiftUs, endUs, lengthUs, stack: [], part: [], guessedUs: 0 };
   const nodes = raw.runs.node;
   /** What a collection interrupted. */
   let last: { stack: number; part: Part | undefined } = { stack: 0, part: undefined };
   for (let run = 0; run < nodes.length; run++) {
     const node = nodes[run];
-    const fromUs = run > 0 ? endUs[run - 1] : result.startUs;
     const kind = walked[node]?.kind;
     let part =
       node === PAUSED
@@ -234,8 +250,8 @@ export function stackSamples(raw: RawSamples, startUs: number, shiftUs: number, 
     } else if (node > 0 && part !== "tickflameMs" && part !== "idleMs") {
       stack = namer.stackOf(node);
       if (namer.isCut(node)) {
-        const repaired = repairer.repair(stack, (fromUs + endUs[run]) / 2);
-        if (repaired.isGuess) result.guessedUs += endUs[run] - fromUs;
+        const repaired = repairer.repair(stack, endUs[run] - lengthUs[run] / 2);
+        if (repaired.isGuess) result.guessedUs += lengthUs[run];
         stack = repaired.stack;
       } else if (kind !== "outside") {
         repairer.noteWhole(stack);
