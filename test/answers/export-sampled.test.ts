@@ -16,6 +16,11 @@ exports.crunch = function crunch() { ${burn(120)} };`,
   "node_modules/dep/cli.js": `const dep = require("./index.js");
 dep.each(dep.crunch);
 for (const twin of dep.twins) twin();`,
+  "node_modules/dep/short.js": `function tick(n) { for (let i = 0; i < 2e5; i++) n = (n * 31 + i) | 0; return n; }
+function tock(n) { for (let i = 0; i < 2e5; i++) n = (n * 37 + i) | 0; return n; }
+// Calls through a list that changes aren't inlined.
+const both = [tick, tock, Math.abs];
+for (let n = 0, turn = 0, end = Date.now() + 200; Date.now() < end; turn++) n = both[turn % 3](n);`,
   "worker.js": `const dep = require("dep");\nfunction work() { dep.crunch(); }\nwork();`,
   "main.js": `const dep = require("dep");
 function visit() { ${burn(80)} }
@@ -105,7 +110,7 @@ describe.each(["mixed", "bare"])("an export of the %s run has the report's total
     const roots = [...model.parsedTrace(0)!.data.Renderer.processes.values()]
       .flatMap((each) => [...each.threads.values()])
       .flatMap((thread) => [...(thread.tree?.roots ?? [])]);
-    // Callees that are too short for the timeline show as their caller's own time, so only totals are compared.
+    // A slice's own time has the saving of samples in it, so only totals are compared.
     const weights = treeWeights(roots, ({ entry }) => ({ name: entry.name, self: 0, total: entry.dur }));
     for (const { name, totalMs } of reports[run].functions)
       expect(weights.get(name)!.total / 1e3, name).toBeCloseTo(totalMs, 1);
@@ -115,6 +120,21 @@ describe.each(["mixed", "bare"])("an export of the %s run has the report's total
     }
     expect([...weights.keys()].filter((name) => name.startsWith("twin "))).toHaveLength(2);
   });
+});
+
+test("the trace has the time of calls that are shorter than a sample", async () => {
+  await recordRun(project, "short", [], ["node_modules/dep/short.js"]);
+  const { sampled, breakdown } = await json(project, "report", "short", "--top", "10000");
+  const events = readTraceEvents(project.path("short"));
+  const extraMs = ["tick", "tock"].map((name) => {
+    const slices = events.filter((event) => event.name === `${name} [sampled: dep]`);
+    const { totalMs } = sampled.find((fn: any) => fn.name === name);
+    expect(totalMs).toBeGreaterThan(20);
+    return slices.reduce((sum, { dur }) => sum + dur, 0) / 1000 - totalMs;
+  });
+  // A slice goes on through the saving of samples.
+  for (const ms of extraMs) expect(ms).toBeGreaterThan(-0.1);
+  expect(extraMs[0] + extraMs[1]).toBeLessThan(breakdown.tickflameMs);
 });
 
 test("a callback is under the dependency that called it, which is under its own caller", async () => {

@@ -210,7 +210,7 @@ export interface Timeline {
 export const SLICE_RESUMED = 1;
 /** The call hadn't returned when the recording ended, or its exit was missed. */
 export const SLICE_UNFINISHED = 2;
-/** A run of two or more samples, which may be several calls. */
+/** A run of samples, which may be several calls, or one that was far shorter. */
 export const SLICE_SAMPLED = 4;
 
 /** Running stretches, as columns. They nest, and are sorted by start with parents first. */

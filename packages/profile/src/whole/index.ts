@@ -6,7 +6,7 @@ import { formatMs } from "../model/quantities.ts";
 import { type Breakdown, CUT_NAME, PARTS, TOP_NAME } from "../model/whole-run.ts";
 import { FrameTotals } from "./frame-totals.ts";
 import { joinPaths, projectPaths } from "./join-paths.ts";
-import { joinSlices } from "./join-slices.ts";
+import { joinSlices, TWO_SAMPLES_US } from "./join-slices.ts";
 import { describeModules } from "./modules.ts";
 import { addTimeOnStack, type RawSamples, readRawSamples } from "./raw-samples.ts";
 import { SampledFunctions } from "./sampled-functions.ts";
@@ -168,7 +168,11 @@ export function joinSamples(
     }
     function readRunsOfSamples(): Timeline {
       const { slices, ...rest } = readWholeTimeline();
-      return { ...rest, slices: filterSlices(slices, (row) => isFunction(slices.functionId[row])) };
+      // A slice of one sample says nothing about how long a call took.
+      const sliceThresholdUs = Math.max(rest.sliceThresholdUs, TWO_SAMPLES_US);
+      const isKept = (row: number): boolean =>
+        isFunction(slices.functionId[row]) && slices.endUs[row] - slices.startUs[row] > sliceThresholdUs;
+      return { ...rest, sliceThresholdUs, slices: filterSlices(slices, isKept) };
     }
     let paths: CallPaths | undefined;
     return {

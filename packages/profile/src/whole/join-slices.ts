@@ -4,8 +4,10 @@ import type { JoinedPaths } from "./join-paths.ts";
 import type { ThreadStacks } from "./thread-stacks.ts";
 import { allocateSlices, enlarged, filterSlices } from "../model/slices.ts";
 
-/** A slice of one sample says nothing about how long a call took. */
-export const LEAST_SAMPLED_US = 1500;
+/** So that a thread's rows don't outgrow memory, where deep stacks change at every sample for an hour. */
+const MOST_SAMPLED_ROWS = 1_000_000;
+/** Past that, only runs of two or more samples are kept. */
+export const TWO_SAMPLES_US = 1500;
 
 export interface SliceContext {
   stacks: ThreadStacks;
@@ -33,6 +35,9 @@ function framesAbove({ frames, timedAt }: Layers, depth: number): number[] {
 
 class SliceWriter {
   rows: Slices;
+  /** A sampled slice with no children is dropped at once unless it is longer. */
+  leastUs = 0;
+  readonly #mostRows: number;
   readonly #context: SliceContext;
   /** The rows that are open, and the places among them of the probes' own. */
   readonly #open: number[] = [];
@@ -46,6 +51,7 @@ class SliceWriter {
   #reachedUs = -Infinity;
 
   constructor(context: SliceContext, probedCount: number) {
+    this.#mostRows = probedCount + MOST_SAMPLED_ROWS;
     this.rows = allocateSlices(probedCount + 2 * context.stacks.stack.length + 1);
     this.#context = context;
   }
@@ -78,6 +84,7 @@ class SliceWriter {
   #begin(id: number, flags: number, startUs: number, endUs: number): void {
     if (this.rows.length === this.rows.flags.length) this.rows = enlarged(this.rows);
     const { rows } = this;
+    if (rows.length > this.#mostRows) this.leastUs = TWO_SAMPLES_US;
     const row = rows.length++;
     rows.depth[row] = Math.min(this.#open.length, 0xffff);
     rows.functionId[row] = id;
@@ -99,7 +106,7 @@ class SliceWriter {
     while (open.length > first + kept) {
       const row = open.pop()!;
       rows.endUs[row] = timeUs;
-      if (row === rows.length - 1 && timeUs - rows.startUs[row] < LEAST_SAMPLED_US) rows.length--;
+      if (row === rows.length - 1 && timeUs - rows.startUs[row] <= this.leastUs) rows.length--;
     }
     for (; kept < frames.length; kept++) this.#begin(frames[kept], SLICE_SAMPLED, timeUs, timeUs);
   }
@@ -167,7 +174,7 @@ export function joinSlices(probed: Slices | undefined, context: SliceContext): {
   writer.finish();
   const { rows } = writer;
   const lengthOf = (row: number): number => rows.endUs[row] - rows.startUs[row];
-  let thresholdUs = LEAST_SAMPLED_US;
+  let thresholdUs = writer.leastUs;
   if (rows.length - (probed?.length ?? 0) > context.mostSampled) {
     const lengths = Float64Array.from(rows.flags.subarray(0, rows.length), (flags, row) =>
       flags & SLICE_SAMPLED ? lengthOf(row) : 0,

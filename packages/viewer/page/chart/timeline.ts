@@ -46,7 +46,7 @@ function callBand({ code, resolutionUs, clock }: Recording, { slices }: Thread):
       clock === "tick" && !isRun && durationUs < 10 * resolutionUs!
         ? `A tick of the clock is ${formatUs(resolutionUs!)}.`
         : "",
-      isRun ? "This is a run of samples, and may be several calls." : "",
+      isRun ? "This is a run of samples, and may be several calls, or one that was far shorter." : "",
     ];
     return {
       title: label(slice),

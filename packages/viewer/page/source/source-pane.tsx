@@ -125,7 +125,7 @@ export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: S
       {fn && fn === untraced && (
         <p class="notice" role="alert">
           {isSampled(fn)
-            ? "The timeline has no run of this function: it leaves out the shortest, such as a single sample."
+            ? "The timeline has no run of this function: it leaves out the shortest."
             : "The timeline has no call of this function: it leaves out short calls. A narrowed run records more of them."}
         </p>
       )}
