@@ -1,4 +1,4 @@
-// npm run bench -- [SUITE...] [--rounds N]. Run it with nothing else running.
+// npm run bench -- [SUITE...] [--rounds N] [--cli FILE] [--against FILE]. Run it with nothing else running.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
@@ -9,7 +9,7 @@ import type { SuiteContext } from "./suite.ts";
 const repo = path.resolve(import.meta.dirname, "..");
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: "string", default: "7" } },
+  options: { rounds: { type: "string", default: "7" }, cli: { type: "string" }, against: { type: "string" } },
 });
 const known = fs.readdirSync(path.join(repo, "bench/suites")).map((file) => path.parse(file).name);
 const unknown = positionals.find((name) => !known.includes(name));
@@ -24,7 +24,13 @@ for (const name of positionals.length > 0 ? positionals : known) {
   const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "tickflame-bench-")));
   try {
     console.log(`\n## ${name}`);
-    await suite.run({ repo, cli: path.join(repo, "dist/cli.cjs"), scratch, rounds });
+    await suite.run({
+      repo,
+      cli: path.resolve(repo, values.cli ?? "dist/cli.cjs"),
+      against: values.against && path.resolve(values.against),
+      scratch,
+      rounds,
+    });
   } finally {
     fs.rmSync(scratch, { recursive: true, force: true });
   }

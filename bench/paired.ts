@@ -99,6 +99,14 @@ export function runPaired(variants: Variant[], rounds: number): Measured[] {
   });
 }
 
+/** One variant's time by another's: the median over rounds, and the middle half of them. */
+export function describeRatio(one: Measured, other: Measured): string {
+  const ratios = one.samples.map(({ ms }, round) => ms / other.samples[round].ms).sort((a, b) => a - b);
+  const quarter = ratios.length >> 2;
+  const middle = [ratios[quarter], ratios[ratios.length - 1 - quarter]].map((ratio) => ratio.toFixed(2)).join(" to ");
+  return `${one.name} takes ${median(ratios).toFixed(3)} of the time of ${other.name} (middle half: ${middle}).`;
+}
+
 export function printMeasured(title: string, rows: Measured[]): void {
   console.log(`\n### ${title}\n\n| | Time | Ratio | Spread | Peak memory |\n| --- | --- | --- | --- | --- |`);
   for (const { name, samples, failure, ms, ratio, spread, peakMb } of rows) {

@@ -3,6 +3,8 @@ export interface SuiteContext {
   repo: string;
   /** The built `tickflame` command. */
   cli: string;
+  /** The command of another release, to compare with. */
+  against: string | undefined;
   /** An empty folder, deleted afterwards. */
   scratch: string;
   rounds: number;

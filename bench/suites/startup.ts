@@ -1,7 +1,7 @@
 // What `tickflame run` adds to a small program, from the wrapper's start to the end of its summary.
 import fs from "node:fs";
 import path from "node:path";
-import { median, printMeasured, runPaired, type Variant } from "../paired.ts";
+import { describeRatio, median, printMeasured, runPaired, type Variant } from "../paired.ts";
 import type { SuiteContext } from "../suite.ts";
 
 const FILE_COUNT = 10;
@@ -23,7 +23,7 @@ function writeProgram(folder: string, kind: "mjs" | "cjs"): string {
   return `main.${kind}`;
 }
 
-export function run({ repo, cli, scratch, rounds }: SuiteContext): void {
+export function run({ repo, cli, against, scratch, rounds }: SuiteContext): void {
   fs.writeFileSync(path.join(scratch, "package-lock.json"), "{}");
   const coldCache = path.join(scratch, "cold");
   for (const [kind, title] of [
@@ -48,8 +48,15 @@ export function run({ repo, cli, scratch, rounds }: SuiteContext): void {
         cwd: scratch,
       },
     ];
-    // Fills the cache.
-    runPaired(variants.slice(0, 2), 1);
+    if (against) {
+      const env = { TICKFLAME_CACHE: path.join(scratch, "other") };
+      variants.push(
+        { name: "`tickflame run --no-sampler`", args: wrapped.toSpliced(2, 0, "--no-sampler"), cwd: scratch },
+        { name: "the other release's `run`", args: wrapped.with(0, against), cwd: scratch, env },
+      );
+    }
+    // Fills the caches.
+    runPaired(variants, 1);
     const measured = runPaired(variants, rounds);
     const [plain, warm] = measured;
     if (measured.some(({ samples }) => samples[0].stdout !== plain.samples[0].stdout)) {
@@ -58,5 +65,6 @@ export function run({ repo, cli, scratch, rounds }: SuiteContext): void {
     printMeasured(`A small program in ${FILE_COUNT + 1} files, ${title}`, measured);
     const addedMs = median(warm.samples.map((sample, round) => sample.ms - plain.samples[round].ms));
     console.log(`\nA warm \`run\` adds ${addedMs.toFixed(0)} ms. The target is at most ${TARGET_MS} ms.`);
+    for (const ours of against ? [warm, measured.at(-2)!] : []) console.log(describeRatio(ours, measured.at(-1)!));
   }
 }

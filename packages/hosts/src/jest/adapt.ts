@@ -5,7 +5,7 @@ import type { LoadLog } from "@tickflame/run";
 import { missedJestHook, type JestPackage } from "./missed-hook.ts";
 import type * as JestModules from "./modules.ts";
 
-const IN_JEST_PACKAGE = /.*[\\/]node_modules[\\/](babel-jest|@jest[\\/]transform)[\\/]/;
+const IN_JEST_PACKAGE = /^.*[\\/]node_modules[\\/](babel-jest|@jest[\\/]transform)[\\/]/;
 
 /** Call it when a CommonJS module has run. It never throws. */
 export function adaptJest(module: { exports?: unknown }, filename: string, log: LoadLog): void {

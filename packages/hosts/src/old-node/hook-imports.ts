@@ -52,7 +52,8 @@ export function hookImportsOnOldNode(loader: Loader): OnSource | undefined {
     }
   }
   function followImportOfTickflame(source: string, filename: string): void {
-    if (!usesThread && IMPORTS_TICKFLAME.test(source) && !hasOwnTickflame(filename)) registerOurs();
+    if (usesThread || !source.includes("tickflame")) return;
+    if (IMPORTS_TICKFLAME.test(source) && !hasOwnTickflame(filename)) registerOurs();
   }
   const importers = findImporters();
   const onSource: OnSource = (source, filename, wasRequired) => {

@@ -6,6 +6,8 @@ import type Picomatch from "picomatch";
 export const RUNTIME_FOLDER = "tickflame-runtime";
 
 const IN_DEPENDENCY = /(?:^|\/)node_modules\//;
+/** A path with `.`, `..` or an empty name in it. */
+const UNTIDY = /[\\/]\.{0,2}(?:[\\/]|$)/;
 
 export interface FileFilterOptions {
   root: string;
@@ -17,7 +19,11 @@ export interface FileFilterOptions {
 
 /** A path from a folder, with `/`. */
 export function relativePath(folder: string, file: string): string {
-  return path.relative(folder, file).replaceAll(path.sep, "/");
+  // `path.relative` is slow, and every file that a program loads comes here.
+  const isBelow =
+    file.startsWith(folder) && file[folder.length] === path.sep && path.isAbsolute(folder) && !UNTIDY.test(file);
+  const relative = isBelow ? file.slice(folder.length + 1) : path.relative(folder, file);
+  return path.sep === "/" ? relative : relative.replaceAll(path.sep, "/");
 }
 
 /** A glob matches a file, or a folder and all below it. One like `*.test.js`, with no slash, applies at any depth. */
@@ -37,6 +43,7 @@ function compileGlob(glob: string, root: string): (file: string) => boolean {
 }
 
 function anyGlob(globs: string[], root: string): (file: string) => boolean {
+  if (globs.length === 0) return () => false;
   const compiled = globs.map((glob) => compileGlob(glob, root));
   return (file) => {
     // `node_modules/acorn` means that package wherever it is installed: hoisted, nested, or in pnpm's store.
@@ -63,9 +70,11 @@ function isOwnPackage(folder: string): boolean {
 
 /** Judged by the path and not by this module's own, since a process may load several copies of tickflame. */
 function isOwnFile(absolutePath: string): boolean {
-  const parts = absolutePath.split(path.sep);
-  const dist = parts.lastIndexOf("dist");
-  return parts.includes(RUNTIME_FOLDER) || (dist > 0 && isOwnPackage(parts.slice(0, dist).join(path.sep)));
+  const dist = absolutePath.lastIndexOf(`${path.sep}dist${path.sep}`);
+  return (
+    absolutePath.includes(path.sep + RUNTIME_FOLDER + path.sep) ||
+    (dist >= 0 && isOwnPackage(absolutePath.slice(0, dist)))
+  );
 }
 
 /** A `dependency` is neither included nor excluded, so a list may still select it. */
