@@ -23,7 +23,7 @@ function writeProgram(folder: string, kind: "mjs" | "cjs"): string {
   return `main.${kind}`;
 }
 
-export function run({ repo, cli, against, scratch, rounds }: SuiteContext): void {
+export function run({ cli, against, scratch, rounds }: SuiteContext): void {
   fs.writeFileSync(path.join(scratch, "package-lock.json"), "{}");
   const coldCache = path.join(scratch, "cold");
   for (const [kind, title] of [
@@ -44,7 +44,7 @@ export function run({ repo, cli, against, scratch, rounds }: SuiteContext): void
       },
       {
         name: "`node --require tickflame/register`, warm cache",
-        args: ["--require", path.join(repo, "dist/register.cjs"), entry],
+        args: ["--require", path.join(cli, "../register.cjs"), entry],
         cwd: scratch,
       },
     ];

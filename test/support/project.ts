@@ -9,6 +9,9 @@ export const cli = path.join(repo, "dist/cli.cjs");
 /** The Node that runs the programs under test. */
 export const nodeBinary = process.env.TICKFLAME_TEST_NODE ?? process.execPath;
 
+/** Programs under test reach no network, and reading extra certificates doubles the time that Node 20 takes to start. */
+const NOT_INHERITED = /^(?:TICKFLAME_|VITEST|NODE_ENV$|NODE_EXTRA_CA_CERTS$)/;
+
 const folders: string[] = [];
 afterAll(() => {
   for (const folder of folders.splice(0)) fs.rmSync(folder, { recursive: true, force: true });
@@ -27,7 +30,7 @@ export function makeProject(files: Record<string, string | Uint8Array> = {}) {
   folders.push(dir);
 
   function start(command: string, args: string[], options: { env?: NodeJS.ProcessEnv; cwd?: string } = {}) {
-    const inherited = Object.entries(process.env).filter(([name]) => !/^(TICKFLAME_|VITEST|NODE_ENV$)/.test(name));
+    const inherited = Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name));
     const PATH = path.dirname(nodeBinary) + path.delimiter + process.env.PATH;
     const env = { ...Object.fromEntries(inherited), PATH, ...options.env };
     const child = spawn(command, args, { cwd: path.resolve(dir, options.cwd ?? "."), env });

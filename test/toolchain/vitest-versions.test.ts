@@ -38,7 +38,10 @@ const VITEST = ["node", "node_modules/vitest/vitest.mjs", "run", "--maxWorkers=2
 async function fromNpm(...packages: string[]) {
   const project = makeProject(FILES);
   const flags = ["--prefix=.", "--no-audit", "--no-fund", "--no-package-lock"];
-  await succeed(project.run("npm", ["install", ...flags, await packedTarball(), ...packages]));
+  const { NODE_EXTRA_CA_CERTS } = process.env;
+  await succeed(
+    project.run("npm", ["install", ...flags, await packedTarball(), ...packages], { env: { NODE_EXTRA_CA_CERTS } }),
+  );
   return project;
 }
 
