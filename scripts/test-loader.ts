@@ -6,6 +6,7 @@ import path from "node:path";
 
 /** Files or folders. Add any whose programs may behave otherwise on another Node. */
 const TESTS = [
+  "test/maps/own-tools.test.ts",
   "test/run/joined-frames.test.ts",
   "test/run/loader.test.ts",
   "test/run/missed-hooks.test.ts",

@@ -22,6 +22,7 @@ const FILES = {
   "esm.mjs": `import "./imported.mjs";`,
   "imported.mjs": "",
   "src/main.cjs": PROGRAM,
+  "src/mapped.cjs": `${PROGRAM}//# sourceMappingURL=mapped.cjs.map`,
   "ts/main.cts": PROGRAM,
   "ts/plugin.cjs": `require("tickflame/vite")().find(({ name }) => name === "tickflame:vitest").config({});
     require("../watch.cjs").print();`,
@@ -60,6 +61,7 @@ const SCENARIOS: { name: string; command: string[]; occasions: Occasion[]; contr
   },
   { name: "run --clock sample", command: [...tickflame("run", "--clock", "sample"), ...JS], occasions: LOADER },
   { name: "run --copies", command: [...tickflame("run", "--copies"), ...JS], occasions: [...LOADER, "copies"] },
+  { name: "run with a map", command: [...tickflame("run"), "src/mapped.cjs"], occasions: [...LOADER, "mappedFile"] },
   { name: "run with tsx", command: [...tickflame("run"), ...TSX], control: TSX, occasions: [...LOADER, "tsx"] },
   {
     name: "a lone TypeScript file",

@@ -89,7 +89,13 @@ export class FileTransformer {
     const format = task.format ?? "commonjs";
     let program: CompilingProgram;
     try {
-      program = createCompilingProgram(texts, { config, format, readsImports: true, renamesImports: true });
+      program = createCompilingProgram(texts, {
+        config,
+        format,
+        readsImports: true,
+        renamesImports: true,
+        standsForTsc: true,
+      });
     } catch (error) {
       // A file that is nested too deeply for the compiler must not take the others with it.
       if (error instanceof RangeError && drafts.length > 1) {

@@ -38,6 +38,7 @@ export {
   placeRun,
   type Run,
 } from "./folder.ts";
+export { heapShortage } from "./heap-room.ts";
 export { announceRun, isLeftToOwner, joinRun, restoreRun, runStartedBy, startRun } from "./join.ts";
 export { addToLedger, describeLosses, Ledger, type Loss, readLosses } from "./ledger.ts";
 export { isLauncher, startsAnotherProgram } from "./launchers.ts";

@@ -30,6 +30,7 @@ export interface InstrumentOptions extends Pick<PlanOptions, "written" | "outFol
   sourceMap?: boolean | "unchained" | undefined;
   /** For a survey whose output is likely to run as it is. It spares the sampler a look at each function. */
   withPlaces?: boolean;
+  withShifts?: boolean;
 }
 
 export interface Instrumented {
@@ -41,7 +42,7 @@ export interface Instrumented {
   changed: boolean;
   table: NamesTable;
   skipped: SkippedFunction[];
-  /** With `withPlaces` and no map: how the columns have moved. */
+  /** With `withShifts`: how the columns have moved. */
   shifts?: number[] | undefined;
 }
 
@@ -114,9 +115,10 @@ export function instrumentSource(code: string, options: InstrumentOptions): Inst
   const { text, shifts } = emitText(code, ast.program, plan, {
     footerAt: comment?.start ?? code.length,
     withPlaces: options.withPlaces ?? false,
+    withShifts: options.withShifts ?? false,
   });
   if (!options.sourceMap) return { code: text.toString(), map: null, changed: true, table, skipped, shifts };
   if (comment) text.remove(comment.start, comment.end);
   const mapped = mapOf(text, filename, options.sourceMap === "unchained" ? undefined : inputMap);
-  return { code: text.toString(), ...mapped, changed: true, table, skipped };
+  return { code: text.toString(), ...mapped, changed: true, table, skipped, shifts };
 }

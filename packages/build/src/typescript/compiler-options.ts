@@ -2,6 +2,7 @@ import path from "node:path";
 import type ts from "typescript";
 import { diagnosticError, loadCompiler } from "./compiler.ts";
 import type { ProjectConfig } from "./tsconfig.ts";
+import { withVersionDefaults } from "./version-defaults.ts";
 
 export type ModuleFormat = "module" | "commonjs";
 
@@ -17,8 +18,6 @@ const INHERITED = [
   "customConditions",
   "downlevelIteration",
   "emitDecoratorMetadata",
-  "experimentalDecorators",
-
   "jsxFactory",
   "jsxFragmentFactory",
   "jsxImportSource",
@@ -26,7 +25,6 @@ const INHERITED = [
   "rootDirs",
   "strictNullChecks",
   "typeRoots",
-  "useDefineForClassFields",
   "verbatimModuleSyntax",
 ];
 
@@ -58,25 +56,38 @@ function absolutePaths(config: ProjectConfig | undefined): ts.MapLike<string[]> 
   return paths && Object.fromEntries(Object.keys(paths).map((pattern) => [pattern, config.aliases(pattern)]));
 }
 
-/** The project's options, changed only as far as plain Node needs. Without a tsconfig they follow tsx. */
-export function compilerSettings(config: ProjectConfig | undefined, format: ModuleFormat): CompilerSettings {
+/**
+ * The project's options, changed only as far as plain Node needs. Without a tsconfig they follow tsx.
+ *
+ * @param standsForTsc False where the output takes the place of what tsx would run.
+ */
+export function compilerSettings(
+  config: ProjectConfig | undefined,
+  format: ModuleFormat,
+  standsForTsc: boolean,
+): CompilerSettings {
   const { ModuleDetectionKind, ModuleKind, ModuleResolutionKind, NewLineKind, ScriptTarget } = loadCompiler();
   const given = parseConfig(config, false).options;
   const followsNode = !!given.module && given.module >= ModuleKind.Node16 && given.module <= ModuleKind.NodeNext;
-  const requiresImports = format === "commonjs" && given.module === ModuleKind.CommonJS;
+  const isBefore6 = (config?.typescriptMajor ?? 6) < 6;
+  const isEmitted = standsForTsc && !given.noEmit && !given.emitDeclarationOnly;
+  const module = given.module ?? (isBefore6 && isEmitted ? ModuleKind.CommonJS : undefined);
+  const requiresImports = format === "commonjs" && module === ModuleKind.CommonJS;
+  // Node could run what `tsc` emits for such a project.
+  const runsAsEmitted = isEmitted && (requiresImports || (format === "module" && module !== ModuleKind.CommonJS));
+  const defaults = withVersionDefaults(given, config?.typescriptMajor, runsAsEmitted);
   // Before TypeScript 6, `import * as f` of a CommonJS function could be called unless a project asked for interop.
-  const interopByDefault = !requiresImports || (config?.typescriptMajor ?? 6) >= 6;
+  const interopByDefault = !requiresImports || !isBefore6;
   const options: ts.CompilerOptions = {
     ...Object.fromEntries(INHERITED.filter((name) => name in given).map((name) => [name, given[name]])),
+    ...defaults,
     // Later targets leave in decorators and `using`, which Node 20 can't run.
-    target: Math.min(given.target ?? ScriptTarget.ES2022, ScriptTarget.ES2022),
+    target: Math.min(defaults.target, ScriptTarget.ES2022),
     // NodeNext emits whichever format a file is said to have, and keeps `import()`.
     module: requiresImports ? ModuleKind.CommonJS : ModuleKind.NodeNext,
     moduleResolution: ModuleResolutionKind.Bundler,
     moduleDetection: given.moduleDetection ?? (followsNode ? ModuleDetectionKind.Force : ModuleDetectionKind.Legacy),
     esModuleInterop: given.esModuleInterop ?? interopByDefault,
-    strict: given.strict ?? false,
-    alwaysStrict: given.alwaysStrict ?? given.strict ?? false,
     jsx: jsxOf(given, config),
     paths: absolutePaths(config),
     types: given.emitDecoratorMetadata ? given.types : [],

@@ -9,6 +9,7 @@ import { diagnosticError, loadCompiler } from "./compiler.ts";
 import { compilerSettings, parseConfig } from "./compiler-options.ts";
 import type { ModuleFormat } from "./compiler-options.ts";
 import type { ProjectConfig } from "./tsconfig.ts";
+import { keepUnusedImports } from "./version-defaults.ts";
 
 export interface ProgramOptions {
   config: ProjectConfig | undefined;
@@ -17,6 +18,8 @@ export interface ProgramOptions {
   readsImports: boolean;
   /** Whether a relative import of `.ts`, even a computed one, is to name `.js`. */
   renamesImports?: boolean;
+  /** Whether the output takes the place of a build by `tsc`, and not of what tsx would run. */
+  standsForTsc?: boolean;
 }
 
 export interface Compiled {
@@ -75,7 +78,7 @@ function createHost(texts: Map<string, string>, format: ModuleFormat, options: t
 export function createCompilingProgram(files: Map<string, string>, given: ProgramOptions): CompilingProgram {
   const ts = loadCompiler();
   const { config, format } = given;
-  const { options, unwrapsDynamicImports } = compilerSettings(config, format);
+  const { options, unwrapsDynamicImports } = compilerSettings(config, format, given.standsForTsc ?? false);
   const promisesIsolation = config && (options.isolatedModules || options.verbatimModuleSyntax);
   const readsImports = given.readsImports && (!promisesIsolation || !!options.emitDecoratorMetadata);
   const texts = new Map([...files].map(([file, text]) => [slashed(file), text]));
@@ -86,7 +89,10 @@ export function createCompilingProgram(files: Map<string, string>, given: Progra
   const declarations = readsImports ? parseConfig(config, true).fileNames.filter((f) => DECLARATION_FILE.test(f)) : [];
   const host = createHost(texts, format, options);
   const program = ts.createProgram([...texts.keys(), ...declarations], options, host);
-  const transformers = { after: format === "commonjs" ? [commonjsInterop(unwrapsDynamicImports)] : [] };
+  const transformers = {
+    before: keepUnusedImports(config),
+    after: format === "commonjs" ? [commonjsInterop(unwrapsDynamicImports)] : [],
+  };
 
   return {
     dependencies: program

@@ -33,6 +33,27 @@ function resolveFrom(file: string, specifier: string): string | undefined {
   }
 }
 
+function readManifest(file: string | undefined): Record<string, unknown> {
+  try {
+    return JSON.parse(new TextDecoder().decode(fs.readFileSync(file!))) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+const majorOf = (version: unknown): number | undefined => Number(/^[\^~=v]?(\d+)/.exec(`${version}`)?.[1]) || undefined;
+
+function installedMajor(configPath: string): number | undefined {
+  return majorOf(readManifest(resolveFrom(configPath, "typescript/package.json")).version);
+}
+
+/** For a project whose development dependencies aren't installed. */
+function declaredMajor(folder: string): number | undefined {
+  const { dependencies, devDependencies } = readManifest(path.join(folder, "package.json"));
+  const major = majorOf(Object.assign({}, dependencies, devDependencies as { typescript?: string }).typescript);
+  return major ?? (path.dirname(folder) === folder ? undefined : declaredMajor(path.dirname(folder)));
+}
+
 function loadConfig(configPath: string): LoadedConfig {
   const { parseTsconfig, createFilesMatcher, createPathsMatcher }: typeof GetTsconfig = require("get-tsconfig");
   try {
@@ -40,8 +61,7 @@ function loadConfig(configPath: string): LoadedConfig {
     const withJs = { ...json, compilerOptions: { ...json.compilerOptions, allowJs: true } };
     const matchFile = createFilesMatcher({ path: configPath, config: withJs });
     const aliases = createPathsMatcher({ path: configPath, config: json }) ?? (() => []);
-    const manifest = resolveFrom(configPath, "typescript/package.json");
-    const typescriptMajor = manifest ? parseInt(JSON.parse(fs.readFileSync(manifest, "utf8")).version) : undefined;
+    const typescriptMajor = installedMajor(configPath) ?? declaredMajor(path.dirname(configPath));
     const hasReactRuntime = resolveFrom(configPath, "react/jsx-runtime") !== undefined;
     const identity = JSON.stringify([configPath, json, typescriptMajor, hasReactRuntime]);
     return {
@@ -61,7 +81,8 @@ function loadConfig(configPath: string): LoadedConfig {
 
 /** A config never meant for a file still lends it paths and decorators, but must not keep its type-only imports. */
 function lend(config: ProjectConfig): ProjectConfig {
-  const compilerOptions = { ...config.json.compilerOptions, verbatimModuleSyntax: false, preserveValueImports: false };
+  const drops = { verbatimModuleSyntax: false, preserveValueImports: false, importsNotUsedAsValues: "remove" } as const;
+  const compilerOptions = { ...config.json.compilerOptions, ...drops };
   return { ...config, json: { ...config.json, compilerOptions }, cacheKey: `${config.cacheKey} lent` };
 }
 

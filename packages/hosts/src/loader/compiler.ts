@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { compileTypeScript, type ModuleFormat } from "@tickflame/build/typescript";
 import { TickflameError } from "@tickflame/profile";
 import { inlineMapComment } from "@tickflame/profile/map-comment";
-import { type Instrumented, instrumentSource, SourceError } from "@tickflame/transform";
+import { HeapError, type Instrumented, instrumentSource, SourceError } from "@tickflame/transform";
 import type { Selection } from "@tickflame/transform/selection";
 import type { Rewritten } from "./load-cache.ts";
 
@@ -13,6 +13,8 @@ interface InstrumentRequest {
   sourceType: "module" | undefined;
   sourceMap: boolean;
   withPlaces?: boolean;
+  /** The file has a map of its own, by which the program may read its stack traces. */
+  isMapped?: boolean;
   written?: string | undefined;
 }
 
@@ -25,18 +27,21 @@ function withInlineMap(code: string, map: { sources: readonly (string | null)[] 
 
 function tryInstrumenting(
   source: string,
-  request: InstrumentRequest,
+  request: InstrumentRequest & { withShifts?: boolean },
 ): Partial<Instrumented> & Omit<Rewritten, "shifts"> {
   try {
     const result = instrumentSource(source, { ...request, runtime: { kind: "global" } });
     return { ...result, instrumented: result.table.functions.length + result.table.sites.length > 0 };
   } catch (error) {
-    if (error instanceof SourceError) return { problem: error.message };
+    // A lack of memory is not for the cache.
+    if (error instanceof SourceError && !(error instanceof HeapError)) return { problem: error.message };
     throw error;
   }
 }
 
 export function instrument(source: string, request: InstrumentRequest): Rewritten {
+  const withPlaces = request.selection.settings.mode === "survey";
+  const withShifts = request.isMapped || (withPlaces && !request.sourceMap);
   const {
     code = source,
     map = null,
@@ -45,12 +50,13 @@ export function instrument(source: string, request: InstrumentRequest): Rewritte
     instrumented,
     problem,
     shifts,
-  } = tryInstrumenting(source, { ...request, withPlaces: request.selection.settings.mode === "survey" });
+  } = tryInstrumenting(source, { ...request, withPlaces, withShifts });
   return {
     code: changed ? withInlineMap(code, map, sourceUrls) : undefined,
     instrumented,
     problem,
     shifts: JSON.stringify(shifts),
+    hasOwnMap: map !== null,
   };
 }
 

@@ -16,6 +16,8 @@ export interface Rewritten {
   instrumented?: boolean;
   /** As in `ScriptNote`. */
   shifts?: string;
+  /** `code` ends with a map that accounts for the shifts. */
+  hasOwnMap?: boolean;
   /** A file that was compiled to CommonJS awaits at its top level, and so cannot run. */
   needsModule?: boolean;
 }

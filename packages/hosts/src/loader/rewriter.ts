@@ -6,14 +6,21 @@ import vm from "node:vm";
 import type { ModuleFormat } from "@tickflame/build/typescript";
 import { messageOf } from "@tickflame/profile";
 import { findMapComment, mapFileOf } from "@tickflame/profile/map-comment";
-import type { LoadLog } from "@tickflame/run";
+import { heapShortage, type LoadLog } from "@tickflame/run";
 import { relativePath, type Selection } from "@tickflame/transform/selection";
 import { NEEDS_COMPILING } from "../environment.ts";
 import type * as Compiler from "./compiler.ts";
+import { givesWayToCoverage } from "./coverage.ts";
 import { openLoadCache, type Rewritten } from "./load-cache.ts";
+import { hasProbes } from "./probed-text.ts";
+import { keepStackColumns } from "./stack-columns.ts";
 import { checkVitestWorker, standInForVite } from "../vitest/adapt.ts";
 
 const { existsSync, readFileSync, statSync } = fs;
+
+const PARSER_HEAP_BYTES = 3 * 2 ** 20;
+/** Even from the cache, instrumented text is some times longer, and is held twice before V8 compiles it. */
+const HEAP_BYTES_PER_CHARACTER = 24;
 
 const NOT_A_SCRIPT = /\.(?:json|wasm|node)$/;
 const IN_PACKAGE_MANAGER = /[\\/](?:\.yarn[\\/](?:releases|plugins)[\\/]|\.pnp\.|node[\\/]corepack[\\/])/;
@@ -105,6 +112,11 @@ function writtenStamp(source: string, filename: string): string {
   }
 }
 
+function checkHeap(bytes: number): void {
+  const shortage = heapShortage(bytes);
+  if (shortage) throw new Error(`Instrumenting it ${shortage}`);
+}
+
 export function createRewriter(setup: RewriterSetup): Rewriter {
   const { selection, root, outDir, log, wantsSourceMaps, untimed, onRewritten } = setup;
   const compilerFile = path.join(__dirname, "register-compiler.cjs");
@@ -114,6 +126,7 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
   let compiling = false;
 
   function withCompiler(work: (loaded: typeof Compiler) => Rewritten): Rewritten {
+    if (!compiler) checkHeap(PARSER_HEAP_BYTES);
     compiling = true;
     try {
       return work((compiler ??= loadPrivately<typeof Compiler>(compilerFile)));
@@ -126,7 +139,7 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
     if (!selection || compiling || NOT_A_SCRIPT.test(filename) || IN_PACKAGE_MANAGER.test(filename)) return undefined;
     // `node -e` and the REPL compile text that has no file.
     if (!path.isAbsolute(filename)) return undefined;
-    if (selection.includesFile(filename)) return selection;
+    if (selection.includesFile(filename)) return givesWayToCoverage(log) ? undefined : selection;
     if (!filename.startsWith(__dirname + path.sep)) log.first({ kind: "excluded", file: relativePath(root, filename) });
     return undefined;
   }
@@ -148,6 +161,11 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
     }
   }
 
+  function problemWith(filename: string, error: unknown): string {
+    const [place, message] = [`${relativePath(root, filename)}: `, messageOf(error)];
+    return message.startsWith(place) ? message : place + message;
+  }
+
   function tell(filename: string, { problem, instrumented }: Rewritten): void {
     if (problem) log.notInstrumented(problem);
     else log.first({ kind: instrumented ? "instrumented" : "unchanged", file: relativePath(root, filename) });
@@ -166,17 +184,25 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
       // A compiler further on may turn source maps on, and composes ours with its own.
       const sourceMap = wantsSourceMaps() || NEEDS_COMPILING.test(filename);
       const sourceType = format?.startsWith("module") ? "module" : undefined;
-      const request = { filename, selection: selected, sourceType, sourceMap } as const;
+      const isMapped = findMapComment(source) !== undefined || existsSync(`${filename}.map`);
+      const request = { filename, selection: selected, sourceType, sourceMap, isMapped } as const;
       let result: Rewritten;
       try {
+        if (!hasProbes(source)) checkHeap(source.length * HEAP_BYTES_PER_CHARACTER);
         result = cache.get(
-          [filename, selected.settings.mode, stage, sourceType, sourceMap],
+          [filename, selected.settings.mode, stage, sourceType, sourceMap, isMapped],
           [compilerStamp, selected.cacheKey, mapFileStamp(source, filename), writtenStamp(source, filename), source],
           () => withCompiler((it) => it.instrument(source, { ...request, written: writtenText(source, filename) })),
         );
       } catch (error) {
-        // Not the file's fault, and so not for the cache: the stack may have been nearly full.
-        result = { problem: `${relativePath(root, filename)}: ${messageOf(error)}` };
+        // Not the file's fault, and so not for the cache: the stack or the heap may have been nearly full.
+        result = { problem: problemWith(filename, error) };
+      }
+      if (isMapped && result.shifts && !keepStackColumns(filename, result.shifts, process.sourceMapsEnabled)) {
+        log.warn(
+          "warning: Error.prepareStackTrace is locked, so stack traces have the columns of the instrumented text, " +
+            "and a source map on disk may give wrong lines for them. Run with --enable-source-maps.",
+        );
       }
       tell(filename, result);
       onRewritten(filename, source, result);
@@ -186,11 +212,19 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
     compile(filename, format, configKey) {
       const source = readFileSync(filename, "utf8");
       const selected = selectionFor(filename);
-      const result = cache.get(
-        [filename, selected?.settings.mode, "compiled", format],
-        [compilerStamp, selected?.cacheKey ?? "", configKey, source],
-        () => withCompiler((it) => it.compile(source, { filename, selection: selected, format })),
-      );
+      const compileWith = (using: Selection | undefined): Rewritten =>
+        cache.get(
+          [filename, using?.settings.mode, "compiled", format],
+          [compilerStamp, using?.cacheKey ?? "", configKey, source],
+          () => withCompiler((it) => it.compile(source, { filename, selection: using, format })),
+        );
+      let result: Rewritten;
+      try {
+        result = compileWith(selected);
+      } catch (error) {
+        if (!selected) throw error;
+        result = { ...compileWith(undefined), problem: problemWith(filename, error) };
+      }
       if (result.code === undefined) {
         log.first({ kind: "broken", file: relativePath(root, filename) });
         // The place in the user's file is the message. Our own frames would only bury it.

@@ -11,7 +11,7 @@ export function scriptNoter(
   notesNow: () => Pick<LoadNotes, "noteScript"> | undefined,
 ): (filename: string, source: string, result: Rewritten) => void {
   const madeLengths = new Map<string, number>();
-  return (filename, source, { code, shifts, instrumented }) => {
+  return (filename, source, { code, shifts, hasOwnMap, instrumented }) => {
     const notes = notesNow();
     // A file may pass again, as the text that we made of it.
     if (!notes || IN_DEPENDENCY.test(filename) || madeLengths.get(filename) === source.length) return;
@@ -22,7 +22,7 @@ export function scriptNoter(
       length: source.length,
       hadMap: given !== undefined,
       mapUrl,
-      shifts,
+      shifts: hasOwnMap ? undefined : shifts,
       isInstrumented: instrumented,
     });
   };

@@ -6,7 +6,7 @@
  * - `loader`: under `leaks`, and when `instrumenting` under `run`, `narrow` or `tickflame/register`. `oldNode`, `tsx` and
  *   `typescript` are the loader on a Node with no sound `registerHooks`, beside tsx, and with a lone TypeScript file.
  * - `testRunner`: in Jest or Vitest. `copies` and `leaks` are the flag and the command.
- * - `sampler`: the sampler has started. `syncHooks`: the loader instruments, on a Node that has `registerHooks`.
+ * - `sampler`: the sampler has started. `mappedFile`: the loader has instrumented a file that has a source map. `syncHooks`: the loader instruments, on a Node that has `registerHooks`.
  */
 export type Occasion =
   | "runtime"
@@ -19,6 +19,7 @@ export type Occasion =
   | "syncHooks"
   | "tsx"
   | "typescript"
+  | "mappedFile"
   | "testRunner"
   | "leaks";
 
@@ -114,6 +115,11 @@ const HOSTS: Patch[] = [
     targets: ["Module._extensions", "process.sourceMapsEnabled"],
     when: ["typescript"],
     reason: "TypeScript and JSX can be required, and stack traces show their source",
+  },
+  {
+    targets: ["Error.prepareStackTrace"],
+    when: ["mappedFile"],
+    reason: "Stack traces have the columns of the file on disk, which its source map goes by",
   },
   { targets: ["fs.readFileSync"], when: ["tsx"], reason: "tsx, and no other caller, is given instrumented source" },
   {

@@ -2,6 +2,8 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { findSourceMap, type SourceMap } from "node:module";
 import path from "node:path";
+import { columnBeforeProbes } from "@tickflame/profile/column-shifts";
+import { heapShortage } from "@tickflame/run";
 import type { SampledFrame } from "@tickflame/profile/journal";
 import { findMapComment, inlineMapOf, lastMapComment, mapFileOf } from "@tickflame/profile/map-comment";
 import type { ScriptNote } from "../api.ts";
@@ -12,6 +14,8 @@ const IN_DEPENDENCY = /(?:^|\/)node_modules\/|^tickflame:/;
 const MOST_KEPT = 20_000;
 const MOST_KEPT_TEXTS = 8;
 const MOST_FILE_BYTES = 64 * 2 ** 20;
+/** The text, and its lines or what it parses to. */
+const HEAP_BYTES_PER_BYTE = 5;
 const LINE_BREAK = /\r\n?|[\n\u2028\u2029]/;
 /** What V8 places a function at. */
 const FUNCTION_START = /^(?:\(|async\b|class\b|[^\s(]+\s*=>)/;
@@ -35,7 +39,7 @@ function sizeOf(file: string): number | undefined {
 
 function readText(file: string): string | undefined {
   const size = sizeOf(file);
-  if (size === undefined || size > MOST_FILE_BYTES) return undefined;
+  if (size === undefined || size > MOST_FILE_BYTES || heapShortage(size * HEAP_BYTES_PER_BYTE)) return undefined;
   const bytes = new Uint8Array(size);
   const descriptor = openSync(file, "r");
   try {
@@ -52,17 +56,6 @@ function attempt<Result>(work: () => Result): Result | undefined {
   } catch {
     return undefined;
   }
-}
-
-function columnBeforeProbes(shifts: number[], line: number, column: number): number {
-  let [low, high] = [0, shifts.length / 3];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((shifts[3 * middle] - line || shifts[3 * middle + 1] - column) <= 0) low = middle + 1;
-    else high = middle;
-  }
-  const at = 3 * (low - 1);
-  return shifts[at] === line ? shifts[at + 2] + column - shifts[at + 1] : column;
 }
 
 function startsFunctionIn(text: string): Script["isInFile"] {

@@ -1,9 +1,11 @@
 // A script's source map, as the sampler needs it. Node decodes it, and only once a position is asked for.
 import { SourceMap, type SourceMapPayload, type SourceMapping } from "node:module";
 import { findSources, listSources, type MapPlace } from "@tickflame/profile/map-sources";
+import { heapShortage } from "@tickflame/run";
 
-/** Node's decoded map is some 20 times this, and is in the program's heap. */
 const MOST_MAPPINGS_LENGTH = 8e6;
+/** Node's decoded map is in the program's heap. */
+const HEAP_BYTES_PER_CHARACTER = 25;
 /** What a minifier or a printer puts between a function's name and the place that V8 gives the function. */
 const NAME_GAPS = ["", "=", " = ", "=async ", "=function", " = function", "{constructor", "=async function"].map(
   ({ length }) => length,
@@ -35,7 +37,7 @@ export function openMap(payload: Payload, place: MapPlace, nodes?: SourceMap): S
   const parts = partsOf(payload);
   const length = parts.reduce((sum, { mappings = "" }) => sum + mappings.length, 0);
   if (!parts.some(({ mappings = "" }) => /[^;]/.test(mappings))) return undefined;
-  if (!nodes && length > MOST_MAPPINGS_LENGTH) return undefined;
+  if (!nodes && (length > MOST_MAPPINGS_LENGTH || heapShortage(length * HEAP_BYTES_PER_CHARACTER))) return undefined;
   const { sources, numbered } = listSources(payload);
   const files = findSources(sources, place).map((file) => file?.path);
   if (!files.some(Boolean)) return undefined;

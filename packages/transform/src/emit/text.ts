@@ -97,13 +97,14 @@ export interface TextOptions {
   footerAt: number;
   /** Has the file tell the runtime where its functions are. */
   withPlaces: boolean;
+  withShifts: boolean;
 }
 
 export function emitText(
   code: string,
   program: Program,
   plan: Plan,
-  { footerAt, withPlaces }: TextOptions,
+  { footerAt, withPlaces, withShifts }: TextOptions,
 ): { text: MagicString; shifts: number[] | undefined } {
   const text = new MagicString(code);
   const { header, footer } = linkage(plan);
@@ -124,11 +125,12 @@ export function emitText(
     if (open) text.appendRight(start, open);
     if (close && start === end) text.appendRight(end, close);
     else if (close) text.prependLeft(end, close);
-    if (withPlaces) insertions.push({ offset: start, length: open.length }, { offset: end, length: close.length });
+    if (withPlaces || withShifts)
+      insertions.push({ offset: start, length: open.length }, { offset: end, length: close.length });
   }
   const lineBreak = code[footerAt - 1] === "\n" ? "" : "\n";
   const line = withPlaces ? (code.slice(0, footerAt) + lineBreak).match(LINE_BREAK)!.length : 0;
   const places = withPlaces ? { line, ranges: rangesOf(code, plan.nodes, insertions) } : undefined;
   text.appendLeft(footerAt, `${lineBreak}${footer(places)}\n`);
-  return { text, shifts: withPlaces ? shiftsOf(code, insertions) : undefined };
+  return { text, shifts: withShifts ? shiftsOf(code, insertions) : undefined };
 }

@@ -12,6 +12,8 @@ import {
   type SourceFile,
 } from "@tickflame/profile/map-sources";
 import { relativePath } from "../selection/file-filter.ts";
+import { checkMapSize } from "./limits.ts";
+import { HeapError } from "./source-error.ts";
 
 /** A version 3 source map. */
 export interface SourceMap {
@@ -73,6 +75,7 @@ function load(input: object | string, place: MapPlace): InputMap {
 
 function loadFromComment(comment: MapComment, place: MapPlace): InputMap | undefined {
   const file = mapFileOf(comment, place.script);
+  checkMapSize(file ? fs.statSync(file).size : comment.url.length, relativePath(place.root, place.script));
   const json = file ? readText(file) : inlineMapOf(comment);
   return json === undefined ? undefined : load(json, file ? { ...place, folder: path.dirname(file) } : place);
 }
@@ -97,7 +100,8 @@ export function readInputMap(
     const comment = findMapComment(code);
     try {
       map = comment && loadFromComment(comment, place);
-    } catch {
+    } catch (error) {
+      if (error instanceof HeapError) throw error;
       // Many packages name a map that they don't ship. Such a file is its own original, as it is to Node.
     }
   }

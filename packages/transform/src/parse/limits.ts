@@ -1,36 +1,45 @@
-import { SourceError } from "./source-error.ts";
+import { heapShortage } from "@tickflame/run";
+import { HeapError, SourceError } from "./source-error.ts";
 
 const MB = 2 ** 20;
 const MAX_SOURCE_MB = 64;
-/** Below this no source comes near the size of a heap. */
-const SMALL_SOURCE_CHARACTERS = MB;
-/** What the tree and the plan take for a word, a string or an operator. */
+/** What the tree, the plan and the output take for a word, a string or an operator, and more for a function. */
 const HEAP_BYTES_PER_TOKEN = 400;
+const HEAP_BYTES_PER_FUNCTION = 1500;
+const HEAP_BYTES_PER_CHARACTER = 8;
+/** For a map's JSON, its decoded segments, and those of the map that is made from it. */
+const HEAP_BYTES_PER_MAP_CHARACTER = 20;
 const MAX_NESTED_ASSERTIONS = 12;
 
-function countTokens(code: string): number {
-  const token = /[\w$]+|"[^"\n]*"|'[^'\n]*'|\/\/.*|\/\*[^]*?(?:\*\/|$)|[-+*/%&|^!~<>=?]+|[([{;`]/g;
-  let count = 0;
-  while (token.test(code)) count++;
-  return count;
+function count(code: string, pattern: RegExp): number {
+  let found = 0;
+  while (pattern.test(code)) found++;
+  return found;
 }
+
+const sizeOf = ({ length }: string): string =>
+  length < MB ? `${Math.ceil(length / 1024)} kB` : `${Math.ceil(length / MB)} MB`;
 
 /** Running out of heap would end the process, which under a loader is the user's program. */
 export function checkSize(code: string, file: string): void {
-  if (code.length <= SMALL_SOURCE_CHARACTERS) return;
-  const size = `${Math.ceil(code.length / MB)} MB of source`;
   if (code.length > MAX_SOURCE_MB * MB) {
-    throw new SourceError(file, `${size} is over the limit of ${MAX_SOURCE_MB} MB. Split the file, or exclude it.`);
+    const reason = `${sizeOf(code)} of source is over the limit of ${MAX_SOURCE_MB} MB. Split the file, or exclude it.`;
+    throw new SourceError(file, reason);
   }
-  const heapBytes = process.getBuiltinModule("node:v8").getHeapStatistics().heap_size_limit;
-  if (code.length * HEAP_BYTES_PER_TOKEN < heapBytes) return;
-  const neededBytes = countTokens(code) * HEAP_BYTES_PER_TOKEN;
-  if (neededBytes < heapBytes) return;
-  const flag = `--max-old-space-size=${Math.ceil((1.5 * neededBytes) / MB)}`;
-  throw new SourceError(
-    file,
-    `${size} needs more memory than Node allows. Set NODE_OPTIONS=${flag}, or exclude the file.`,
+  // No code is denser than this, and most files need no counting.
+  if (!heapShortage(code.length * (HEAP_BYTES_PER_TOKEN + HEAP_BYTES_PER_FUNCTION / 2))) return;
+  const shortage = heapShortage(
+    count(code, /[\w$]+|"[^"\n]*"|'[^'\n]*'|\/\/.*|\/\*[^]*?(?:\*\/|$)|[-+*/%&|^!~<>=?]+|[([{;`]/g) *
+      HEAP_BYTES_PER_TOKEN +
+      count(code, /=>|\)\s*\{/g) * HEAP_BYTES_PER_FUNCTION +
+      code.length * HEAP_BYTES_PER_CHARACTER,
   );
+  if (shortage) throw new HeapError(file, `${sizeOf(code)} of source ${shortage}`);
+}
+
+export function checkMapSize(length: number, file: string): void {
+  const shortage = heapShortage(length * HEAP_BYTES_PER_MAP_CHARACTER);
+  if (shortage) throw new HeapError(file, `Its source map ${shortage}`);
 }
 
 export function tooDeep(file: string): SourceError {

@@ -18,3 +18,6 @@ export class SourceError extends TickflameError {
     this.reason = reason;
   }
 }
+
+/** The heap is too small for the source here and now, which says nothing of the source. */
+export class HeapError extends SourceError {}

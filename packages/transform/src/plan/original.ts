@@ -1,4 +1,4 @@
-import { SourceError } from "../parse/source-error.ts";
+import { HeapError, SourceError } from "../parse/source-error.ts";
 import { type NamedFunction, nameFunctions } from "./name-functions.ts";
 import { UniqueNames } from "./names.ts";
 
@@ -24,7 +24,7 @@ export class Original {
       this.functions = nameFunctions(this.#text, filename);
     } catch (error) {
       // Another language, such as a Vue component. Its functions are named from the compiled code.
-      if (error instanceof SourceError) return;
+      if (error instanceof SourceError && !(error instanceof HeapError)) return;
       throw error;
     }
     for (const { name } of this.functions) this.names.take(name);

@@ -3,7 +3,7 @@
 import path from "node:path";
 import type { Node } from "@babel/types";
 import { parseSource } from "../parse/parse-source.ts";
-import { SourceError } from "../parse/source-error.ts";
+import { HeapError, SourceError } from "../parse/source-error.ts";
 import { siteNodes } from "./edit.ts";
 import { describeFunction, type NamedFunction } from "./name-functions.ts";
 import { UniqueNames } from "./names.ts";
@@ -79,7 +79,7 @@ export function unmappedOrigins(scan: Scan, written: string, filename: string, f
     original = scanFile(parseSource(written, filename), written, scan.tracesAllocations);
   } catch (error) {
     // Another language.
-    if (!(error instanceof SourceError)) throw error;
+    if (!(error instanceof SourceError) || error instanceof HeapError) throw error;
   }
   const [made, theirs] = [describeAll(scan), original ? describeAll(original) : []];
   const paired = pair(made, theirs, ({ name }) => gistOf(name));
