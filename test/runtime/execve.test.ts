@@ -7,7 +7,7 @@ import { callsOf, recordFiles, SPIN } from "../support/record.ts";
 const hasExecve = execFileSync(nodeBinary, ["-p", "!!process.execve"]).includes("true");
 
 describe.runIf(hasExecve)("process.execve", () => {
-  test("loses no call or sample of any thread, and the new program joins the run", async () => {
+  test("loses no call or sample of any thread, and the new program joins with its own env", async () => {
     const { profile } = await recordFiles({
       "main.cjs": `${SPIN} const { Worker } = require("node:worker_threads");
         function prepare(n) { return n + 1; }
@@ -15,7 +15,7 @@ describe.runIf(hasExecve)("process.execve", () => {
           try { process.execve(7); } catch {}
           for (let i = 0; i < 1000; i++) prepare(i);
           spin(80);
-          process.execve(process.execPath, [process.execPath, "second.cjs"], process.env);
+          process.execve(process.execPath, [process.execPath, "second.cjs"], { OWN: "1" });
         }
         new Worker("./worker.cjs").on("message", replace);`,
       "worker.cjs": `function aside() { return 1; }

@@ -6,7 +6,7 @@ import type { Profile } from "@tickflame/profile";
 import { readProfile } from "@tickflame/run";
 import { describe, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
-import { makeProject, nodeBinary } from "../support/project.ts";
+import { cli, makeProject, nodeBinary } from "../support/project.ts";
 import { callsOf } from "../support/record.ts";
 
 const hasPrlimit = spawnSync("prlimit", ["--version"]).status === 0;
@@ -138,6 +138,15 @@ describe.concurrent.runIf(hasPrlimit)("a write that fails", () => {
     expect([callsOf(profile), profile.damaged]).toEqual([{ step: 100, late: 1 }, false]);
   });
 
+  test("for long drops slices, which is said, and no call", async ({ expect }) => {
+    const body = `tools.limit("--fsize=0"); work(450_000); tools.limit("--fsize=unlimited"); work();`;
+    const project = projectOf(body);
+    await project.tickflame(["run", "--only", "main.cjs|step", "--", "node", "main.cjs"]);
+    const profile = readProfile(project.path(".tickflame"));
+    expect(facts(profile)).toEqual({ ...whole({ step: 450_200 }), complete: false });
+    expect(profile.warnings).toEqual([expect.stringMatching(/timeline has a gap/)]);
+  });
+
   test("to the end is said, and the run is incomplete", async ({ expect }) => {
     const { profile, stderr } = await run(`flush(); tools.limit("--fsize=0"); work();`, ["--count"]);
     expect([callsOf(profile), profile.complete]).toEqual([{ step: 100 }, false]);
@@ -186,6 +195,18 @@ describe.concurrent.runIf(isRoot)("a program that drops its rights", () => {
     expect(stderr).not.toMatch(/cannot/);
     const { uid, mode } = fs.statSync(profile.path);
     expect([uid, mode]).toEqual([0, fs.statSync(project.path("node_modules")).mode]);
+  });
+
+  const mayLoad = isRoot && spawnSync(nodeBinary, ["--check", cli], { uid: 65534, gid: 65534 }).status === 0;
+  test.runIf(mayLoad)("says that a later worker and a later child are missing", async ({ expect }) => {
+    const { profile } = await run(`fs.chmodSync(".", 0o755); ${DROP}
+      require("node:child_process").spawnSync(process.execPath, ["child.cjs"]);
+      await once(new Worker("./child.cjs").on("error", () => {}), "exit").catch(() => {});`);
+    expect(facts(profile)).toEqual({ ...whole({ step: 100 }), complete: false });
+    expect(profile.warnings.slice(0, 2)).toEqual([
+      expect.stringMatching(/process started as a user who can't write/),
+      expect.stringMatching(/worker could not write/),
+    ]);
   });
 
   test("before the helper has started is still saved while it is stuck", async ({ expect }) => {

@@ -1,12 +1,14 @@
 // A child that inherits the environment joins the run by itself. One that is given its own would be lost.
 import childProcess from "node:child_process";
+import { subscribe } from "node:diagnostics_channel";
 import { syncBuiltinESMExports } from "node:module";
 import { fileURLToPath } from "node:url";
 import workerThreads from "node:worker_threads";
-import { isOn, openLoadLog, ownVariables, readVariable, VARIABLES } from "@tickflame/run";
+import { isOn, type LoadLog, openLoadLog, ownVariables, readVariable, VARIABLES } from "@tickflame/run";
 import { withPreload } from "../environment.ts";
 import { fitEnvironment } from "./command-environment.ts";
 import { namesNode, textOf } from "./command-words.ts";
+import { CHILD_WITHOUT_RIGHTS, lacksRights } from "./dropped-rights.ts";
 import { CAN_WATCH, clearsEnvironment, strayLoss } from "./strays.ts";
 
 type Env = NodeJS.ProcessEnv;
@@ -31,10 +33,9 @@ function withMember(options: object, name: string, value: unknown): object {
 }
 
 /** Adds the run's variables to the `env` of a worker, or of a command that names Node. */
-export function followChildren(preload: string): void {
+export function followChildren(preload: string, log: LoadLog = openLoadLog()): void {
   const ours = ownVariables();
   const looksForStrays = !(CAN_WATCH && isOn("wrapped")) && readVariable("instrument") !== "0";
-  const log = openLoadLog();
 
   /** An environment that has tickflame's variables is either ours or that of a run inside this one. */
   function joined(given: Env): Env {
@@ -43,7 +44,7 @@ export function followChildren(preload: string): void {
   }
 
   /** Undefined to leave the command alone, as for any argument that Node is about to refuse. */
-  function environmentFor(words: unknown[], given: Env, folder: unknown): Env | undefined {
+  function environmentFor(words: unknown[], given: Env, folder: unknown, uid?: unknown): Env | undefined {
     try {
       const cwd = isObject(folder) && "href" in folder ? fileURLToPath(folder as URL) : String(folder || ".");
       const command = { words: words.map(String), env: given, cwd };
@@ -51,10 +52,18 @@ export function followChildren(preload: string): void {
       // A tool such as cross-env keeps the run's variables, but may replace NODE_OPTIONS.
       if (given[VARIABLES.loader] === undefined && !namesNode(text)) return undefined;
       if (looksForStrays && clearsEnvironment(text)) log.lost(strayLoss(command.words));
+      if (namesNode(text) && readVariable("instrument") !== "0" && lacksRights(uid)) log.lost(CHILD_WITHOUT_RIGHTS);
       return fitEnvironment({ ...command, env: joined(given) }, text, preload);
     } catch {
       return undefined;
     }
+  }
+
+  /** The same for an environment as the system takes it. */
+  function pairsFor(words: unknown[], pairs: string[], folder?: string, uid?: number): string[] | undefined {
+    const given = Object.fromEntries(pairs.map((pair) => String(pair).split(/(?<!^)=(.*)/s, 2)));
+    const fitted = environmentFor(words, given, folder, uid);
+    return fitted && Object.entries(fitted).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`));
   }
 
   function syncArguments(name: string, args: unknown[]): unknown[] {
@@ -69,7 +78,12 @@ export function followChildren(preload: string): void {
     const given: Env = {};
     // Node passes inherited members on too.
     for (const key in source) given[key] = source[key];
-    const fitted = environmentFor(shell || name === "execSync" ? ["sh", "-c", words.join(" ")] : words, given, cwd);
+    const fitted = environmentFor(
+      shell || name === "execSync" ? ["sh", "-c", words.join(" ")] : words,
+      given,
+      cwd,
+      own("uid"),
+    );
     if (!fitted || Object.keys(fitted).every((key) => fitted[key] === given[key])) return args;
     return [args[0], ...(hasList ? [args[1] ?? []] : []), withMember(options, "env", fitted), ...args.slice(at + 1)];
   }
@@ -95,15 +109,22 @@ export function followChildren(preload: string): void {
   // Every asynchronous way to start a process ends here.
   const prototype = childProcess.ChildProcess.prototype as unknown as { spawn(options: unknown): unknown };
   prototype.spawn = new Proxy(prototype.spawn, {
-    apply(spawn, self, args: [{ file?: string; args?: string[]; cwd?: string; envPairs?: string[] } | undefined]) {
+    apply(
+      spawn,
+      self,
+      args: [{ file?: string; args?: string[]; cwd?: string; uid?: number; envPairs?: string[] } | undefined],
+    ) {
       const [options] = args;
       if (!Array.isArray(options?.envPairs) || !Array.isArray(options.args)) return Reflect.apply(spawn, self, args);
-      const given = Object.fromEntries(options.envPairs.map((pair) => String(pair).split(/(?<!^)=(.*)/s, 2)));
-      const fitted = environmentFor([options.file, ...options.args.slice(1)], given, options.cwd);
-      const entries = Object.entries(fitted ?? {}).filter(([, value]) => value !== undefined);
-      const envPairs = entries.map(([name, value]) => `${name}=${value}`);
-      return Reflect.apply(spawn, self, fitted ? [{ ...options, envPairs }] : args);
+      const envPairs = pairsFor([options.file, ...options.args.slice(1)], options.envPairs, options.cwd, options.uid);
+      return Reflect.apply(spawn, self, envPairs ? [{ ...options, envPairs }] : args);
     },
+  });
+  // Node publishes the very list that it then hands to the system.
+  subscribe("process.execve", (message) => {
+    const { execPath, args, env } = message as { execPath: string; args: string[]; env: string[] };
+    const pairs = pairsFor([execPath, ...args.slice(1)], env);
+    if (pairs) env.splice(0, env.length, ...pairs);
   });
   syncBuiltinESMExports();
 }

@@ -91,7 +91,7 @@ function install(isFirst: boolean): void {
   // As under tsx, stack traces show the TypeScript.
   if (loader.typescript) process.setSourceMapsEnabled(true);
   hookRequire(loader, hookImports(loader));
-  followChildren(__filename);
+  followChildren(__filename, loader.log);
   if (loader.wantsSampler && !onlySupervises()) runtime?.startSampler1(loader.settings!, __dirname);
   const notes = runtime?.loadNotes1();
   notes?.beforeSaving(() => loader.pollNotes?.());
