@@ -22,6 +22,7 @@ function tiny(x) { for (let i = 0; i < 2; i++) x += i; return x; }
 function burst(calls) { for (let i = 0; i < calls; i++) tiny(i); }
 function sleep(ms) { return new Promise((resolve) => setTimeout(resolve, ms)); }
 function block(ms) { Atomics.wait(cell, 0, 0, ms); }
+function steady() { return spin(300); }
 function dive(depth, step) { return depth > 0 ? dive(depth - 1, step) : step(); }
 `;
 
@@ -72,6 +73,7 @@ export function plantTime(seed: number, hotCalls: number) {
       await sleep(120);
       burst(${2 * hotCalls});
       await phase0(); await phase1(); await phase2(); await phase3();
+      await sleep(15); burst(${hotCalls}); timed(steady);
       new Worker(__filename).on("message", (more) => report(Object.assign(truths, more)));
     }
     async function work() { burst(${2 * hotCalls}); await phase4(); parentPort.postMessage(truths); }
