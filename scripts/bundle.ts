@@ -23,3 +23,5 @@ export interface Bundle {
 
 /** Reading and parsing a bundle is a part of every start. Names stay, for stack traces. */
 export const compact: BuildOptions = { minifyWhitespace: true, minifySyntax: true, lineLimit: 200 };
+/** For code that is large, and whose functions no program can see. */
+export const nameless: BuildOptions = { ...compact, minifyIdentifiers: true };

@@ -1,3 +1,3 @@
-import { type Bundle, compact } from "../../scripts/bundle.ts";
+import { type Bundle, nameless } from "../../scripts/bundle.ts";
 
-export const bundles: Bundle[] = [{ entry: "src/worker.ts", output: "instrument-worker.cjs", options: compact }];
+export const bundles: Bundle[] = [{ entry: "src/worker.ts", output: "instrument-worker.cjs", options: nameless }];

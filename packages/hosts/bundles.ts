@@ -1,16 +1,16 @@
-import { type Bundle, compact } from "../../scripts/bundle.ts";
+import { type Bundle, compact, nameless } from "../../scripts/bundle.ts";
 
 /** These run inside other people's programs, whose `require.cache` would show a shared file. */
 const selfContained = { ...compact, plugins: [] };
-const plugin = { within: "plugins.cjs", options: compact };
+const plugin = { within: "plugins.cjs", options: nameless };
 
 export const bundles: Bundle[] = [
   { entry: "src/node/register.ts", output: "register.cjs", options: selfContained },
   { entry: "src/node/shim-options.ts", output: "shim-options.cjs", options: selfContained },
-  { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: selfContained },
-  { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: compact },
+  { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: { ...selfContained, ...nameless } },
+  { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: nameless },
   { entry: "src/jest/modules.ts", output: "jest-modules.cjs", options: compact },
-  { entry: "src/jest/companion.ts", output: "jest-companion.cjs", options: compact },
+  { entry: "src/jest/companion.ts", output: "jest-companion.cjs", options: nameless },
   { entry: "src/vitest/adapter.ts", output: "vitest-adapter.cjs", options: compact },
   { entry: "src/vitest/setup.ts", output: "vitest-setup.mjs", options: { external: ["vitest"] } },
   { entry: "src/babel/plugin.ts", output: "babel.cjs", ...plugin },

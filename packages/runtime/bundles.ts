@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { type BuildOptions, buildSync, type Plugin } from "esbuild";
 import { minify, minify_sync } from "terser";
-import type { Bundle } from "../../scripts/bundle.ts";
+import { type Bundle, nameless } from "../../scripts/bundle.ts";
 import { PRIVATE_MEMBERS } from "./src/browser/private-members.ts";
 
 /** Bundles a part of the runtime as a string literal, which holds the body of a CommonJS module. */
@@ -28,8 +28,8 @@ function embed(entry: string, options: Omit<BuildOptions, "write"> = {}): string
 const define = {
   RECORDER_SOURCE: embed("src/node/runtime.ts"),
   SESSION_SOURCE: embed("src/node/session.ts"),
-  FINISHER_SOURCE: embed("src/node/finisher.ts"),
-  HELPER_SOURCE: embed("src/node/helper.ts"),
+  FINISHER_SOURCE: embed("src/node/finisher.ts", nameless),
+  HELPER_SOURCE: embed("src/node/helper.ts", nameless),
 };
 
 const forBrowsers: BuildOptions = { platform: "browser", target: "es2022", minify: true };

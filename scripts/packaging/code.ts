@@ -36,6 +36,18 @@ function linkShared(output: string): Plugin {
   };
 }
 
+/** For each default import of one of Node's modules, esbuild copies all of its members, which adds up at every start. */
+const requireBuiltins: Plugin = {
+  name: "builtins",
+  setup: (build) =>
+    build.onLoad({ filter: /[\\/]src[\\/].*\.ts$/ }, ({ path: file }) => ({
+      loader: "ts",
+      contents: fs
+        .readFileSync(file, "utf8")
+        .replace(/^import (\w+) from ("node:[\w/]+");$/gm, "const $1 = /* @__PURE__ */ require($2);"),
+    })),
+};
+
 function optionsFor(output: string): BuildOptions {
   return {
     absWorkingDir: root,
@@ -51,6 +63,10 @@ function optionsFor(output: string): BuildOptions {
   };
 }
 
+function withBuiltinsRequired(options: BuildOptions): BuildOptions {
+  return options.format === "cjs" ? { ...options, plugins: [...(options.plugins ?? []), requireBuiltins] } : options;
+}
+
 function from(contents: string): BuildOptions {
   return { stdin: { contents, resolveDir: root } };
 }
@@ -58,7 +74,7 @@ function from(contents: string): BuildOptions {
 /** A file that runs none of its entries until one is asked for by name. */
 function holderBuild(holder: string, entries: [name: string, file: string][], options?: BuildOptions): BuildOptions {
   const loaders = entries.map(([name, file]) => `exports["${name}"] = () => require(${JSON.stringify(file)});`);
-  return { ...optionsFor(holder), ...from(loaders.join("\n")), ...options };
+  return withBuiltinsRequired({ ...optionsFor(holder), ...from(loaders.join("\n")), ...options });
 }
 
 /** An entry's name in the holder is its index. */
@@ -80,12 +96,12 @@ function linkApart({ holder, entries }: NonNullable<Bundle["apart"]>): Plugin {
 }
 
 function ownBuilds({ entry, output, bin, apart, options }: Bundle): BuildOptions[] {
-  const own = {
+  const own = withBuiltinsRequired({
     ...optionsFor(output),
     entryPoints: [entry],
     banner: { js: bin ? "#!/usr/bin/env node" : "" },
     ...options,
-  };
+  });
   if (!apart) return [own];
   return [
     { ...own, plugins: [...(own.plugins ?? []), linkApart(apart)] },

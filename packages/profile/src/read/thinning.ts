@@ -38,11 +38,11 @@ export function planThinning(journals: Journal[], reserved: number): ThinningPla
   const tallies = new Map<Journal, Int32Array>();
   for (const journal of journals) {
     const tally = new Int32Array(all.length);
-    forEachEvent(
-      journal,
-      (numbers, at, kind) => tally[kind * GRADES + gradeOf(numbers[at + EVENT.endUs] - numbers[at + EVENT.startUs])]++,
-    );
-    tally.forEach((count, index) => (all[index] += count));
+    forEachEvent(journal, (numbers, at, kind) => {
+      const index = kind * GRADES + gradeOf(numbers[at + EVENT.endUs] - numbers[at + EVENT.startUs]);
+      tally[index]++;
+      all[index]++;
+    });
     tallies.set(journal, tally);
   }
   const leastGrades = [0, 0, 0, 0];

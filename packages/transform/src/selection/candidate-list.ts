@@ -1,6 +1,6 @@
 // Not in this package's index, which the runtime loads: the runtime holds no third-party code.
 import fs from "node:fs";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import type * as Encoding from "@exodus/bytes/encoding-lite.js";
 import { messageOf, type PatternEntry, TickflameError } from "@tickflame/profile";
 
 /**
@@ -18,6 +18,8 @@ export function readCandidateList(file: string, label: string = file): PatternEn
     const reason = code === "EISDIR" ? "it is a folder. Name a file, such as its candidates.txt." : messageOf(error);
     throw new TickflameError(`Cannot read the candidate list ${label}: ${reason}`);
   }
+  // Most runs have no list, and loading is a part of every run.
+  const { legacyHookDecode }: typeof Encoding = require("@exodus/bytes/encoding-lite.js");
   return legacyHookDecode(bytes, "utf-8")
     .split(/\r\n?|\n/)
     .map((line, index) => ({ text: line.trim(), origin: `${label}:${index + 1}` }))
