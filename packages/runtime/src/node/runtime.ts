@@ -44,7 +44,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
   platform.canTick = () => session().canTick();
   platform.wakeHelper = () => session().wakeHelper();
   platform.pulse = () => session().pulse();
-  platform.hasBeenWaiting = () => session().hasBeenWaiting();
+  platform.readBusyUs = () => session().readBusyUs();
   platform.blockedUs = (sinceUs, waitedUs) => {
     const us = opened?.sampler?.stalls.blockedUs(sinceUs, floats[NOW]) ?? 0;
     return us < waitedUs ? us : waitedUs;

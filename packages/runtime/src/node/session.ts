@@ -38,7 +38,7 @@ import type { Realm } from "./realm.ts";
 import { mayPass, reportFailure, ThreadFiles } from "./thread-files.ts";
 import { watchCopies } from "./watch-copies.ts";
 import { settle } from "./take-snapshot.ts";
-import { Sampler, type SourceHost, TIME_SOURCES, type TimeSource, watchWaiting } from "../sources/index.ts";
+import { Sampler, type SourceHost, TIME_SOURCES, type TimeSource, readBusyUs } from "../sources/index.ts";
 import { isOnSampleClock, messageOf, type RecordingSettings } from "@tickflame/profile/model";
 import type { Sources } from "../api.ts";
 
@@ -60,7 +60,7 @@ export interface Session extends Sink {
   notePaused(): void;
   drain(): void;
   canTick(): boolean;
-  hasBeenWaiting(): boolean;
+  readBusyUs(): number;
   wakeHelper(): void;
   pulse(): void;
   saveClass(id: number, name: string, source: string): void;
@@ -277,7 +277,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
       if (!files || files.failed) memory.words[at.RING_READ] = memory.words[at.RING_WRITE];
     },
     canTick: () => helper.serving,
-    hasBeenWaiting: watchWaiting(recorder.readUs, memory.floats[at.STARTED]),
+    readBusyUs,
     wakeHelper: () => wake(helper.control),
     pulse() {
       if (helper.serving || memory.floats[at.NOW] - Math.max(checkpointUs, memory.floats[at.STARTED]) < CHECKPOINT_US)

@@ -156,7 +156,7 @@ export function followOpened(): void {
 function stopTicking(): void {
   advance(false);
   if (ON_NODE) {
-    closeRound();
+    closeRound(true);
     audit.floor = 0;
   }
   clock.ticking = false;

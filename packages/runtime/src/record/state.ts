@@ -28,8 +28,8 @@ export interface Platform {
   pulse(): void;
   /** On Node: how much of a wait that has just ended the thread spent in stalls. */
   blockedUs(sinceUs: number, waitedUs: number): number;
-  /** On Node: whether the thread has spent time in waits since it last asked. */
-  hasBeenWaiting(): boolean;
+  /** On Node: the time that the thread has run or been ready to, by the system. NaN if it doesn't say. */
+  readBusyUs(): number;
   /** On Node: sees each new file, and may give it other probes. */
   adoptFile(probes: Probes, firstFunction: number, firstSite: number, file: Parameters<Register1>): Probes;
 }

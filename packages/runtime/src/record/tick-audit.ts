@@ -18,6 +18,9 @@ const USUAL_TICK_US = 1000;
 const TRIAL_US = 300_000;
 /** A tick that no probe sees for this long came while the thread may have been waiting. */
 const PROMPT_US = 150;
+/** How often the system is asked whether the thread waits. Linux's answer can be a few milliseconds old. */
+const WATCH_US = 60_000;
+const STALE_US = 4000;
 
 /** What the exact clock may cost, as shares of the running time and of the wall time. */
 const CHEAP_SHARE = 0.05;
@@ -42,6 +45,8 @@ export const audit = {
 const round = { startUs: 0.5, edges: 0, realUs: 0.5, chargedUs: 0.5, variance: 0.5, lateUs: 0.5 };
 /** The rounds since the last verdict. */
 const trial = { realUs: 0.5, chargedUs: 0.5, variance: 0.5, missedBeforeUs: 0.5 };
+/** The time since the system was last asked. */
+const watch = { sinceUs: 0.5, busyUs: 0.5, lateUs: 0.5, isWaiting: false };
 /** The rounds since the exact clock was last priced. */
 const price = { sinceUs: 0.5, probes: 0.5, runningUs: 0.5, patienceUs: ROUND_US + 0.5, returnedUs: -1e15 };
 
@@ -88,11 +93,23 @@ function distrust(): void {
   audit.distrustedUntil = floats[at.RUN] + DISTRUST_US;
 }
 
-function judge(wallUs: number): void {
-  if (round.lateUs > 1 && platform.hasBeenWaiting()) {
-    trial.missedBeforeUs += round.lateUs;
-    if (round.lateUs > TOLERANCE * wallUs) distrust();
+/** Late ticks are only coarse for a thread that never waits. For one that does, they came because it had stopped. */
+function watchForWaits(): void {
+  const busyUs = platform.readBusyUs();
+  const nowUs = platform.nowMs() * 1000;
+  const wallUs = nowUs - watch.sinceUs;
+  watch.isWaiting = !(wallUs - (busyUs - watch.busyUs) < TOLERANCE * wallUs + STALE_US);
+  if (watch.isWaiting) {
+    trial.missedBeforeUs += watch.lateUs;
+    floats[at.MISSED] += watch.lateUs;
+    if (watch.lateUs > TOLERANCE * wallUs) distrust();
   }
+  watch.sinceUs = nowUs;
+  watch.busyUs = busyUs;
+  watch.lateUs = 0;
+}
+
+function judge(): void {
   if (audit.floor === 1) {
     trial.realUs += round.realUs;
     trial.chargedUs += round.chargedUs;
@@ -110,7 +127,11 @@ function judge(wallUs: number): void {
 
 /** What the exact clock may cost a thread that is hot. `mayChoose` is false where the user asked for ticks. */
 export function affordableUs(runningUs: number, wallUs: number, mayChoose: boolean): number {
-  if (floats[at.RUN] < audit.distrustedUntil) return runningUs * UNFAIR_SHARE + wallUs * UNFAIR_WALL_SHARE;
+  if (floats[at.RUN] < audit.distrustedUntil) {
+    if (floats[at.NOW] - watch.sinceUs > WATCH_US) watchForWaits();
+    // A thread with no time to spare can't pay, and ticks are fair to it.
+    if (watch.isWaiting) return runningUs * UNFAIR_SHARE + wallUs * UNFAIR_WALL_SHARE;
+  }
   return mayChoose ? runningUs * CHEAP_SHARE : 0;
 }
 
@@ -132,17 +153,20 @@ function openRound(nowUs: number): void {
   round.edges = round.realUs = round.chargedUs = round.variance = round.lateUs = 0;
 }
 
-/** Call it after a reading, and before the ticks stop. */
-export function closeRound(): void {
+/** Call it after a reading. `isLast` if the ticks are about to stop. */
+export function closeRound(isLast: boolean): void {
   const nowUs = floats[at.NOW];
   if (words[at.DEPTH] > 0) endStretch(nowUs);
   price.runningUs += audit.floor === 1 ? round.realUs : round.chargedUs + round.lateUs;
-  judge(nowUs - round.startUs);
+  watch.lateUs += round.lateUs;
+  if (watch.lateUs > 1 && (isLast || nowUs - watch.sinceUs > WATCH_US)) watchForWaits();
+  judge();
   openRound(nowUs);
 }
 
 export function startAudit(): void {
   const nowUs = floats[at.NOW];
+  if (nowUs - watch.sinceUs > WATCH_US) watchForWaits();
   const hasLasted = nowUs - price.returnedUs > LONGEST_PATIENCE_US;
   if (hasLasted) price.patienceUs = ROUND_US;
   else if (price.patienceUs < LONGEST_PATIENCE_US) price.patienceUs *= 2;
@@ -154,6 +178,6 @@ export function startAudit(): void {
 /** Call it after each tick. Returns whether to go back to the exact clock. */
 export function reviewTicks(mayChoose: boolean): boolean {
   if (floats[at.NOW] - round.startUs < ROUND_US) return false;
-  closeRound();
+  closeRound(false);
   return isExactAffordable(floats[at.NOW], mayChoose);
 }

@@ -7,4 +7,4 @@ export type { SourceHost, TimeSource } from "./time-source.ts";
 
 /** The sources that every thread has. The sampler joins them when a host or a clock asks for it. */
 export const TIME_SOURCES: ((host: SourceHost) => TimeSource)[] = [watchCollections];
-export { threadCpuUs, watchWaiting } from "./thread-times.ts";
+export { readBusyUs, threadCpuUs } from "./thread-times.ts";

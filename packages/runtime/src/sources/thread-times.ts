@@ -7,11 +7,6 @@ export interface ThreadTimes {
   queuedUs: number;
 }
 
-/** Under this share of the time, a thread's waits can't hide much of its work. */
-const WAITING_SHARE = 0.1;
-/** Linux brings the times of a running thread up to date only every few milliseconds. */
-const LEAST_WATCH_US = 80_000;
-
 const threadCpuUsage = (process as { threadCpuUsage?(): NodeJS.CpuUsage }).threadCpuUsage?.bind(process);
 const bytes = new Uint8Array(80);
 let isOnLinux = process.platform === "linux";
@@ -45,15 +40,8 @@ export function readThreadTimes(): ThreadTimes | undefined {
   return cpuUs === undefined ? undefined : { cpuUs, queuedUs: 0 };
 }
 
-/** Returns a test of whether the thread has lately spent time in waits. It says yes where nobody knows. */
-export function watchWaiting(readUs: () => number, startUs: number): () => boolean {
-  let last = { atUs: startUs, busyUs: 0, hasWaited: true };
-  return () => {
-    const atUs = readUs();
-    const times = atUs - last.atUs < LEAST_WATCH_US ? undefined : readThreadTimes();
-    if (!times) return last.hasWaited;
-    const busyUs = times.cpuUs + times.queuedUs;
-    last = { atUs, busyUs, hasWaited: busyUs - last.busyUs < (1 - WAITING_SHARE) * (atUs - last.atUs) };
-    return last.hasWaited;
-  };
+/** The time that the thread has run or been ready to, or NaN if nobody knows. */
+export function readBusyUs(): number {
+  const times = readThreadTimes();
+  return times ? times.cpuUs + times.queuedUs : Number.NaN;
 }
