@@ -46,7 +46,7 @@ export const PRIVATE_MEMBERS = allPrivate([
   "bucket", "built", "bytes", "calls", "canTick", "classCount", "classId", "copies", "copyKind", "flipped", "counts",
   "credit", "current", "cutUs", "declareClass", "drain", "endedWaits", "exactCalls", "frames", "functionId",
   "generation", "histograms", "hot", "ids", "innerOverheadUs", "isProxy", "last", "maxUs", "names", "nestedCalls",
-  "nowMs", "nowUs", "objects", "observe", "opened", "outer", "starter", "lookups", "leave", "outermostCalls", "parentFunction",
+  "nowMs", "nowUs", "objects", "observe", "opened", "outerSpan", "starter", "found", "lookups", "leave", "outermostCalls", "parentFunction",
   "parentNode", "parentSpan", "partialCopies", "pathNode", "paths", "paused", "pendingUs", "pendingWaits", "place",
   "policy", "pulse", "reading", "recordType", "blockedUs", "resolved", "resumes", "reviewedUs", "ring", "runUs",
   "runningUs", "saveClass", "saveMark", "saveNames", "selfUs", "senders", "since", "siteId", "sliceFlags", "source",

@@ -11,8 +11,15 @@ import { noteLongest, recordDuration } from "./durations.ts";
 import { beginEvent, endEvent, setField, thresholdsUs } from "./events.ts";
 import { counts, floats, frames, platform, stack, stats, waits, words } from "./state.ts";
 
-/** The last span id given out, and the innermost async call on the stack. */
-const spans: { last: number; current: AsyncCall | undefined } = { last: 0, current: undefined };
+/** The last span id given out, and that of the innermost async call on the stack. */
+const spans = { last: 0, current: 0 };
+
+/** The call that another of the same function began inside. It says who it is when it leaves the stack. */
+interface Starter {
+  found: AsyncCall | undefined;
+}
+/** By depth. A stack of the calls themselves would cost every call a write barrier. */
+const starters: Record<number, Starter | undefined> = Object.create(null);
 
 /** A call that has resumed in a pause is running, but not on the stack. */
 const UNSTACKED = -1_000_000_000;
@@ -37,23 +44,18 @@ class AsyncCall implements Frame {
   declare since: Reading;
   /** The site where it is suspended, or minus its depth while it runs, or `UNSTACKED`, or `DONE`. */
   declare place: number;
-  /** The next async call below it on the stack, while it runs. */
-  declare outer: AsyncCall | undefined;
-  /** The call of the same function that it began inside, until it ends. */
-  declare starter: AsyncCall | undefined;
+  declare outerSpan: number;
+  /** Until it ends. */
+  declare starter: Starter | undefined;
   /** Undefined until it has run across a reading. V8 would allocate a box for a member that always holds a double. */
   declare runningUs: number | undefined;
 
   constructor(id: number, firstSite: number, depth: number) {
     this.id = id;
     this.firstSite = firstSite;
-    let outer = (this.outer = spans.current);
-    this.parentSpan = outer?.span ?? 0;
-    this.span = ++spans.last;
-    spans.current = this;
-    if (outermostDepths[id] === depth) outer = undefined;
-    while (outer && outer.id !== id) outer = outer.outer;
-    this.starter = outer;
+    this.parentSpan = this.outerSpan = spans.current;
+    this.span = spans.current = ++spans.last;
+    this.starter = outermostDepths[id] < depth ? (starters[outermostDepths[id]] ??= { found: undefined }) : undefined;
     this.parentFunction = stack[depth - 1];
     this.start = this.since = clock.reading ?? takeReading();
     this.place = -depth;
@@ -114,8 +116,11 @@ function leave(call: AsyncCall): void {
   const depth = -call.place;
   exit(depth);
   frames[depth * at.FRAME + at.STRETCH] = at.SYNCHRONOUS;
-  spans.current = call.outer;
-  call.outer = undefined;
+  spans.current = call.outerSpan;
+  if (starters[depth]) {
+    starters[depth].found = call;
+    starters[depth] = undefined;
+  }
   call.place = UNSTACKED;
   if (call.since !== clock.reading) chargeRunning(call, depth);
 }
@@ -140,8 +145,8 @@ function resume(call: AsyncCall): void {
   frames[depth * at.FRAME + at.STRETCH] = at.RESUMED_STRETCH;
   words[at.DEPTH] = depth;
   call.place = -depth;
-  call.outer = spans.current;
-  spans.current = call;
+  call.outerSpan = spans.current;
+  spans.current = call.span;
 }
 
 function recordSpan({ id, start, span, parentSpan, parentFunction, runningUs = 0 }: AsyncCall): void {
@@ -167,7 +172,7 @@ function end(call: AsyncCall): void {
   call.place = DONE;
   if (call.starter) {
     // It has outlived the call that started it, as a poller's do, so it was no recursion.
-    if (call.starter.place === DONE) {
+    if (call.starter.found?.place === DONE) {
       counts[2 * call.id]++;
       counts[2 * call.id + 1]--;
     }
