@@ -87,19 +87,20 @@ async function check(suite: Suite, folder: string, { binary, version }: TestedNo
 
   const differences = compare(plain, recorded);
   const stated = differences.filter(
-    ({ test, recorded }) => recorded === "fail" && suite.readSourceText?.includes(test),
+    ({ test, plain, recorded }) => ![plain, recorded].includes("absent") && suite.exceptions?.tests.includes(test),
   );
   const passes = (results: Results): number => [...results.values()].filter((verdict) => verdict === "pass").length;
   const calls = profile.functions.reduce((sum, one) => sum + one.calls, 0);
   const problems = differences
     .filter((difference) => !stated.includes(difference))
     .map((difference) => `${difference.test}: ${difference.plain} plain, ${difference.recorded} under run`);
-  if (plainEnd !== recordedEnd && !(stated.length > 0 && recordedEnd === "1")) {
+  if (plainEnd !== recordedEnd && !(stated.length > 0 && [plainEnd, recordedEnd].every((end) => /^[01]$/.test(end)))) {
     problems.push(`The command ended with ${plainEnd} plain, and ${recordedEnd} under run`);
   }
   if (passes(plain) === 0) problems.push("No test passes plain, so nothing was compared");
   if (calls === 0) problems.push("No call was recorded, so nothing was compared");
-  for (const { test } of stated) console.log(`  source text  ${test}`);
+  for (const { test } of stated) console.log(`  exception    ${test}: ${suite.exceptions?.reason}`);
+  for (const { files, reason } of suite.leftOut ?? []) console.log(`  left out     ${files.source}: ${reason}`);
   for (const warning of profile.warnings) console.log(`  warning      ${warning}`);
   for (const problem of problems) console.log(`  DIFFERS      ${problem}`);
   return {
@@ -108,7 +109,7 @@ async function check(suite: Suite, folder: string, { binary, version }: TestedNo
     tests: plain.size,
     "pass plain": passes(plain),
     "pass under run": passes(recorded),
-    "function's text": stated.length,
+    exceptions: stated.length,
     differ: problems.length,
     calls,
   };

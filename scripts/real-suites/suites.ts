@@ -12,8 +12,8 @@ export interface Suite {
   runner: string[];
   files: RegExp;
   leftOut?: { files: RegExp; reason: string }[];
-  /** Tests that fail under `run` because they compare a function's text, which docs/limits.md states. */
-  readSourceText?: string[];
+  /** Tests that may differ for a reason that docs/conformance.md states. */
+  exceptions?: { tests: string[]; reason: string };
 }
 
 const NODE_TEST = ["--test", "--test-reporter=tap", "--test-concurrency=3"];
@@ -66,6 +66,10 @@ export const SUITES: Suite[] = [
     tools: words("ava chalk delay in-range random-int time-span"),
     runner: words("node_modules/ava/entrypoints/cli.mjs --tap"),
     files: /^test[^/]*\.js$/,
+    exceptions: {
+      tests: ["multiple-pmapskips-performance › multiple pMapSkips - algorithmic complexity"],
+      reason: "it compares its first milliseconds with later ones",
+    },
   },
   {
     name: "fastify",
@@ -81,6 +85,13 @@ export const SUITES: Suite[] = [
       { files: /^test\/build\/error-serializer/, reason: "it needs the linter" },
       { files: /^test\/(?:listen\.1|internals\/server|logger\/instantiation)\./, reason: "it listens beyond loopback" },
     ],
-    readSourceText: [],
+    exceptions: {
+      tests: [
+        "plugin metadata - naming plugins",
+        "pluginTimeout default",
+        "hasPlugin returns true if the specified plugin has been registered",
+      ],
+      reason: "it compares a function's text",
+    },
   },
 ];
