@@ -1,5 +1,6 @@
 // Time goes to the function that spent it: not to one that called us, nor to one that a tick happened to meet.
 import { expect, test } from "vitest";
+import { findDoubts } from "../../packages/viewer/page/doubts.ts";
 import { readTraceEvents } from "../support/check-trace.ts";
 import { record, recordFiles, SPIN } from "../support/record.ts";
 import { expectBetween } from "../support/timing.ts";
@@ -166,4 +167,19 @@ test.each(["run", "a build"])("on the sample clock a copy has its sender, under 
     viaLibrary: 1,
     outer: 1,
   });
+});
+
+test("a total of too few ticks is flagged in text, in JSON and in the viewer", async () => {
+  const { project, profile, fn } = await record(
+    `${HOT} function some() { busy(0.05); } function most() { busy(0.15); }
+    hot(() => { for (let round = 0; round < 1500; round++) { some(); most(); } });`,
+    ["--clock", "tick"],
+  );
+  // On a busy machine the ticks may be fewer still.
+  const sign = fn("some").belowResolution ? "~" : "?";
+  const report = async (...flags: string[]) => (await project.tickflame(["report", ...flags])).stdout;
+  const { functions } = JSON.parse(await report("--json"));
+  expect(functions).toContainEqual(expect.objectContaining({ name: "some", imprecise: true }));
+  expect(await report()).toMatch(new RegExp(`[${sign}] +some `));
+  expect(findDoubts({ ...profile, mostlyOverhead: [] } as never, fn("some"))).toMatchObject([{ sign }]);
 });
