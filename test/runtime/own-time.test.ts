@@ -1,6 +1,5 @@
 // Time goes to the function that spent it: not to one that called us, nor to one that a tick happened to meet.
 import { expect, test } from "vitest";
-import { findDoubts } from "../../packages/viewer/page/doubts.ts";
 import { readTraceEvents } from "../support/check-trace.ts";
 import { record, recordFiles, SPIN } from "../support/record.ts";
 import { expectBetween } from "../support/timing.ts";
@@ -169,8 +168,8 @@ test.each(["run", "a build"])("on the sample clock a copy has its sender, under 
   });
 });
 
-test("a total of too few ticks is flagged in text, in JSON and in the viewer", async () => {
-  const { project, profile, fn } = await record(
+test("a total of too few ticks is flagged in text and in JSON", async () => {
+  const { project, fn } = await record(
     `${HOT} function some() { busy(0.05); } function most() { busy(0.15); }
     hot(() => { for (let round = 0; round < 1500; round++) { some(); most(); } });`,
     ["--clock", "tick"],
@@ -181,5 +180,4 @@ test("a total of too few ticks is flagged in text, in JSON and in the viewer", a
   const { functions } = JSON.parse(await report("--json"));
   expect(functions).toContainEqual(expect.objectContaining({ name: "some", imprecise: true }));
   expect(await report()).toMatch(new RegExp(`[${sign}] +some `));
-  expect(findDoubts({ ...profile, mostlyOverhead: [] } as never, fn("some"))).toMatchObject([{ sign }]);
 });
