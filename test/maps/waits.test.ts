@@ -78,6 +78,14 @@ describe.concurrent("async functions that were compiled", () => {
     expect(counts).toEqual([3, 3, 3, 3]);
   });
 
+  test("to generators hide no waits if they are empty", async () => {
+    const options = { target: ts.ScriptTarget.ES2016, inlineSourceMap: true, inlineSources: true };
+    const source = "async function hook() {} async function main() { await hook(); } main();";
+    const project = makeProject({ "main.js": ts.transpile(source, options, "main.ts") });
+    await recordRun(project);
+    expect((await project.tickflame(["report", "--waits"])).stdout).not.toContain("seen");
+  });
+
   test("are still selected by the name that version 0.1.0 gave the generator", async () => {
     const project = projectOf({ tsc: ES2016.tsc }, true);
     const { stderr } = await project.tickflame(["run", "--only", "tsc.ts|load>__awaiter", "--", "main.js"]);
@@ -126,6 +134,14 @@ describe.concurrent("a top-level await", () => {
   test.for(EMITTERS)("is one in a build by the %s emitter", async (emitter) => {
     const project = instrumentedProject(emitter, { "main.mjs": MODULE });
     await expectWaits(project, (await project.node(["main.mjs"])).stdout);
+  });
+
+  test("of `await using` may be the only sign of a module", async () => {
+    const project = instrumentedProject("text", { "main.js": '{ await using none = null; console.log("ran"); }' });
+    // Before Node 24 there is no such syntax.
+    project.write({ "main.mjs": esbuild(project.read("main.js"), { target: "node20" }).code });
+    expect((await project.node(["main.mjs"])).stdout).toBe("ran\n");
+    expect(await waitsOf(project)).toMatchObject([{ kind: "await using", count: 1 }]);
   });
 
   test("still tells Node that a file is an ES module", async () => {

@@ -9,7 +9,7 @@ const DRIVES_ASYNC = /__awaiter|async_?to_?generator|__async(?![a-z])/i;
 const DRIVES_ASYNC_GENERATOR = /__asyncGenerator|wrap_?async_?generator/i;
 const MARKS_AWAIT = /__await(?!er)|await_?async_?generator/i;
 
-function calleeOf(node: Node): string {
+export function calleeOf(node: Node): string {
   if (node.type !== "CallExpression" && node.type !== "NewExpression") return "";
   const callee = unwrap(node.callee);
   // webpack gets a default import with a call.

@@ -5,6 +5,7 @@ import { decodedMappings, traceSegment } from "@jridgewell/trace-mapping";
 import type { InputMap } from "../parse/input-map.ts";
 import { relativePath } from "../selection/file-filter.ts";
 import type { Selection } from "../selection/options.ts";
+import { isBabelHelper, isStateMachine, replacesItself } from "./babel-helpers.ts";
 import { siteNodes } from "./edit.ts";
 import { isArgument, onlyForwards } from "./lowered-async.ts";
 import { kindOf, type NamedFunction } from "./name-functions.ts";
@@ -85,13 +86,21 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
   function inherit(found: FoundFunction, at: Mapped, from: NamedFunction): Origin {
     const { name, line, column, endLine } = from;
     const kind = kindOf(found.place.node);
-    const skip = from.skip === "ignore comment" ? from.skip : found.skip;
+    const isLowered = isAsync(from.kind) && !isAsync(kind);
+    // An empty generator has nothing to tell whose body it is, and its starter would pass for a state machine.
+    const skip =
+      from.skip === "ignore comment" || (isLowered && from.skip === "empty function") ? from.skip : found.skip;
     const origin = { file: at.file!, name, kind, line, column, endLine, skip, formerFile: names[at.source].former };
-    return isAsync(from.kind) && !isAsync(kind) ? { ...origin, loweredFrom: from.kind } : origin;
+    return isLowered ? { ...origin, loweredFrom: from.kind } : origin;
   }
 
+  const asHelper = (found: FoundFunction): Origin => ({ ...unmapped.ofFunction(found)!, skip: "compiler helper" });
+  /** Where the latest of Babel's helpers ends. */
+  let helperEnd = 0;
+
   function ofFunction(found: FoundFunction): Origin | undefined {
-    if (ISTANBUL_COUNTERS.test(found.baseName)) return { ...unmapped.ofFunction(found)!, skip: "compiler helper" };
+    if (ISTANBUL_COUNTERS.test(found.baseName) || (found.place.node.start ?? Infinity) < helperEnd)
+      return asHelper(found);
     const lowered = asyncOriginals.get(found);
     if (lowered) {
       const formerName = originalOf(lowered.at.source).names.take(found.baseName);
@@ -114,10 +123,16 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
     if (!wanted[source]) return undefined;
 
     const original = originalOf(source);
-    const holders = starts.map((start) => (start.source === source ? original.functionAt(start) : undefined));
+    if (replacesItself(node)) return asHelper(found);
+    if (hasColumns && original.functions && isBabelHelper(found, map.trace, (name) => original.hasName(name))) {
+      helperEnd = node.end ?? 0;
+      return asHelper(found);
+    }
+    const heads = isStateMachine(node) ? [] : starts;
+    const holders = heads.map((start) => (start.source === source ? original.functionAt(start) : undefined));
     const holder = original.functionAt(first)?.holder;
     for (const at of holders) {
-      if (at?.isHead && isShellOf(at.holder, found)) return { ...unmapped.ofFunction(found)!, skip: "compiler helper" };
+      if (at?.isHead && isShellOf(at.holder, found)) return asHelper(found);
       if (at?.isHead && original.claim(at.holder)) return inherit(found, first, at.holder);
     }
     const onLine = original.unclaimedOn(first.line);

@@ -16,6 +16,7 @@ export class Original {
   readonly #claimed = new Set<NamedFunction>();
   readonly #lineStarts = [0];
   readonly #text: string = "";
+  #words: Set<string> | undefined;
 
   constructor(filename: string, content: string | undefined) {
     if (typeof content !== "string") return;
@@ -53,6 +54,11 @@ export class Original {
   /** The first function on a line that nothing has claimed, for a map whose columns don't tell. */
   unclaimedOn(line: number): NamedFunction | undefined {
     return this.functions?.find((candidate) => candidate.line === line && !this.#claimed.has(candidate));
+  }
+
+  /** Whether it is a part of any function's name. */
+  hasName(word: string): boolean {
+    return (this.#words ??= new Set(this.functions?.flatMap(({ name }) => name.split(/[^\w$]+/)))).has(word);
   }
 
   claim(candidate: NamedFunction): boolean {

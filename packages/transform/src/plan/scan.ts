@@ -164,6 +164,7 @@ class Scanner {
         break;
       case "VariableDeclaration":
         if (context.isTopLevel) for (const { id } of node.declarations) this.found.topLevelBindings.push(id);
+        if (context.isTopLevel && node.kind === "await using") this.found.hasModuleSyntax = true;
         if (node.kind === "var") for (const { id } of node.declarations) owner?.declarations?.bindings.push(id);
         break;
       case "ForOfStatement":
