@@ -8,6 +8,7 @@ import path from "node:path";
 const TESTS = [
   "test/maps/own-tools.test.ts",
   "test/run/joined-frames.test.ts",
+  "test/run/left-as-plain.test.ts",
   "test/run/loader.test.ts",
   "test/run/missed-hooks.test.ts",
   "test/run/other-loaders.test.ts",

@@ -65,6 +65,7 @@ describe.concurrent("coverage", () => {
     expect(rowOf(plain)).toContain("50.00");
     expect(rowOf(recorded)).toBe(rowOf(plain));
     expect(recorded.stderr).toContain("Record without --experimental-test-coverage");
+    expect(JSON.parse((await project.tickflame(["report", "--json"])).stdout).complete).toBe(false);
   });
 
   test("through NODE_V8_COVERAGE is warned of", async () => {

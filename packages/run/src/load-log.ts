@@ -26,11 +26,11 @@ export interface LoadLog {
   missedHook(problem: string, advice: string): void;
   /** The same where code has run unrecorded. The run keeps the warning, and is not complete. */
   lost(loss: Loss): void;
-  /** For a file that the transform refused. */
-  notInstrumented(problem: string): void;
+  /** For a file that the transform refused. `runsAnyway` is asked after a syntax error. */
+  notInstrumented(problem: string, runsAnyway?: () => boolean): void;
 }
 
-/** Node refuses such a file too, so nothing of it runs. */
+/** As a rule Node refuses such a file too, so nothing of it runs. */
 const SYNTAX_ERROR = /:\d+:\d+: /;
 
 function storeLoss(loss: Loss): void {
@@ -74,9 +74,9 @@ export function openLoadLog(noteLoss?: (loss: Loss) => boolean): LoadLog {
   const warn = (text: string): void => tell(text, { kind: "warning", text });
   return {
     lost,
-    notInstrumented(cause) {
+    notInstrumented(cause, runsAnyway) {
       const problem = `${cause.replace(/\.$/, "")}. That file runs as it is, and is not recorded.`;
-      if (SYNTAX_ERROR.test(cause)) warn(`warning: ${problem}`);
+      if (SYNTAX_ERROR.test(cause) && !runsAnyway?.()) warn(`warning: ${problem}`);
       else lost({ problem, advice: "" });
     },
     first: (event) => tell(event.kind, event),

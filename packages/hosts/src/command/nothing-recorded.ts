@@ -51,6 +51,7 @@ export function whyNothingWasRecorded(
   if (command.some((word) => /^--(?:experimental-)?permission$/.test(word))) {
     return "Node's permission model must let the program read tickflame, and write to the output folder.";
   }
+  if (ended.strays?.size) return "No Node process that the command started joined the run.";
   return (
     `${shellWords(command)} started no Node program. ` +
     "If it starts one in a container, or replaces NODE_OPTIONS on the way, put tickflame inside that."

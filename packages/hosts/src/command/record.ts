@@ -38,7 +38,7 @@ async function launchLogged(request: Request, id: string, log: number): Promise<
     return { ended, events: readLoadLog(log) };
   } finally {
     fs.closeSync(log);
-    fs.rmSync(logFile, { force: true });
+    if (fs.existsSync(logFile)) fs.rmSync(logFile, { force: true });
   }
 }
 

@@ -11,10 +11,10 @@ export function givesWayToCoverage(log: LoadLog): boolean {
   if (!folder) return false;
   if (process.execArgv.includes("--experimental-test-coverage") || TEST_RUNNERS_FOLDER.test(path.basename(folder))) {
     // It lays the offsets over the files on disk, and would report code as covered that never ran.
-    log.warn(
-      "warning: probes would falsify the coverage of Node's test runner, so its files run as they are, and no call " +
-        "is counted. Record without --experimental-test-coverage.",
-    );
+    const problem =
+      "Probes would falsify the coverage of Node's test runner, so its files run as they are, and no call is counted. " +
+      "Record without --experimental-test-coverage.";
+    log.lost({ problem, advice: "" });
     return true;
   }
   log.warn(

@@ -112,6 +112,15 @@ function writtenStamp(source: string, filename: string): string {
   }
 }
 
+/** V8 knows some syntax that the parser doesn't, such as that of `--allow-natives-syntax`. This can't tell for a module. */
+function compiles(source: string): boolean {
+  try {
+    return Boolean(vm.compileFunction(source));
+  } catch {
+    return false;
+  }
+}
+
 function checkHeap(bytes: number): void {
   const shortage = heapShortage(bytes);
   if (shortage) throw new Error(`Instrumenting it ${shortage}`);
@@ -166,8 +175,8 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
     return message.startsWith(place) ? message : place + message;
   }
 
-  function tell(filename: string, { problem, instrumented }: Rewritten): void {
-    if (problem) log.notInstrumented(problem);
+  function tell(filename: string, { problem, instrumented }: Rewritten, runsAnyway?: () => boolean): void {
+    if (problem) log.notInstrumented(problem, runsAnyway);
     else log.first({ kind: instrumented ? "instrumented" : "unchanged", file: relativePath(root, filename) });
   }
 
@@ -204,7 +213,7 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
             "and a source map on disk may give wrong lines for them. Run with --enable-source-maps.",
         );
       }
-      tell(filename, result);
+      tell(filename, result, () => sourceType !== "module" && compiles(source));
       onRewritten(filename, source, result);
       return result.code ?? source;
     },

@@ -71,13 +71,10 @@ function isFormatting(): boolean {
   }
 }
 
-/** Returns false if `Error` is frozen, or something else has taken the property over. */
-function interceptFormatter(): boolean {
-  const found = getOwnPropertyDescriptor(Error, "prepareStackTrace");
-  if (found && !found.writable) return false;
-  const nodes: Formatter | undefined = found?.value;
-  const wrapped = new WeakMap<object, unknown>();
-  let current: unknown = nodes;
+const wrapped = new WeakMap<object, unknown>();
+
+/** Each value gets an accessor of its own, so a descriptor that the program has saved puts that value back. */
+function holdFormatter(current: unknown): boolean {
   return defineProperty(Error, "prepareStackTrace", {
     configurable: true,
     // Only Node gets the wrapper, so the program reads back what it wrote.
@@ -90,11 +87,21 @@ function interceptFormatter(): boolean {
       wrapped.set(wrapper, formatter);
       return wrapper;
     },
-    set(value) {
-      if (this === Error) current = wrapped.get(value) ?? value;
-      else defineProperty(this, "prepareStackTrace", { value, writable: true, enumerable: true, configurable: true });
+    set: function set(this: object, value) {
+      const given = wrapped.get(value) ?? value;
+      if (this !== Error)
+        defineProperty(this, "prepareStackTrace", { value, writable: true, enumerable: true, configurable: true });
+      else if (getOwnPropertyDescriptor(Error, "prepareStackTrace")?.set === set) holdFormatter(given);
+      // The program's own accessor stands in front of this one.
+      else current = given;
     },
   });
+}
+
+/** Returns false if `Error` is frozen, or something else has taken the property over. */
+function interceptFormatter(): boolean {
+  const found = getOwnPropertyDescriptor(Error, "prepareStackTrace");
+  return (!found || found.writable === true) && holdFormatter(found?.value);
 }
 
 let isIntercepting: boolean | undefined;

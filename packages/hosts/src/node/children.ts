@@ -5,14 +5,14 @@ import { syncBuiltinESMExports } from "node:module";
 import { fileURLToPath } from "node:url";
 import workerThreads from "node:worker_threads";
 import { isOn, type LoadLog, openLoadLog, ownVariables, readVariable, VARIABLES } from "@tickflame/run";
-import { withPreload } from "../environment.ts";
+import { preloadOption, withPreload } from "../environment.ts";
 import { fitEnvironment } from "./command-environment.ts";
 import { namesNode, textOf } from "./command-words.ts";
 import { CHILD_WITHOUT_RIGHTS, lacksRights } from "./dropped-rights.ts";
 import { CAN_WATCH, clearsEnvironment, strayLoss } from "./strays.ts";
 
 type Env = NodeJS.ProcessEnv;
-type Options = { env?: unknown; name?: unknown };
+type Options = { env?: unknown; name?: unknown; execArgv?: unknown };
 
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 
@@ -35,6 +35,7 @@ function withMember(options: object, name: string, value: unknown): object {
 /** Adds the run's variables to the `env` of a worker, or of a command that names Node. */
 export function followChildren(preload: string, log: LoadLog = openLoadLog()): void {
   const ours = ownVariables();
+  const realEnv = process.env;
   const looksForStrays = !(CAN_WATCH && isOn("wrapped")) && readVariable("instrument") !== "0";
 
   /** An environment that has tickflame's variables is either ours or that of a run inside this one. */
@@ -88,6 +89,18 @@ export function followChildren(preload: string, log: LoadLog = openLoadLog()): v
     return [args[0], ...(hasList ? [args[1] ?? []] : []), withMember(options, "env", fitted), ...args.slice(at + 1)];
   }
 
+  /** A worker with its own `execArgv` takes its preloads from the variable as it is by then. */
+  function withLoaderInOptions<T>(start: () => T): T {
+    const given = realEnv.NODE_OPTIONS;
+    realEnv.NODE_OPTIONS = withPreload(given, preload);
+    try {
+      return start();
+    } finally {
+      if (given === undefined) delete realEnv.NODE_OPTIONS;
+      else realEnv.NODE_OPTIONS = given;
+    }
+  }
+
   // Proxies keep each function's name, length and members.
   const { Worker } = workerThreads;
   const FollowedWorker = new Proxy(Worker, {
@@ -95,6 +108,8 @@ export function followChildren(preload: string, log: LoadLog = openLoadLog()): v
       const [script, options] = args;
       const env = options?.env;
       const isRuntimeHelper = isObject(env) && options?.name === "tickflame" && Object.keys(env).length === 0;
+      if (!isObject(env) && !realEnv.NODE_OPTIONS?.includes(preloadOption(preload)) && options?.execArgv)
+        return withLoaderInOptions(() => Reflect.construct(Worker, args, newTarget));
       if (!isObject(env) || isRuntimeHelper) return Reflect.construct(Worker, args, newTarget);
       return Reflect.construct(Worker, [script, withMember(options!, "env", joined({ ...env }))], newTarget);
     },

@@ -24,6 +24,17 @@ function nodeFlagsIn(args: string[]): string[] {
   return end < 0 ? args : args.slice(0, end);
 }
 
+/** The variable to change for a Node with these arguments. Undefined if it may read the loader. */
+export function withoutForbidden(
+  preload: string,
+  nodeOptions: string,
+  args: string[],
+  cwd: string,
+): NodeJS.ProcessEnv | undefined {
+  if (mayRead(preload, [...nodeOptions.replaceAll('"', "").split(" "), ...nodeFlagsIn(args)], cwd)) return undefined;
+  return { NODE_OPTIONS: nodeOptions.replace(preloadOption(preload), "").trim() || undefined };
+}
+
 /**
  * @param command Its `env` has the run's variables, and the loader in `NODE_OPTIONS`.
  * @param text From `textOf`.
@@ -32,11 +43,12 @@ export function fitEnvironment(command: Command, text: string, preload: string):
   const { env, cwd } = command;
   const nodeOptions = env.NODE_OPTIONS ?? "";
   const args = nodeArgumentsOf(command);
-  if (args && !mayRead(preload, [...nodeOptions.replaceAll('"', "").split(" "), ...nodeFlagsIn(args)], cwd)) {
-    return { ...env, NODE_OPTIONS: nodeOptions.replace(preloadOption(preload), "").trim() || undefined };
-  }
+  const confined = args && withoutForbidden(preload, nodeOptions, args, cwd);
+  if (confined) return { ...env, ...confined };
   // `node --run` starts its script before any loader.
-  const mayLoseOptions = args ? args.some((word) => /^--run(?:=|$)/.test(word)) : /--env-file|-config-file/.test(text);
+  const mayLoseOptions = args
+    ? args.some((word) => /^--run(?:=|$)/.test(word))
+    : /--env-file|-config-file|--(?:experimental-)?permission\b/.test(text);
   const needsShim = mayLoseOptions || /NODE_OPTIONS=|(?:unset|-u) +NODE_OPTIONS/.test(text);
   const fitted = { ...env, ...(args && optionsFromFiles(nodeOptions, args, cwd)) };
   return needsShim ? withNodeShim(fitted, preload) : fitted;

@@ -47,6 +47,21 @@ function beforeBase(subclass: object, construct: ProxyHandler<Constructor>["cons
   Reflect.setPrototypeOf(subclass, new Proxy(Object.getPrototypeOf(subclass), { construct }));
 }
 
+function addMethod(owner: object, key: string, value: unknown): void {
+  Object.defineProperty(owner, key, { value, configurable: true, writable: true });
+}
+
+/** Tells when an inherited method is about to be called, and adds no frame to the call. */
+function onLookup(owner: object, key: string, notice: () => void): void {
+  Object.defineProperty(owner, key, {
+    configurable: true,
+    get: () => (notice(), Reflect.get(Object.getPrototypeOf(owner), key, owner)),
+    set(value) {
+      addMethod(owner, key, value);
+    },
+  });
+}
+
 /** `takeRequired` is true, once, for the file that `require` has handed to another's compiler. */
 export function hookVm({ rewriter, log, instrumented }: Loader, takeRequired: (file: string) => boolean): void {
   /** The file that `code` is named after, if it is selected, has functions, and nothing has instrumented the code. */
@@ -66,33 +81,35 @@ export function hookVm({ rewriter, log, instrumented }: Loader, takeRequired: (f
   /** Other text may be a part of the file, or have lines that aren't the file's. */
   function instrument(file: string, body: string | undefined): string | undefined {
     const isRequired = takeRequired(file);
-    if (body === undefined || !(isRequired || textOf(file) === withoutPreamble(body))) return void noteMissed(file);
+    if (body === undefined || !(isRequired || textOf(file) === withoutPreamble(body))) return undefined;
     return rewriter.instrument(body, file, { stage: "final" });
   }
 
   beforeBase(vm.Script, (Base, args, newTarget) => {
-    const { 0: code, 1: name, 6: context } = args;
+    const { 0: code, 1: name, 4: cachedData, 5: producesCache, 6: context } = args;
     const file = unprobedFile(code, name);
     if (!file) return Reflect.construct(Base, args, newTarget);
+    let made: vm.Script | undefined;
+    const plain = (): vm.Script => (made ??= Reflect.construct(Base, args, newTarget) as vm.Script);
     const { 0: start, 1: end } = (Module as unknown as { wrapper: string[] }).wrapper;
     const isModule = context === undefined && code.startsWith(start) && code.endsWith(end);
     const body = instrument(file, isModule ? code.slice(start.length, -end.length) : undefined);
-    if (body === undefined) return Reflect.construct(Base, args, newTarget);
-    // A cache of V8's code is neither used for this text, nor made of it.
-    const script = Reflect.construct(
-      Base,
-      args
-        .with(0, start + body + end)
-        .with(4, undefined)
-        .with(5, false),
-      newTarget,
-    );
-    // The probes can't be reached from another context.
-    function runInContext(...given: Parameters<vm.Script["runInContext"]>): unknown {
-      noteMissed(file!);
-      return (Reflect.construct(Base, args, newTarget) as vm.Script).runInContext(...given);
+    if (body === undefined) {
+      // A script may be compiled only to check its syntax.
+      for (const key of ["runInThisContext", "runInContext"]) onLookup(plain(), key, () => noteMissed(file));
+      return plain();
     }
-    return Object.defineProperty(script, "runInContext", { value: runInContext, configurable: true, writable: true });
+    const probedArgs = [start + body + end, ...args.slice(1)].with(4, undefined).with(5, false);
+    const script = Reflect.construct(Base, probedArgs, newTarget);
+    // The program's cache of V8's code is of the text that it gave.
+    if (cachedData || producesCache) Object.assign(script, plain());
+    addMethod(script, "createCachedData", () => plain().createCachedData());
+    // The probes can't be reached from another context.
+    addMethod(script, "runInContext", (...given: Parameters<vm.Script["runInContext"]>) => {
+      noteMissed(file);
+      return plain().runInContext(...given);
+    });
+    return script;
   });
 
   vm.compileFunction = new Proxy(vm.compileFunction, {
@@ -100,8 +117,11 @@ export function hookVm({ rewriter, log, instrumented }: Loader, takeRequired: (f
       const { 0: code, 1: parameters, 2: options } = args;
       const file = unprobedFile(code, options?.filename);
       const body = file && instrument(file, options?.parsingContext ? undefined : code);
+      if (file && body === undefined) noteMissed(file);
       if (body === undefined) return Reflect.apply(compile, self, args);
-      return compile(body, parameters, { ...options, cachedData: undefined, produceCachedData: false });
+      const cached = (options!.cachedData || options!.produceCachedData) && Reflect.apply(compile, self, args);
+      const compiled = compile(body, parameters, { ...options, cachedData: undefined, produceCachedData: false });
+      return Object.assign(compiled, cached);
     },
   });
 

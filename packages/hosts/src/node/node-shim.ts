@@ -1,6 +1,7 @@
 // A script such as `NODE_OPTIONS=--max-old-space-size=4096 node build.js` replaces the variable that carries the loader.
 // Such a command finds a stand-in for `node` on its PATH, which puts the loader back and takes itself off again.
-// It also adds the options that Node would have taken from a file, as option-files.ts explains.
+// It also adds the options that Node would have taken from a file, as option-files.ts explains, and leaves out a
+// loader that Node may not read.
 import fs from "node:fs";
 import path from "node:path";
 import { readVariable, replaceText } from "@tickflame/run";
@@ -17,7 +18,7 @@ while case $rest in *":$shim:"*) ;; *) false ;; esac; do rest="\${rest%%":$shim:
 rest=\${rest#:}
 PATH=\${rest%:}
 case $NODE_OPTIONS in *"$preload"*) ;; *) export NODE_OPTIONS="$preload\${NODE_OPTIONS+ $NODE_OPTIONS}" ;; esac
-case "$*" in *--env-file*|*-config-file*)
+case "$*" in *--env-file*|*-config-file*|*-permission*)
   eval "$(given=$NODE_OPTIONS; NODE_OPTIONS= node -- ${quoted(path.join(preload, "../shim-options.cjs"))} "$given" "$@")" ;;
 esac
 exec node "$@"

@@ -76,10 +76,10 @@ export function watchForStrays(rootPid: number, runVariable: string): () => Map<
       return void undecided.delete(pid);
     }
     if (status.flags & NOT_YET_ITSELF || !runsNode(pid)) return;
-    const environment = read(`/proc/${pid}/environ`);
-    // Read last, and empty if the process has ended in between.
+    // Both files are empty while `exec` is under way, and once the process has ended. So the words are read either side.
     const words = read(`/proc/${pid}/cmdline`).split("\0").filter(Boolean);
-    if (words.length === 0) return;
+    const environment = read(`/proc/${pid}/environ`);
+    if (words.length === 0 || read(`/proc/${pid}/cmdline`) === "") return;
     undecided.delete(pid);
     const hasLoader = /(?:^|\0)NODE_OPTIONS=[^\0]*register\.cjs/.test(environment);
     const runsNoProgram = /^(?:-[vh]|--version|--help|--v8-options)$/.test(words[1]);
@@ -93,6 +93,8 @@ export function watchForStrays(rootPid: number, runVariable: string): () => Map<
     const first = Math.max(newest < seenPid ? 1 : seenPid + 1, newest - MOST_NEW_IDS);
     for (let pid = first; pid <= newest; pid++) {
       const status = readStatus(pid);
+      // The id may have been one of the family's before.
+      if (pid !== rootPid && status && !family.has(status.parent)) family.delete(pid);
       if (!status || status.isThread || !family.has(status.parent)) continue;
       family.add(pid);
       undecided.add(pid);

@@ -26,7 +26,11 @@ const NUMBERS = 13;
 
 export type Writer = "main" | "worker" | "helper";
 
-export const makeJournalBuffer = (): SharedArrayBuffer => new SharedArrayBuffer(8 * NUMBERS + BACKLOG_BYTES);
+/** One that could grow gets fresh pages from the system. Any other of this size is one that malloc may reuse, and clear. */
+export function makeJournalBuffer(): SharedArrayBuffer {
+  const bytes = 8 * NUMBERS + BACKLOG_BYTES;
+  return new SharedArrayBuffer(bytes, { maxByteLength: bytes });
+}
 
 export class JournalFile {
   readonly #file: string;
@@ -39,7 +43,7 @@ export class JournalFile {
   constructor(file: string, buffer: SharedArrayBuffer, writer: Writer) {
     this.#file = file;
     this.#shared = new Float64Array(buffer, 0, NUMBERS);
-    this.#backlog = new Uint8Array(buffer, 8 * NUMBERS);
+    this.#backlog = new Uint8Array(buffer, 8 * NUMBERS, BACKLOG_BYTES);
     this.#writer = writer;
   }
 
