@@ -97,6 +97,20 @@ describe.concurrent("under run", () => {
     },
   );
 
+  test("a file that Vitest's vm pool requires past its plugins is named", async () => {
+    const project = makeProject({
+      "a.test.mjs": `import { createRequire } from "node:module"; import { test } from "vitest";
+        test("a", () => void createRequire(import.meta.url)("./work.cjs"));`,
+      "work.cjs": WORK,
+    });
+    project.link("vitest");
+    const command = ["node", "node_modules/vitest/vitest.mjs", "run", "--pool=vmThreads"];
+    const { status, stderr } = await project.tickflame(["run", "--no-sampler", "--", ...command]);
+    expect(status, stderr).toBe(0);
+    const { complete, warnings } = checkRecording(project.path(".tickflame"));
+    expect([complete, warnings]).toEqual([false, [expect.stringMatching(/^work\.cjs ran without probes/)]]);
+  });
+
   test("a program that puts a file where the output folder was keeps its exit status", async () => {
     const project = makeProject({
       "main.cjs": `const fs = require("node:fs"); fs.rmSync("out", { recursive: true }); fs.writeFileSync("out", ""); process.exitCode = 5;`,

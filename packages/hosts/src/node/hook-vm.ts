@@ -19,7 +19,7 @@ const ADVICE = "Build it with tickflame instrument, or leave it out with --exclu
 /** These have a hook of their own, whose options may leave a file out, and which says so if it didn't take. */
 const IN_VITEST = /[\\/]node_modules[\\/](?:vitest|vite-node)[\\/]/;
 const IN_JEST = /[\\/]node_modules[\\/]jest-runtime[\\/]/;
-/** Vitest runs these past its plugins, in its `vm` pools. */
+/** In its `vm` pools Vitest runs these past its plugins, and so any file that is required or external. */
 const IN_DEPENDENCY = /[\\/]node_modules[\\/]/;
 
 function fileOf(name: unknown): string | undefined {
@@ -31,6 +31,8 @@ function fileOf(name: unknown): string | undefined {
     return undefined;
   }
 }
+
+const wrapperOf = (): string[] => (Module as unknown as { wrapper: string[] }).wrapper;
 
 const withoutPreamble = (source: string): string => source.replace(/^\ufeff?(?:#!.*)?/, "");
 
@@ -65,11 +67,12 @@ function onLookup(owner: object, key: string, notice: () => void): void {
 /** `takeRequired` is true, once, for the file that `require` has handed to another's compiler. */
 export function hookVm({ rewriter, log, instrumented }: Loader, takeRequired: (file: string) => boolean): void {
   /** The file that `code` is named after, if it is selected, has functions, and nothing has instrumented the code. */
-  function unprobedFile(code: unknown, name: unknown): string | undefined {
+  function unprobedFile(code: unknown, name: unknown, isLinked: boolean = false): string | undefined {
     const file = fileOf(name);
     if (!file || typeof code !== "string" || !rewriter.selects(file) || hasProbes(code)) return undefined;
+    const isPastPlugins = isLinked || code.startsWith(wrapperOf()[0]) || IN_DEPENDENCY.test(file);
     const isRunner = (frame: string): boolean =>
-      IN_VITEST.test(frame) ? !IN_DEPENDENCY.test(file) : hasMetJest() && IN_JEST.test(frame);
+      IN_VITEST.test(frame) ? !isPastPlugins : hasMetJest() && IN_JEST.test(frame);
     if (callersOf(unprobedFile, 6).some(isRunner) || !rewriter.hasFunctions(file)) return undefined;
     // Programs also label a snippet with their own file's name, or with one that they have made up.
     const mayBeLabel = instrumented.has(file) || !(path.isAbsolute(`${name}`) || `${name}`.startsWith("file:"));
@@ -91,7 +94,7 @@ export function hookVm({ rewriter, log, instrumented }: Loader, takeRequired: (f
     if (!file) return Reflect.construct(Base, args, newTarget);
     let made: vm.Script | undefined;
     const plain = (): vm.Script => (made ??= Reflect.construct(Base, args, newTarget) as vm.Script);
-    const { 0: start, 1: end } = (Module as unknown as { wrapper: string[] }).wrapper;
+    const { 0: start, 1: end } = wrapperOf();
     const isModule = context === undefined && code.startsWith(start) && code.endsWith(end);
     const body = instrument(file, isModule ? code.slice(start.length, -end.length) : undefined);
     if (body === undefined) {
@@ -128,7 +131,7 @@ export function hookVm({ rewriter, log, instrumented }: Loader, takeRequired: (f
   // Only with --experimental-vm-modules.
   if (!vm.SourceTextModule) return;
   beforeBase(vm.SourceTextModule, (Base, args, newTarget) => {
-    const file = unprobedFile(args[0]?.sourceText, args[0]?.identifier);
+    const file = unprobedFile(args[0]?.sourceText, args[0]?.identifier, true);
     if (file) noteMissed(file);
     return Reflect.construct(Base, args, newTarget);
   });
