@@ -59,8 +59,8 @@ async function expectedOutput(file: string, actual: string) {
 
 function check(out: string, file: string) {
   if (file !== "js/stack-overflow.cjs") return void checkRecording(out);
-  // A probe that runs out of stack gives up its slice, so here alone a call may lack one. All else must hold.
-  checkProfile({ ...readProfile(out), complete: false });
+  // A probe that runs out of stack gives up its slice, so here alone the deepest calls may lack one. All else must hold.
+  checkProfile(readProfile(out), 500);
   checkTraceEvents(readTraceEvents(out));
 }
 

@@ -2,10 +2,12 @@ import { type Bundle, compact, nameless } from "../../scripts/bundle.ts";
 
 /** These run inside other people's programs, whose `require.cache` would show a shared file. */
 const selfContained = { ...compact, plugins: [] };
+/** The loader holds the text of ES modules, and without this, linters of packages take it for one. */
+const EXPORTS_NOTHING = { js: "module.exports = {};" };
 const plugin = { within: "plugins.cjs", options: nameless };
 
 export const bundles: Bundle[] = [
-  { entry: "src/node/register.ts", output: "register.cjs", options: selfContained },
+  { entry: "src/node/register.ts", output: "register.cjs", options: { ...selfContained, footer: EXPORTS_NOTHING } },
   { entry: "src/node/shim-options.ts", output: "shim-options.cjs", options: selfContained },
   { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: { ...selfContained, ...nameless } },
   { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: nameless },

@@ -65,6 +65,18 @@ test.concurrent("in a build by instrument", async () => {
   expect((await project.node(["build/all.js"])).stdout).toBe(`${EXPECTED}kept\n`);
 });
 
+test.concurrent("a build says when it assumes ES5, also from its cache", async () => {
+  const project = makeProject({
+    "package.json": '{ "devDependencies": { "typescript": "^5.4.0" } }',
+    "src/tsconfig.json": "{}",
+    "src/main.ts": "export const one = () => 1;",
+  });
+  const warnings = async () => (await project.tickflame(["instrument", "src", "--out", "build"])).stderr;
+  for (let round = 0; round < 2; round++) expect(await warnings()).toMatch(/compiled to ES5.*: src\/main\.ts\./);
+  project.write({ "src/tsconfig.json": '{ "compilerOptions": { "target": "es5" } }' });
+  expect(await warnings()).not.toContain("ES5");
+});
+
 test.concurrent("as a lone file loads, though its syntax is lowered only for a target that is named", async () => {
   const project = projectOfCases();
   project.write({ "src/entry.cts": project.read("src/all.js") });

@@ -145,7 +145,8 @@ function checkWholeRun(profile: Profile) {
   for (const wait of profile.waits) check(wait.blockedMs! <= wait.totalMs + 0.001, () => JSON.stringify(wait));
 }
 
-export function checkProfile(profile: Profile) {
+/** `mostMissing` is how many of a function's calls may lack a slice on the exact clock. */
+export function checkProfile(profile: Profile, mostMissing = 0) {
   for (const fn of profile.functions) {
     const show = () => JSON.stringify(fn);
     check(Number.isInteger(fn.calls) && fn.calls > 0 && fn.outermostCalls <= fn.calls, show);
@@ -160,7 +161,8 @@ export function checkProfile(profile: Profile) {
   if (profile.clock === "sample" || profile.threads.some((thread) => wasSavedRunning(thread, profile))) return;
   for (const { id, name, calls, resumes, totalMs } of profile.functions) {
     const exact = whole && profile.clock === "exact" && totalMs !== null;
-    const holds = exact ? seen[id] === calls + resumes : seen[id] <= calls + resumes;
+    const missing = calls + resumes - seen[id];
+    const holds = missing >= 0 && (!exact || missing <= mostMissing);
     check(holds, () => `${name} has ${seen[id]} slices for ${calls} calls and ${resumes} resumes`);
   }
 }

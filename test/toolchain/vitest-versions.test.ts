@@ -55,7 +55,7 @@ describe.for([
   beforeAll(async () => void (project = await install()));
 
   function expectCalls({ stderr }: { stderr: string }, calls: number) {
-    expect(stderr).not.toContain("warning");
+    expect(stderr).not.toMatch(/^tickflame: warning/im);
     expectRun(project, "survey", { "src/sum.ts|sum": calls });
   }
 

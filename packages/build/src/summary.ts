@@ -41,7 +41,7 @@ export function someOf(files: Set<string>): string {
 export function summarize({ tree, selection, items, entries, transformed, warnings }: Built): BuildSummary {
   const summary: BuildSummary = { files: 0, cached: 0, copied: 0, functions: 0, skipped: [], warnings, errors: [] };
   const instrumented: FunctionName[] = [];
-  const [left, twice] = [new Set<string>(), new Set<string>()];
+  const [left, twice, lowered] = [new Set<string>(), new Set<string>(), new Set<string>()];
   summary.errors.push(...tree.problems);
   for (const item of items.values()) {
     const result = entries.get(item.output)?.result;
@@ -56,6 +56,7 @@ export function summarize({ tree, selection, items, entries, transformed, warnin
     for (const name of result.functions ?? []) instrumented.push(name);
     for (const file of result.leaves ?? []) left.add(file);
     if (result.wasInstrumented) twice.add(item.source);
+    if (result.assumesEs5) lowered.add(item.source);
     if (result.problem) summary.errors.push(result.problem);
     if (result.needsModule && item.format === "commonjs") {
       const advice = 'Rename it to .mts, or set "type": "module" in its package.json.';
@@ -66,6 +67,12 @@ export function summarize({ tree, selection, items, entries, transformed, warnin
   // A fault in a tsconfig is met by each of its files.
   summary.errors = [...new Set(summary.errors)];
   if (twice.size > 0) warnings.push(`warning: already instrumented, so the selection doesn't apply: ${someOf(twice)}.`);
+  if (lowered.size > 0) {
+    warnings.push(
+      `warning: compiled to ES5, as your TypeScript does when its tsconfig names no target: ${someOf(lowered)}. ` +
+        "That breaks a loop over a Set, and a class that extends Map. If tsx or a bundler runs your code, set a target.",
+    );
+  }
   if (left.size > 0) {
     const advice = "Add them to the sources if the output is to be moved.";
     warnings.push(`warning: the output imports files from where they stand: ${someOf(left)}. ${advice}`);

@@ -40,6 +40,8 @@ export interface FileResult {
   wasInstrumented?: true;
   /** It is compiled, and awaits at its top level. */
   needsModule?: true;
+  /** It is compiled to ES5, because its tsconfig names no target. */
+  assumesEs5?: true;
   /** The stems of what it imports, for types too. */
   uses?: string[];
   /** The stamps of the files besides the sources that it was made from. */

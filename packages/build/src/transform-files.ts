@@ -112,6 +112,7 @@ export class FileTransformer {
       yield this.#finish(draft.task, () => {
         const { code, map, needsModule } = program.compile(draft.task.source, draft.map);
         if (needsModule) draft.result.needsModule = true;
+        if (program.assumesEs5) draft.result.assumesEs5 = true;
         const sourcesContent = draft.map ? map.sourcesContent : [draft.original];
         return { ...draft, code, map: { ...map, sourcesContent } as SourceMap };
       });

@@ -10,6 +10,8 @@ export interface CompilerSettings {
   options: ts.CompilerOptions;
   /** Whether `import()` of a compiled CommonJS file should give its exports, as under tsx and bundlers. */
   unwrapsDynamicImports: boolean;
+  /** The target is ES5, though the project never named it. */
+  assumesEs5: boolean;
 }
 
 /** Options that change what the JavaScript does, or how imports are found. The rest are about checking and layout. */
@@ -105,5 +107,9 @@ export function compilerSettings(
     sourceMap: true,
     newLine: NewLineKind.LineFeed,
   };
-  return { options, unwrapsDynamicImports: format === "commonjs" && !requiresImports && !followsNode };
+  return {
+    options,
+    unwrapsDynamicImports: format === "commonjs" && !requiresImports && !followsNode,
+    assumesEs5: given.target === undefined && options.target === ScriptTarget.ES5,
+  };
 }

@@ -35,6 +35,8 @@ export interface CompilingProgram {
   compile(filename: string, inputSourceMap?: object | null): Compiled;
   /** The files that were read, besides those given. */
   dependencies: string[];
+  /** As in `CompilerSettings`. */
+  assumesEs5: boolean;
 }
 
 const LIB_FOLDER = "/tickflame-lib";
@@ -78,7 +80,7 @@ function createHost(texts: Map<string, string>, format: ModuleFormat, options: t
 export function createCompilingProgram(files: Map<string, string>, given: ProgramOptions): CompilingProgram {
   const ts = loadCompiler();
   const { config, format } = given;
-  const { options, unwrapsDynamicImports } = compilerSettings(config, format, given.standsForTsc ?? false);
+  const { options, unwrapsDynamicImports, assumesEs5 } = compilerSettings(config, format, given.standsForTsc ?? false);
   const promisesIsolation = config && (options.isolatedModules || options.verbatimModuleSyntax);
   const readsImports = given.readsImports && (!promisesIsolation || !!options.emitDecoratorMetadata);
   const texts = new Map([...files].map(([file, text]) => [slashed(file), text]));
@@ -95,6 +97,7 @@ export function createCompilingProgram(files: Map<string, string>, given: Progra
   };
 
   return {
+    assumesEs5,
     dependencies: program
       .getSourceFiles()
       .map(({ fileName }) => fileName)
