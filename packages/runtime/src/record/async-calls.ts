@@ -9,7 +9,7 @@ import { enter, exit, outermostDepths, slowPath } from "./calls.ts";
 import { clock, isExactSince, type Reading } from "./clock.ts";
 import { noteLongest, recordDuration } from "./durations.ts";
 import { beginEvent, endEvent, setField, thresholdsUs } from "./events.ts";
-import { counts, floats, frames, platform, stack, stats, waits, words } from "./state.ts";
+import { counts, floats, frames, largeTable, platform, stack, stats, waits, words } from "./state.ts";
 
 /** The last span id given out, and that of the innermost async call on the stack. */
 const spans = { last: 0, current: 0 };
@@ -20,6 +20,8 @@ interface Starter {
 }
 /** By depth. A stack of the calls themselves would cost every call a write barrier. */
 const starters: Record<number, Starter | undefined> = Object.create(null);
+/** Says where `starters` has one, because looking for what it lacks is slow. A page has no bytes to spare for it. */
+const hasStarter = ON_NODE ? largeTable(stack.length) : stack;
 
 /** A call that has resumed in a pause is running, but not on the stack. */
 const UNSTACKED = -1_000_000_000;
@@ -56,6 +58,7 @@ class AsyncCall implements Frame {
     this.parentSpan = this.outerSpan = spans.current;
     this.span = spans.current = ++spans.last;
     this.starter = outermostDepths[id] < depth ? (starters[outermostDepths[id]] ??= { found: undefined }) : undefined;
+    if (ON_NODE && this.starter) hasStarter[outermostDepths[id]] = 1;
     this.parentFunction = stack[depth - 1];
     this.start = this.since = clock.reading ?? takeReading();
     this.place = -depth;
@@ -117,7 +120,8 @@ function leave(call: AsyncCall): void {
   exit(depth);
   frames[depth * at.FRAME + at.STRETCH] = at.SYNCHRONOUS;
   spans.current = call.outerSpan;
-  if (starters[depth]) {
+  if ((!ON_NODE || hasStarter[depth] === 1) && starters[depth]) {
+    if (ON_NODE) hasStarter[depth] = 0;
     starters[depth].found = call;
     starters[depth] = undefined;
   }
