@@ -19,6 +19,8 @@ export const VARIABLES = {
   candidates: "TICKFLAME_CANDIDATES",
   only: "TICKFLAME_ONLY",
   count: "TICKFLAME_COUNT",
+  /** `1` follows HTTP requests. The runtime reads it too, so it works in a build. */
+  requests: "TICKFLAME_REQUESTS",
   clock: "TICKFLAME_CLOCK",
   allocations: "TICKFLAME_ALLOCATIONS",
   maxDepth: "TICKFLAME_MAX_DEPTH",

@@ -35,4 +35,5 @@ export { countOf, formatBytes, formatCount, formatMs, formatPercent, NOT_MEASURE
 export { isChosenThread, threadLabel } from "./thread-filter.ts";
 export { fitsIn, type TreeLimits, type TreeRow, treeRows } from "./tree-rows.ts";
 export * from "./clocks.ts";
+export * from "./requests.ts";
 export * from "./whole-run.ts";

@@ -3,6 +3,7 @@
 import type { FirstPass } from "./first-pass.ts";
 import type { FunctionKind, Mode, RecordingSettings, SiteKind } from "./names-table.ts";
 import type { RunOutcome } from "./outcome.ts";
+import type { Requests } from "./requests.ts";
 import type { Breakdown, ModuleTime, SampledFunction, Stall } from "./whole-run.ts";
 
 export interface Profile {
@@ -54,6 +55,8 @@ export interface Profile {
   modules: ModuleTime[] | null;
   /** The longest first. */
   stalls: Stall[] | null;
+  /** Null unless it was recorded with `--requests`. */
+  requests: Requests | null;
   /** Only in a later pass of `narrow`. */
   firstPass?: FirstPass;
   /** What the reader should know: damaged or foreign files, repaired exits, limits that were reached. */
@@ -69,6 +72,8 @@ export interface FunctionLocation {
   column: number;
   endLine: number;
   kind: FunctionKind;
+  /** For a callback: the string that its call was given first, as in `app.get("/users/:id", …)`. */
+  label?: string | null;
   /** What a candidate list calls it, where that isn't `file|name`, as when two builds have a file of one name. */
   listedAs?: { file: string; name: string };
   /** It was async, and a compiler made a state machine of it, so its waits are unknown. */
@@ -77,6 +82,7 @@ export interface FunctionLocation {
 
 export interface FunctionProfile extends FunctionLocation {
   id: number;
+  label: string | null;
   /** Entries into the body. Exact on every clock. A call counts once, however often it resumes. */
   calls: number;
   /** Calls that began while the function was not already on the stack. All of them, where it was only counted or sampled. */
@@ -98,6 +104,10 @@ export interface FunctionProfile extends FunctionLocation {
   /** Percentiles of one call's running time, within 5%. Null where the clock is too coarse to tell. */
   p50Ms: number | null;
   p99Ms: number | null;
+  /** Of one call from its start to its end, waiting included. Null for a function that doesn't wait, or if none ended. */
+  latencyP50Ms: number | null;
+  latencyP99Ms: number | null;
+  latencyMaxMs: number | null;
   /** The estimated part of `totalMs` that is the cost of probes. */
   overheadMs: number | null;
   /** As in `SampledFunction`. Null in a run without the sampler. */
@@ -120,6 +130,9 @@ export interface WaitSite {
   count: number;
   totalMs: number;
   maxMs: number;
+  /** Percentiles of one wait. Null if none ended, or in a recording that lacks them. */
+  p50Ms: number | null;
+  p99Ms: number | null;
   /** The part of `totalMs` in which the thread was stalled. Null in a run without the sampler. */
   blockedMs: number | null;
   /** Calls that were still waiting here when the recording ended. */

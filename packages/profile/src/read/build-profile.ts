@@ -264,6 +264,7 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
     sampled: whole?.sampled ?? null,
     modules: whole?.modules ?? null,
     stalls: whole?.stalls ?? null,
+    requests: null,
     warnings: [...source.warnings, ...warnings, ...warnOfMissedTicks(journals), ...(whole?.warnings ?? [])],
   };
 }

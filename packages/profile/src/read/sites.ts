@@ -29,6 +29,8 @@ export function sumWaits(threads: ThreadNames[]): Pick<Profile, "waits" | "topLe
         count: 0,
         totalMs: 0,
         maxMs: 0,
+        p50Ms: null,
+        p99Ms: null,
         blockedMs: null,
         pending: 0,
       };

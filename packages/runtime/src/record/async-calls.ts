@@ -5,6 +5,7 @@
 import { SPAN, SPAN_EVENT } from "@tickflame/profile/journal";
 import * as at from "../memory.ts";
 import type { Frame } from "../probes.ts";
+import { type WatchedCall, watching } from "./call-watcher.ts";
 import { enter, exit, outermostDepths, slowPath } from "./calls.ts";
 import { clock, isExactSince, type Reading } from "./clock.ts";
 import { noteLongest, recordDuration } from "./durations.ts";
@@ -51,6 +52,7 @@ class AsyncCall implements Frame {
   declare starter: Starter | undefined;
   /** Undefined until it has run across a reading. V8 would allocate a box for a member that always holds a double. */
   declare runningUs: number | undefined;
+  declare watched: WatchedCall | undefined;
 
   constructor(id: number, firstSite: number, depth: number) {
     this.id = id;
@@ -64,6 +66,7 @@ class AsyncCall implements Frame {
     this.place = -depth;
     this.runningUs = undefined;
     frames[depth * at.FRAME + at.STRETCH] = at.FIRST_STRETCH;
+    if (ON_NODE) this.watched = watching.watcher?.begin(id, depth);
   }
 
   s<T>(value: T, site: number): T {
@@ -71,6 +74,7 @@ class AsyncCall implements Frame {
     leave(this);
     this.place = this.firstSite + site;
     waits[this.place * at.WAITS + at.BEGUN_WAITS]++;
+    if (ON_NODE) this.watched?.wait(this.place);
     return value;
   }
 
@@ -133,6 +137,7 @@ function endWait(call: AsyncCall): void {
   if (call.since !== clock.reading) chargeWaiting(call);
   waits[call.place * at.WAITS + at.ENDED_WAITS]++;
   call.place = UNSTACKED;
+  if (ON_NODE) call.watched?.resume();
 }
 
 function resume(call: AsyncCall): void {
@@ -174,6 +179,7 @@ function end(call: AsyncCall): void {
     endWait(call);
   }
   call.place = DONE;
+  if (ON_NODE) call.watched?.end();
   if (call.starter) {
     // It has outlived the call that started it, as a poller's do, so it was no recursion.
     if (call.starter.found?.place === DONE) {
