@@ -2,7 +2,7 @@
 export { bottomUp, type CallNode, topDown, walkTree } from "./call-tree.ts";
 export { messageOf, TickflameError } from "./error.ts";
 export type { CarriedFunction, FirstPass } from "./first-pass.ts";
-export { formatFunctionKey } from "./function-key.ts";
+export { formatFunctionKey, labelledName } from "./function-key.ts";
 export * from "./names-table.ts";
 export { describeEnding, endedWell, explainOutcome, type RunOutcome } from "./outcome.ts";
 export {
