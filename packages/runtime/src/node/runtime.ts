@@ -9,15 +9,13 @@ import { recordCollection } from "../record/events.ts";
 import { guardProbes } from "../record/guard.ts";
 import { makeRuntime } from "../record/runtime.ts";
 import { buffer, floats, platform } from "../record/state.ts";
-import { makeTopLevelFrame } from "../record/top-level-waits.ts";
 import { captureExactClock } from "./exact-clock.ts";
+import { addNodeProbes } from "./node-probes.ts";
 import { captureRealm } from "./realm.ts";
 import type { Recorder, Session } from "./session.ts";
 import { isOnSampleClock } from "@tickflame/profile/model";
 import { makeLocatingProbes } from "./locating-probes.ts";
 import { NOW } from "../layout.ts";
-
-const { defineProperty } = Reflect;
 
 export function createRuntime(sources: Sources): NodeRuntime {
   const realm = captureRealm();
@@ -49,9 +47,9 @@ export function createRuntime(sources: Sources): NodeRuntime {
     const us = opened?.sampler?.stalls.blockedUs(sinceUs, floats[NOW]) ?? 0;
     return us < waitedUs ? us : waitedUs;
   };
-  platform.adoptFile = (probes, firstFunction, firstSite, { 1: functionCount, 4: settings, 5: given }) => {
-    // Not by assignment, which a setter on the program's `Object.prototype` would take.
-    defineProperty(probes, "t", { __proto__: null, value: () => makeTopLevelFrame(firstSite) } as PropertyDescriptor);
+  platform.adoptFile = (probes, firstFunction, firstSite, file) => {
+    const { 1: functionCount, 4: settings, 5: given } = file;
+    addNodeProbes(probes, firstFunction, firstSite, file);
     if (settings.guarded) guardProbes(probes, firstFunction, functionCount, firstSite);
     if (isOnSampleClock(settings) || (wantsSampler && settings.mode !== "count")) session().startSampler(settings);
     const places = session().sampler?.places;
