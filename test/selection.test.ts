@@ -118,6 +118,7 @@ test.each([
   [{ thresholdUs: -1 }, '"thresholdUs" takes a number'],
   [{ maxDepth: 1.5 }, '"maxDepth" takes a whole number'],
   [{ count: true, allocations: "A" }, "Leave one of them out"],
+  [{ count: true, requests: true }, "--requests needs times"],
   [{ clock: "sample", allocations: "A" }, "Leave one of them out"],
 ])("%o is refused", (options, message) => {
   expect(() => resolve(options)).toThrow(message);

@@ -29,6 +29,7 @@ const PARSERS: Record<keyof SelectionOptions, (text: string) => unknown> = {
   only: list,
   count: flag,
   clock: String,
+  requests: flag,
   allocations: list,
   maxDepth: Number,
   root: String,
@@ -57,6 +58,7 @@ export function optionsFromEnvironment(): SelectionOptions {
 export function optionsToVariables(options: SelectionOptions): VariableValues {
   const entries = OPTIONS.map((option) => {
     const value = options[option];
+    if (typeof value === "boolean") return [option, value ? "1" : "0"];
     return [
       option,
       value !== undefined && PARSERS[option] === list ? JSON.stringify([value].flat()) : value?.toString(),

@@ -40,6 +40,7 @@ export function addSelectionFlags(command: Command): Command {
     new Option("--only <file|name,...>", "instrument only these functions; * is a wildcard").argParser(repeatable),
     new Option("--count", "count calls, and time nothing"),
     new Option("--clock <clock>", "default: auto in a survey, exact when narrowed").choices(CLOCK_CHOICES),
+    new Option("--requests", "follow each HTTP request that the program serves"),
     new Option("--allocations <A,B>", "trace where these classes are allocated; * for all").argParser(repeatable),
     new Option("--max-depth <frames>", "frames kept of an allocation's stack (default: 256)").argParser(
       numberFor("maxDepth"),
@@ -70,7 +71,7 @@ function realRoot(given: string, origin: string): string {
 
 /** Picks the selection out of a command's flags. Its paths are absolute, so it means the same in any process. */
 export function selectionOptions(flags: SelectionFlags): SelectionOptions {
-  const { include, exclude, only, count, clock, allocations, maxDepth, rule, thresholdUs } = flags;
+  const { include, exclude, only, count, clock, requests, allocations, maxDepth, rule, thresholdUs } = flags;
   const root = flags.root ?? readVariable("root");
   const options: SelectionOptions = {
     include,
@@ -79,6 +80,7 @@ export function selectionOptions(flags: SelectionFlags): SelectionOptions {
     only,
     count,
     clock,
+    requests,
     allocations,
     maxDepth,
     root: root ? realRoot(root, flags.root ? "--root" : VARIABLES.root) : undefined,

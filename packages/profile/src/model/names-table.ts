@@ -35,6 +35,8 @@ export interface NamesTable {
   classes?: ClassEntry[];
   /** By function: the name that selected it, where that is one of an earlier release. */
   listedAs?: Record<number, [file: string, name: string]>;
+  /** By function: the string that the call which it is passed to was given first. */
+  labels?: Record<number, string>;
   /** The functions that were async, and that a compiler made into state machines, in which no wait can be seen. */
   hiddenAwaits?: number[];
   /** In a build: the name of the package or folder that `files` count from. `instrument` also gives its path. */
@@ -64,6 +66,8 @@ export interface RecordingSettings extends RuleSettings {
   clock?: ClockChoice;
   /** On the sample clock: its async functions have frames. Builds of version 0.1.0 only count them. */
   asyncFrames?: boolean;
+  /** HTTP requests are followed, and plain functions have probes on what they return. */
+  requests?: boolean;
   /** In a dependency that only a list selects: a function that proves too frequent to time is counted. */
   guarded?: boolean;
   /** Class names, or `*`. Present, even if empty, in a build that instruments `new`. */

@@ -56,7 +56,9 @@ export function locationOf({ table }: NamesRecord, index: number): FunctionLocat
   const entry = table.functions[index];
   if (!entry) return undefined;
   const listed = table.listedAs?.[index];
+  const label = table.labels?.[index];
   return {
+    ...(typeof label === "string" && { label }),
     ...(listed && { listedAs: { file: listed[0], name: listed[1] } }),
     ...(table.hiddenAwaits?.includes(index) && { hidesAwaits: true }),
     file: table.files[entry[0]],

@@ -64,7 +64,7 @@ function passesValueOn(parent: Node, child: Node): boolean {
 }
 
 /** The outermost expression that has the same value. */
-function valuePlace(place: Place): Place {
+export function valuePlace(place: Place): Place {
   let outer = place;
   while (passesValueOn(outer.parent.node, outer.node)) outer = outer.parent;
   return outer;

@@ -19,6 +19,7 @@ import type { RuntimeLink, Selection } from "../selection/options.ts";
 import { findBriefFunctions } from "./brief.ts";
 import { boundNames, planDeclarations } from "./declarations.ts";
 import { type Edit, type Shape, type Site, siteNodes } from "./edit.ts";
+import { labelOf } from "./labels.ts";
 import { standsForAwait } from "./lowered-async.ts";
 import { mappedOrigins } from "./mapped-origins.ts";
 import { calleeText, TOP_LEVEL } from "./names.ts";
@@ -180,6 +181,8 @@ class Planner {
     this.nodes.push(place.node);
     const id = this.table.functions.push(entry) - 1;
     if (listedAs[0] !== file || listedAs[1] !== name) (this.table.listedAs ??= {})[id] = listedAs;
+    const label = labelOf(place, loweredFrom !== undefined);
+    if (label !== undefined) (this.table.labels ??= {})[id] = label;
     if (loweredFrom && !suspensions) (this.table.hiddenAwaits ??= []).push(id);
     this.#functionIds.set(found, id);
     this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? "framed" : shape, id));

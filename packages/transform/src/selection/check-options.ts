@@ -35,6 +35,7 @@ export const OPTION_CHECKS: Record<keyof SelectionOptions, Check> = {
   only: texts("a file|name pattern"),
   count: oneOf(true, false),
   clock: oneOf(...CLOCK_CHOICES),
+  requests: oneOf(true, false),
   allocations: texts("a class name"),
   maxDepth: numeric("a whole number of frames, 1 or more", (value) => Number.isInteger(value) && value >= 1),
   root: { expected: "the path of a folder", accepts: isText },

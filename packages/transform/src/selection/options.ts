@@ -12,6 +12,8 @@ export interface SelectionOptions extends RuleSettings {
   /** Count calls, and time nothing. */
   count?: boolean;
   clock?: ClockChoice;
+  /** Follow HTTP requests on Node, and see a plain function wait for the promise that it returns. */
+  requests?: boolean;
   /** Names of the classes whose allocations are traced, or `*`. One string may hold several, separated by commas. */
   allocations?: string | string[];
   /** The frames kept of an allocation's stack. Default: 256. */

@@ -79,11 +79,14 @@ function readEntries(options: SelectionOptions, host: SelectionHost, cwd: string
 }
 
 function settingsOf(options: SelectionOptions, narrowed: boolean): RecordingSettings {
-  const { count, clock, rule, thresholdUs, budgetPercent, maxDepth } = options;
+  const { count, clock, requests, rule, thresholdUs, budgetPercent, maxDepth } = options;
   const classes = toArray(options.allocations).flatMap((names) => names.split(",").map((name) => name.trim()));
   const allocations = classes.length > 0 ? [...new Set(classes)].filter((name) => name !== "") : undefined;
   if (count && allocations) {
     throw new TickflameError("--allocations needs call stacks, which --count doesn't keep. Leave one of them out.");
+  }
+  if (count && requests) {
+    throw new TickflameError("--requests needs times, which --count doesn't keep. Leave one of them out.");
   }
   if (clock && CLOCKS[clock].times === "async" && allocations) {
     throw new TickflameError(
@@ -95,6 +98,7 @@ function settingsOf(options: SelectionOptions, narrowed: boolean): RecordingSett
     mode: count ? "count" : narrowed ? "narrowed" : "survey",
     ...(count && narrowed && { narrowed }),
     ...(!count && clock && CLOCKS[clock].times === "async" && { asyncFrames: true }),
+    ...(requests && { requests }),
     ...Object.fromEntries(given.filter(([, value]) => value != null)),
   };
 }
