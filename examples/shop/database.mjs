@@ -6,7 +6,7 @@ const ROUND_TRIP_MS = 3;
 const rows = (length, make) => Array.from({ length }, (_, id) => make(id));
 const products = rows(100, (id) => ({ id, name: `Tea no. ${id}`, cents: 400 + 15 * id, grams: 50 + 10 * (id % 20) }));
 const orders = rows(50, (id) => ({ id, lines: rows(20, (line) => ({ productId: (id + 7 * line) % 100, count: 2 })) }));
-const sales = rows(8000, (id) => ({ email: `customer${id % 6000}@example.com`, cents: products[id % 100].cents }));
+const sales = rows(6000, (id) => ({ email: `customer${id % 4500}@example.com`, cents: products[id % 100].cents }));
 
 async function query(read) {
   await sleep(ROUND_TRIP_MS);
