@@ -6,6 +6,7 @@ const later = [
   ...Object.keys(COMMANDS).flatMap((name) => (name === "run" ? [] : `src/commands/${name}.ts`)),
   "src/wrap/summary.ts",
   "../hosts/src/command/conclude.ts",
+  "../hosts/src/command/launch-under-load.ts",
 ];
 
 export const bundles: Bundle[] = [

@@ -14,6 +14,8 @@ export interface AgentSettings {
   total: number;
   /** Checkpoints come by time, and marks are ignored. */
   everyMs?: number;
+  /** Checkpoints come when the watcher asks, and neither marks nor the thread's own clock count. */
+  onRequest?: boolean;
 }
 
 export type Message =
@@ -46,6 +48,11 @@ export function snapshotFile(folder: string, { key }: Sender): string {
 
 export function questionsFile(folder: string, { key }: Sender): string {
   return path.join(folder, `${key}.questions`);
+}
+
+/** Its being there asks every thread for a checkpoint. They are numbered from 1. */
+export function requestFile(folder: string, number: number): string {
+  return path.join(folder, `${number}.request`);
 }
 
 /** The names sort in the order in which one thread sent them. */

@@ -43,6 +43,8 @@ export const VARIABLES = {
   loadLog: "TICKFLAME_LOAD_LOG",
   /** The pid of a test runner's first process. */
   runner: "TICKFLAME_RUNNER",
+  /** The folder through which the program's threads and the wrapper talk, under `--on-port`. */
+  onPort: "TICKFLAME_ON_PORT",
   /** The leak finder's settings, as JSON. */
   leaks: "TICKFLAME_LEAKS",
 } as const;

@@ -46,7 +46,7 @@ export function openProfile(runPath: string, options?: ReadOptions): Profile {
   const outcome = readOutcome(runPath, manifest);
   const losses = readLosses(runPath);
   const warnings = [...(manifest.warnings ?? []), ...describeLosses(losses)];
-  if (outcome?.kind === "empty" || outcome?.kind === "unfinished") {
+  if (outcome?.kind === "empty" || outcome?.kind === "unfinished" || outcome?.kind === "failed") {
     warnings.push(`run ${path.basename(runPath)} ${explainOutcome(outcome)}`);
   }
   const profile = buildProfile({ path: runPath, root, command, outcome, warnings, journals, isAlive }, options);

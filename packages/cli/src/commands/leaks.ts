@@ -5,10 +5,12 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { describeLeaks } from "../answers/leak-text.ts";
 import { note, print, printJson } from "../text/print.ts";
 import { terminalOf } from "../text/terminal.ts";
+import { addPortFlags, onPortOf, type PortFlags } from "../wrap/port-flags.ts";
 import { type RecordingFlags, requestOf } from "../wrap/recording-flags.ts";
 import { selectionOptions } from "../wrap/selection-flags.ts";
 
-interface Flags extends LeakOptions, Pick<RecordingFlags, "allocations" | "maxDepth" | "include" | "exclude" | "out"> {
+interface Flags
+  extends LeakOptions, PortFlags, Pick<RecordingFlags, "allocations" | "maxDepth" | "include" | "exclude" | "out"> {
   every?: number;
   json?: boolean;
 }
@@ -23,7 +25,7 @@ function repeatable(value: string, earlier: string[] = []): string[] {
 }
 
 async function findLeaksIn(command: string[], flags: Flags): Promise<void> {
-  const { every, json, allocations, maxDepth, include, exclude, out, ...options } = flags;
+  const { every, json, allocations, maxDepth, include, exclude, out, onPort, port, portTimeout, ...options } = flags;
   const { root } = selectionOptions({ root: options.root });
   const settings = resolveOptions({ ...options, root }, "--");
   const tracing = { allocations, maxDepth, include, exclude, out };
@@ -33,6 +35,7 @@ async function findLeaksIn(command: string[], flags: Flags): Promise<void> {
   const { searchForLeaks } = await import("../wrap/search-for-leaks.ts");
   const { report, interruptedBy } = await searchForLeaks(command, settings, {
     everyMs: every === undefined ? undefined : toMilliseconds("--every", every),
+    onPort: onPortOf({ onPort, port, portTimeout }),
     stdoutToStderr: json,
     tracing: allocations ? requestOf(command, { ...tracing, root, json, sampler: false }) : undefined,
   });
@@ -50,7 +53,8 @@ export function define(command: Command): void {
     .summary("find classes that keep growing")
     .description(
       "Finds classes that keep growing, and who holds them. The program ends each iteration with checkpoint() from " +
-        '"tickflame/leaks" or a debugger statement. Exits with 1 for a leak, 0 for none, and 2 if it cannot tell.',
+        '"tickflame/leaks" or a debugger statement. For a server, each run of the --on-port command is one. ' +
+        "Exits with 1 for a leak, 0 for none, and 2 if it cannot tell.",
     )
     .usage("[options] -- COMMAND")
     .argument("<command...>", "a command that starts Node somewhere, or a script")
@@ -64,7 +68,8 @@ export function define(command: Command): void {
     .option("--ignore <class>", "never report these classes; repeatable", repeatable)
     .option("--class <class>", "report only these classes; repeatable", repeatable)
     .option("--root <dir>", "the folder that file names start from")
-    .option("--json", "print the result as JSON")
+    .option("--json", "print the result as JSON");
+  addPortFlags(command, "once for each checkpoint")
     .optionsGroup("Who allocates:")
     .option(
       "--allocations <A,B>",

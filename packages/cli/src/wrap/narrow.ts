@@ -63,6 +63,7 @@ const candidateCount = ({ candidates, dependencies }: FinishedRun): number => ca
 const lacksTimes = ({ profile }: FinishedRun): boolean => profile.mode === "survey" && profile.clock === null;
 
 function reasonToStop({ ended, finished }: Pass & { finished: FinishedRun }): string | undefined {
+  if (ended.load?.failure) return "the load did not go through";
   const signal = ended.interruptedBy ?? ended.signal;
   if (signal) return `stopped by ${signal}`;
   const goesOn = candidateCount(finished) > 0 || lacksTimes(finished);
@@ -104,7 +105,7 @@ export async function narrow(request: Request, passCount: number): Promise<Narro
       `pass ${number} of ${passCount}, ${mode}: ${instrumented} instrumented, ${formatMs(ended.durationMs)}${found}`,
     );
 
-    const difference = before && !ended.interruptedBy && differentWork(before, pass);
+    const difference = before && !ended.interruptedBy && !ended.load?.failure && differentWork(before, pass);
     if (difference) {
       result.sameWork = false;
       const cause = stdinKind() === "pipe" ? "time, chance, saved state or piped input" : "time, chance or saved state";

@@ -4,6 +4,7 @@ import type { Pass, Request } from "@tickflame/hosts";
 import { busyMsOf, type Findings, type Profile, tableFor } from "@tickflame/profile";
 import { DEFAULT_OUT_DIR, type FinishedRun, readVariable } from "@tickflame/run";
 import type { SelectionOptions } from "@tickflame/transform/selection";
+import { portWords, SAMPLE_LOAD } from "./port-flags.ts";
 
 /** Under this, a second run would find nothing worth its time. */
 const LEAST_DEPENDENCIES_MS = 50;
@@ -25,30 +26,40 @@ function scopeFlags({ include = [], exclude = [], root }: SelectionOptions): str
 
 /** `words` are a command of tickflame's and its flags. */
 export function recordAgain(request: Request, ...words: string[]): string[] {
+  const serving = [
+    ...("requests" in request.options && request.options.requests ? ["--requests"] : []),
+    ...portWords(request.onPort),
+  ];
   const out = outFolder(request).flatMap((folder) => ["--out", folder]);
-  return [...words, ...scopeFlags(request.options), ...out, "--", ...request.command];
+  return [...words, ...scopeFlags(request.options), ...serving, ...out, "--", ...request.command];
 }
 
 type FinishedPass = Pass & { finished: FinishedRun };
 
+const servedHttp = ({ requests, sampled }: Profile): boolean =>
+  Boolean(requests?.routes.length || sampled?.some(({ file }) => file === "node:_http_server"));
+
 function secondPass(request: Request, { ended, finished }: FinishedPass, findings: Findings | null): string[][] {
   const { profile, candidates, dependencies, candidatesFile } = finished;
   const { mode, breakdown } = profile;
-  if (mode !== "survey" || !candidatesFile) return [];
+  if (mode !== "survey" || !candidatesFile || ended.load?.failure) return [];
+  // `narrow` stops at a signal, so a server that must be stopped needs a load.
+  const isStopped = !request.onPort && (ended.interruptedBy ?? ended.signal);
+  const suitsLoad = isStopped && servedHttp(profile) && !request.options.allocations;
+  const underLoad = suitsLoad ? [recordAgain(request, "narrow", "--on-port", SAMPLE_LOAD)] : [];
   const [heaviest] = findings?.packages ?? [];
   const isInDependencies =
     breakdown && heaviest && breakdown.dependenciesMs > Math.max(busyMsOf(breakdown) / 2, LEAST_DEPENDENCIES_MS);
   if (isInDependencies && dependencies.length === 0 && !request.options.allocations) {
-    // `narrow` stops at a signal, so it is no use for a server that must be stopped.
-    const isStopped = ended.interruptedBy ?? ended.signal;
     return [
+      ...underLoad,
       isStopped
         ? recordAgain(request, "run", "--include", `node_modules/${heaviest.package}`)
         : recordAgain(request, "narrow"),
     ];
   }
   return candidates.length + dependencies.length > 0
-    ? [recordAgain(request, "run", "--candidates", shown(candidatesFile))]
+    ? [recordAgain(request, "run", "--candidates", shown(candidatesFile)), ...underLoad]
     : [];
 }
 

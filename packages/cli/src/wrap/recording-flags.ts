@@ -5,10 +5,11 @@ import { TickflameError } from "@tickflame/profile";
 import { givenOutDir } from "@tickflame/run";
 import type { Command } from "commander";
 import { note } from "../text/print.ts";
+import { addPortFlags, onPortOf, type PortFlags } from "./port-flags.ts";
 import { storeRefusedFlags } from "./refused-flags.ts";
 import { addSelectionFlags, type SelectionFlags, selectionOptions } from "./selection-flags.ts";
 
-export interface RecordingFlags extends SelectionFlags {
+export interface RecordingFlags extends SelectionFlags, PortFlags {
   out?: string;
   copies?: boolean;
   sampler?: boolean;
@@ -36,7 +37,7 @@ export function addRecordingFlags(command: Command): Command {
         throw error;
       }
     });
-  return addSelectionFlags(command);
+  return addSelectionFlags(addPortFlags(command));
 }
 
 /** A flag wins over the environment variable of the same option. */
@@ -53,6 +54,7 @@ export function requestOf(command: string[], flags: RecordingFlags): Request {
     copies: flags.copies ?? false,
     sampler: flags.sampler,
     stdoutToStderr: flags.json,
+    onPort: onPortOf(flags),
     onNote: note,
   };
 }

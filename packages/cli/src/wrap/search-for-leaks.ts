@@ -1,10 +1,11 @@
 // Joins the leak finder to the ways of starting a command: plainly, or instrumented for its allocations.
-import { launch, type Pass, record, type Request } from "@tickflame/hosts";
+import { launch, type OnPort, type Pass, record, type Request, ServedProgram } from "@tickflame/hosts";
 import { addAllocationStacks, type LeakSettings, type Search, watchCommand } from "@tickflame/leaks/command";
 import { note } from "../text/print.ts";
 
 export interface SearchOptions {
   everyMs?: number;
+  onPort?: OnPort;
   stdoutToStderr?: boolean;
   /** The recording that gives the allocation stacks. */
   tracing?: Request;
@@ -28,13 +29,17 @@ export async function searchForLeaks(
   settings: LeakSettings,
   options: SearchOptions,
 ): Promise<Search> {
-  const { everyMs, stdoutToStderr, tracing } = options;
+  const { everyMs, onPort, stdoutToStderr, tracing } = options;
+  const program = onPort && new ServedProgram(onPort, note);
+  const begin = program ? program.launch.bind(program) : launch;
   let pass: Pass | undefined;
   const search = await watchCommand(settings, {
     everyMs,
+    program,
+    stdoutToStderr,
     async launch({ preload, env, onStart }) {
       const watched = { preloads: [preload], stdoutToStderr, onGroupStart: onStart };
-      const start: typeof launch = (words, more) => launch(words, { ...watched, env: { ...more?.env, ...env } });
+      const start: typeof launch = (words, more) => begin(words, { ...watched, env: { ...more?.env, ...env } });
       if (!tracing) return start(command);
       pass = await record({ ...tracing, launch: start });
       return pass.ended;

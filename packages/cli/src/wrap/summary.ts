@@ -106,6 +106,12 @@ export function printWarnings({ warnings }: Pass): void {
 
 /** `survey` is the first pass of `narrow`, which has the samples that later passes lack. */
 export function printSummary(request: Request, pass: Pass, survey?: Profile): void {
+  printRecorded(request, pass, survey);
+  // Last, where the eye falls.
+  if (pass.ended.load?.failure) note(`error: ${pass.ended.load.failure}`);
+}
+
+function printRecorded(request: Request, pass: Pass, survey?: Profile): void {
   const { finished } = pass;
   if (!finished) return note(`nothing was recorded. ${pass.reason}`);
   const { profile, traceFile, candidates, candidatesFile } = finished;
@@ -145,6 +151,8 @@ export function passAsJson({ ended, outcome, finished, reason, note: diagnosis, 
     note: diagnosis ?? null,
     exitCode: ended.status,
     signal: ended.signal,
+    ...(ended.load && { port: ended.load.port }),
+    ...(ended.load?.failure && { error: { message: ended.load.failure } }),
     wallMs: ended.durationMs,
     instrumented: finished ? instrumentedCount(finished.profile) : 0,
     run: finished?.profile.path ?? null,

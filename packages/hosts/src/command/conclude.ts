@@ -8,17 +8,26 @@ import {
   type FinishedRun,
   finishRun,
   outcomeOfExit,
+  outcomeWithoutExit,
   type Run,
   storeOutcome,
 } from "@tickflame/run";
 import type { ResolvedSelection } from "@tickflame/transform/selection";
 import { lossesOf } from "../node/strays.ts";
 import { whyNothingWasRecorded, whyOnlySamples } from "./nothing-recorded.ts";
+import type { Ended } from "./launch.ts";
 import type { Launched, Pass, Request } from "./pass.ts";
 
 /** A file with no function registers too, if it may start children. */
 function hasProbes({ functions, idleFunctions, topLevelWaits, copies, allocations }: Profile): boolean {
   return [functions, idleFunctions, topLevelWaits, copies, allocations].some(({ length }) => length > 0);
+}
+
+function outcomeOf({ status, signal, interruptedBy, load }: Ended): RunOutcome {
+  if (!load?.failure) return outcomeOfExit({ exitCode: status, signal }, interruptedBy !== null && !load);
+  // Not "crashed", which a gate can be told to allow by its status: the load is cut short in any case.
+  const failed = outcomeWithoutExit("failed", load.failure);
+  return load.crashed ? { ...failed, exitCode: status, signal } : failed;
 }
 
 export function conclude(
@@ -27,9 +36,10 @@ export function conclude(
   selection: ResolvedSelection | undefined,
   { ended, events }: Launched,
 ): Pass {
-  const outcome = outcomeOfExit({ exitCode: ended.status, signal: ended.signal }, ended.interruptedBy !== null);
+  const outcome = outcomeOf(ended);
   storeOutcome(run.path, outcome);
   const warnings = [...new Set(events.flatMap((event) => (event.kind === "warning" ? [event.text] : [])))];
+  warnings.push(...(ended.load?.warnings ?? []));
   let finished: FinishedRun | undefined;
   try {
     if (ended.strays?.size) addToLedger(run.path, ...lossesOf(ended.strays, run.path));
@@ -45,13 +55,17 @@ export function conclude(
   if (finished && hasProbes(finished.profile)) return { ended, outcome, finished, warnings };
   if (finished?.profile.breakdown) {
     const note = whyOnlySamples(events, request, ended);
-    const noted = { ...outcome, reason: note ?? outcome.reason };
+    const noted = { ...outcome, reason: outcome.reason ?? note ?? null };
     if (note) storeOutcome(run.path, noted);
     return { ended, outcome: noted, finished, note, warnings };
   }
 
   const reason = whyNothingWasRecorded(events, request, ended);
-  const empty: RunOutcome = { ...outcome, kind: "empty", reason };
+  const empty: RunOutcome = {
+    ...outcome,
+    kind: "empty",
+    reason: outcome.reason ? `${outcome.reason} ${reason}` : reason,
+  };
   storeOutcome(run.path, empty);
   const mode = selection?.settings.mode ?? "survey";
   if (loadedProgram && !finished && mode !== "count") warnings.push(...emptyCandidateList(request.outDir, mode));

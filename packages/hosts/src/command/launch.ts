@@ -37,6 +37,8 @@ export interface Ended {
   durationMs: number;
   /** The words of each Node process that was seen to start without the loader, by pid. */
   strays?: Map<number, string[]>;
+  /** Under `--on-port`. `failure` is whole sentences, and `crashed` says that the status is the program's own. */
+  load?: { port: number | null; failure: string | null; crashed: boolean; warnings: string[] };
 }
 
 function isFile(file: string): boolean {

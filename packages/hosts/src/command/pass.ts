@@ -3,6 +3,15 @@ import type { FinishedRun, LoadEvent } from "@tickflame/run";
 import type { SelectionOptions } from "@tickflame/transform/selection";
 import type { Ended, launch, LaunchOptions } from "./launch.ts";
 
+export interface OnPort {
+  /** For the shell. */
+  command: string;
+  /** The one port to wait for. */
+  port?: number;
+  /** How long the program has to listen. */
+  timeoutMs: number;
+}
+
 export interface Request extends Pick<LaunchOptions, "stdin" | "stdoutToStderr"> {
   command: string[];
   options: SelectionOptions;
@@ -10,6 +19,7 @@ export interface Request extends Pick<LaunchOptions, "stdin" | "stdoutToStderr">
   copies: boolean;
   /** False keeps the sampler off. */
   sampler?: boolean;
+  onPort?: OnPort;
   onNote(text: string): void;
   /** For a caller that has more to do with the command than to wait for it. */
   launch?: typeof launch;

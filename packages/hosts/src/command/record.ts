@@ -20,12 +20,18 @@ import {
 } from "@tickflame/run";
 import type { ResolvedSelection, SelectionOptions } from "@tickflame/transform/selection";
 import { instrumentOnLoad } from "./instrument-on-load.ts";
-import { launch } from "./launch.ts";
+import { type Ended, launch } from "./launch.ts";
 import type { Launched, Pass, Request } from "./pass.ts";
 
 /** In the output folder, which is known to be writable, but not in the run, which holds only journals. */
 function logFileOf({ outDir }: Request, id: string): string {
   return path.join(outDir, `loading-${id}.log`);
+}
+
+async function launchAsAsked(request: Request, env?: NodeJS.ProcessEnv): Promise<Ended> {
+  const { command, onPort, onNote } = request;
+  if (request.launch || !onPort) return (request.launch ?? launch)(command, { ...request, env });
+  return (await import("./launch-under-load.ts")).launchUnderLoad(command, { ...request, env }, onPort, onNote);
 }
 
 async function launchLogged(request: Request, id: string, log: number): Promise<Launched> {
@@ -34,7 +40,7 @@ async function launchLogged(request: Request, id: string, log: number): Promise<
   if (request.sampler === false) Object.assign(env, toEnvironment({ sampler: "0" }));
   if (request.copies) Object.assign(env, toEnvironment({ copies: "1" }));
   try {
-    const ended = await (request.launch ?? launch)(request.command, { ...request, env });
+    const ended = await launchAsAsked(request, env);
     return { ended, events: readLoadLog(log) };
   } finally {
     fs.closeSync(log);
@@ -97,7 +103,7 @@ export function storeRefusal(request: Intent, error: unknown): void {
  * happens, the run stays as the folder's latest, and says what became of it.
  */
 export async function record(request: Request): Promise<Pass> {
-  const { command, outDir } = request;
+  const { outDir } = request;
   const selection = await checkSelection(request).catch((error: unknown) => {
     storeRefusal(request, error);
     throw error;
@@ -111,7 +117,7 @@ export async function record(request: Request): Promise<Pass> {
     restore = keepRun(run);
   } catch (error) {
     const reason = `Cannot write to ${outDir} (${messageOf(error)}). Choose another folder with --out.`;
-    const ended = await (request.launch ?? launch)(command, request);
+    const ended = await launchAsAsked(request);
     return {
       ended,
       outcome: { kind: "empty", exitCode: ended.status, signal: ended.signal, reason },

@@ -12,6 +12,8 @@ const RELAYED: NodeJS.Signals[] =
 /** `cat` ends by itself only when the wrapper has gone, which takes a SIGKILL. That one is passed on too. */
 const WITNESS_SCRIPT = 'ulimit -c 0; cat && kill -s KILL "$1"';
 
+const ECHO_MS = 200;
+
 interface Witness {
   /** Undefined where there is no `sh` or no `cat` to ask. */
   survived(): Promise<boolean | undefined>;
@@ -83,4 +85,24 @@ export function dieBy(signal: NodeJS.Signals): void {
   // Adding and removing a listener restores the default action, even of a signal that Node ignores, such as SIGPIPE.
   if (signal !== "SIGKILL") process.on(signal, () => {}).removeAllListeners(signal);
   process.kill(process.pid, signal);
+}
+
+let interrupts: NodeJS.Signals[] | undefined;
+
+/**
+ * For a command in a process group of its own, which a terminal's signals don't reach. Returns those that have asked
+ * this process to stop. It is one list, and goes on growing, so that none is lost between two passes.
+ */
+export function watchInterrupts(): readonly NodeJS.Signals[] {
+  if (interrupts) return interrupts;
+  const received: NodeJS.Signals[] = (interrupts = []);
+  let heardMs = -Infinity;
+  for (const signal of RELAYED.filter((name) => /^SIG(?:INT|TERM|HUP|QUIT|BREAK)$/.test(name))) {
+    process.on(signal, () => {
+      // npm and npx pass on a Ctrl-C that this process has had already.
+      if (performance.now() - heardMs > ECHO_MS) received.push(signal);
+      heardMs = performance.now();
+    });
+  }
+  return received;
 }

@@ -21,6 +21,7 @@ import { followChildren } from "./children.ts";
 import { hookImports } from "./hook-imports.ts";
 import { hookRequire } from "./hook-require.ts";
 import { settleOwnOptions } from "./own-options.ts";
+import { startPortAgent } from "./port-agent.ts";
 import { createLoader } from "../loader/loader.ts";
 import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
 import type * as Runtime from "@tickflame/runtime";
@@ -74,6 +75,8 @@ function install(isFirst: boolean): void {
   if (isFirst) shareWithChildren();
   else if (isMainThread) settleOwnOptions(openLoadLog);
   if (isLauncher(entry)) return followChildren(__filename);
+  const portFolder = readVariable("onPort");
+  if (portFolder !== undefined && !startPortAgent(portFolder)) setVariables({ instrument: "0" });
   if (needsOwnCompiler(entry)) setVariables({ typescript: "1" });
 
   const runtime = readVariable("instrument") === "0" ? undefined : defineRuntime();

@@ -1,4 +1,5 @@
 // Required first by every Node process and worker under `tickflame leaks`.
+import fs from "node:fs";
 import type { Debugger } from "node:inspector";
 import { setTimeout } from "node:timers";
 import v8 from "node:v8";
@@ -6,13 +7,15 @@ import { isMainThread, parentPort } from "node:worker_threads";
 import { messageOf } from "@tickflame/profile";
 import { readVariable, startsAnotherProgram } from "@tickflame/run";
 import type { Local } from "../heap/reach.ts";
-import type { AgentSettings } from "../protocol.ts";
+import { type AgentSettings, requestFile } from "../protocol.ts";
 import { CHECKPOINT_KEY } from "./checkpoint.ts";
 import { Checkpointer, sleep } from "./checkpointer.ts";
 import { readLocals } from "./locals.ts";
 
 /** After its last checkpoint a program gets a moment to finish. An endless leaking loop mustn't fill memory in it. */
 const BRAKE_MS = 10;
+const LOOK_EVERY_MS = 20;
+const { existsSync } = fs;
 
 function watchMarks(checkpointer: Checkpointer): void {
   const mark = (read: () => Local[]): void => (checkpointer.done ? sleep(BRAKE_MS) : checkpointer.take(read));
@@ -53,13 +56,32 @@ function watchClock(checkpointer: Checkpointer, everyMs: number): void {
   }, everyMs).unref();
 }
 
+function watchRequests(checkpointer: Checkpointer, folder: string): void {
+  let nextFile = requestFile(folder, 1);
+  let seen = 0;
+  function isAsked(): boolean {
+    const before = seen;
+    while (existsSync(nextFile)) nextFile = requestFile(folder, ++seen + 1);
+    return seen > before;
+  }
+  // Those before this thread started are not for it.
+  isAsked();
+  const timer = setTimeout(() => {
+    if (isAsked()) checkpointer.take();
+    if (!checkpointer.done) timer.refresh();
+  }, LOOK_EVERY_MS).unref();
+}
+
 function start(settings: AgentSettings): void {
   const checkpointer = new Checkpointer(settings);
   if (isMainThread) checkpointer.tell({ type: "started" });
   if (checkpointer.done) return;
   try {
-    if (settings.everyMs === undefined) watchMarks(checkpointer);
-    else if (isMainThread && !startsAnotherProgram(process.argv[1] ?? "")) watchClock(checkpointer, settings.everyMs);
+    const isProgram = (): boolean => !isMainThread || !startsAnotherProgram(process.argv[1] ?? "");
+    if (settings.onRequest) {
+      if (isProgram()) watchRequests(checkpointer, settings.folder);
+    } else if (settings.everyMs === undefined) watchMarks(checkpointer);
+    else if (isMainThread && isProgram()) watchClock(checkpointer, settings.everyMs);
   } catch (error) {
     checkpointer.tell({ type: "failed", reason: messageOf(error) });
   }

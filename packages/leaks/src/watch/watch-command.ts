@@ -1,12 +1,13 @@
 // Runs a command until it has given its checkpoints, and judges it.
 import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { ProcessTree, type ServedProgram } from "@tickflame/hosts";
 import { countOf, TickflameError } from "@tickflame/profile";
 import { toEnvironment } from "@tickflame/run";
 import type { LeakSettings } from "../options.ts";
 import type { LeakReport } from "../report.ts";
+import { driveByLoad } from "./drive-by-load.ts";
 import { openFolder, removeFolder } from "./folder.ts";
-import { ProcessTree } from "./process-tree.ts";
 import { POLL_MS, Watcher } from "./watcher.ts";
 
 export interface Exit {
@@ -18,6 +19,9 @@ export interface CommandHost {
   /** Starts the command as the leader of a new process group, and resolves when it has ended. */
   launch(how: { preload: string; env: NodeJS.ProcessEnv; onStart(pid: number): void }): Promise<Exit>;
   everyMs?: number;
+  /** Under `--on-port`. `launch` must go through it. */
+  program?: ServedProgram;
+  stdoutToStderr?: boolean;
   /** `total` includes the warm-up. */
   onCheckpoint(count: number, total: number): void;
   onNote(text: string): void;
@@ -34,16 +38,21 @@ interface Ending {
   exit?: Exit;
   interruptedBy?: NodeJS.Signals;
   timedOut?: string;
+  /** No more loads will run. */
+  isDriven?: boolean;
 }
 
 const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
 /** After its last checkpoint a program gets this long to end by itself, or to crash. */
 const GRACE_MS = 1000;
+/** How long a program gets to shut down once it is asked to. */
+const SHUTDOWN_MS = 1500;
 const HINT_AFTER_MS = 15_000;
 /** Without a timeout, the search ends after this long with no checkpoint. */
 const SILENCE_MS = 300_000;
 const HOW_TO_MARK =
-  'End each iteration with checkpoint() from "tickflame/leaks" or a debugger statement, or use --every SECONDS.';
+  'End each iteration with checkpoint() from "tickflame/leaks" or a debugger statement, or use --every SECONDS. ' +
+  "For a server, use --on-port 'LOAD COMMAND'.";
 
 /** Serves checkpoints until something ends the search. `ending` is also written to by the caller's listeners. */
 async function follow(
@@ -65,14 +74,14 @@ async function follow(
       host.onCheckpoint(checkpoints, settings.warmup + settings.iterations);
     }
     if (watcher.done) doneMs = Math.min(doneMs, nowMs);
-    if (ending.exit || ending.interruptedBy || (nowMs > doneMs + GRACE_MS && watcher.done)) return;
+    if (ending.exit || ending.interruptedBy || ending.isDriven || (nowMs > doneMs + GRACE_MS && watcher.done)) return;
     const { timeoutMs } = settings;
     if (timeoutMs === undefined ? nowMs - heardMs > SILENCE_MS + everyMs : nowMs - startMs > timeoutMs) {
       const silence = `No checkpoint came for ${SILENCE_MS / 60_000} minutes`;
       if (!watcher.done) ending.timedOut = timeoutMs ? `The --timeout of ${timeoutMs / 1000} s ran out` : silence;
       return;
     }
-    if (checkpoints === 0 && !hinted && nowMs - startMs > HINT_AFTER_MS + everyMs) {
+    if (checkpoints === 0 && !host.program && !hinted && nowMs - startMs > HINT_AFTER_MS + everyMs) {
       hinted = true;
       host.onNote(`No checkpoint yet. ${everyMs ? "One by time needs the event loop to turn." : HOW_TO_MARK}`);
     }
@@ -100,14 +109,17 @@ function conclude(watcher: Watcher, { exit, interruptedBy, timedOut }: Ending, h
     return { report, interruptedBy };
   }
   let advice = timedOut ? "Raise --timeout." : "Let it run more iterations.";
-  if (host.everyMs !== undefined) advice = "Lower --every, or let it run longer. Its event loop has to turn.";
+  if (host.program)
+    advice = timedOut ? "Shorten the load, or raise --timeout." : "One process has to serve all the loads.";
+  else if (host.everyMs !== undefined) advice = "Lower --every, or let it run longer. Its event loop has to turn.";
   else if (watcher.checkpoints === 0) advice = HOW_TO_MARK;
   throw new TickflameError(`${fact} ${advice}`);
 }
 
 /** Throws a `TickflameError` if the command crashes or gives too few checkpoints. */
 export async function watchCommand(settings: LeakSettings, host: CommandHost): Promise<Search> {
-  const agent = openFolder(settings, host.everyMs);
+  const { program } = host;
+  const agent = { ...openFolder(settings, host.everyMs), onRequest: program !== undefined };
   const watcher = new Watcher(agent.folder, settings);
   const ending: Ending = {};
   let tree: ProcessTree | undefined;
@@ -117,7 +129,7 @@ export async function watchCommand(settings: LeakSettings, host: CommandHost): P
       preload: path.join(__dirname, "leaks-preload.cjs"),
       env: toEnvironment({ leaks: JSON.stringify(agent) }),
       onStart(pid) {
-        tree = new ProcessTree(pid, watcher.pids, agent.folder);
+        tree = new ProcessTree(pid, watcher.pids, [agent.folder]);
         for (const signal of INTERRUPTS) process.on(signal, () => (ending.interruptedBy ??= signal));
       },
     })
@@ -126,15 +138,31 @@ export async function watchCommand(settings: LeakSettings, host: CommandHost): P
       (error) => ([failure, ending.exit] = [error, { status: null, signal: null }]),
     );
   let ended: Ending;
+  let doubts: string[];
+  let isOver = false;
+  const driving =
+    program &&
+    driveByLoad({ ...host, program, watcher, agent, isOver: () => isOver })
+      .catch((error) => {
+        // A crash has its own words, which name what grew until then.
+        if (!program.server || !program.ownExit) failure ??= error;
+      })
+      .then(() => Object.assign(ending, { isDriven: true, exit: program.ownExit }));
   try {
     await follow(watcher, ending, settings, host, () => tree?.update());
     // Copied now, because the exit that stopping causes is no crash.
     ended = { ...ending };
+    doubts = program?.doubts ?? [];
   } finally {
+    isOver = true;
+    await driving;
     removeFolder(agent.folder);
-    await tree?.stop(ending.interruptedBy ?? "SIGTERM");
+    await program?.stop();
+    await tree?.stop(ending.interruptedBy ?? "SIGTERM", SHUTDOWN_MS);
     await exited;
   }
   if (failure) throw failure;
-  return conclude(watcher, ended, host);
+  const search = conclude(watcher, ended, host);
+  search.report?.warnings.push(...doubts);
+  return search;
 }

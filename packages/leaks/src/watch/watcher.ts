@@ -12,7 +12,7 @@ export const POLL_MS = 5;
 /** How long, at least, a thread that lags behind a finished one may keep silent before it is given up. */
 const PATIENCE_MS = 5000;
 
-export function isRunning(pid: number): boolean {
+function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch {
@@ -44,6 +44,24 @@ export class Watcher {
     const isAwaited = ({ done, sender, lastHeardMs }: WatchedThread): boolean =>
       !done && isRunning(sender.pid) && performance.now() - lastHeardMs < 3 * slowestMs;
     return threads.some(({ done }) => done) && !threads.some(isAwaited);
+  }
+
+  /**
+   * Whether a checkpoint that was asked for at `askedMs` has come: from some thread, and from all that gave the one
+   * asked for at `beforeMs`, unless they seem to have ended.
+   */
+  hasAnswered(askedMs: number, beforeMs: number): boolean {
+    const threads = [...this.#threads.values()];
+    const isAwaited = ({ done, sender, lastHeardMs, longestSilenceMs }: WatchedThread): boolean =>
+      !done &&
+      lastHeardMs > beforeMs &&
+      lastHeardMs < askedMs &&
+      isRunning(sender.pid) &&
+      performance.now() - askedMs < Math.max(PATIENCE_MS, 3 * longestSilenceMs);
+    return (
+      threads.some(({ lastHeardMs, checkpoints }) => checkpoints > 0 && lastHeardMs > askedMs) &&
+      !threads.some(isAwaited)
+    );
   }
 
   /** Handles the messages that have come. */

@@ -2,13 +2,14 @@
 
 export interface RunOutcome {
   /**
-   * - `finished`: it exited with status 0.
+   * - `finished`: it exited with status 0, or `--on-port` stopped it after the load.
    * - `stopped`: it was asked to stop, as by Ctrl-C.
    * - `crashed`: any other status or signal.
+   * - `failed`: under `--on-port`, it never listened, or it or the load failed before the load was through.
    * - `unfinished`: its end should have been stored and wasn't, as when the wrapper is killed.
    * - `empty`: it ran, however it ended, and nothing was recorded.
    */
-  kind: "finished" | "stopped" | "crashed" | "unfinished" | "empty" | "never started";
+  kind: "finished" | "stopped" | "crashed" | "failed" | "unfinished" | "empty" | "never started";
   exitCode: number | null;
   signal: string | null;
   /** Whole sentences, where the other members don't tell why. */
@@ -19,6 +20,7 @@ const VERBS: Record<RunOutcome["kind"], string> = {
   finished: "finished",
   stopped: "was stopped",
   crashed: "crashed",
+  failed: "failed",
   unfinished: "is unfinished",
   empty: "is empty, as nothing was recorded",
   "never started": "never started",
