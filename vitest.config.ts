@@ -1,7 +1,12 @@
 import { configDefaults, defineConfig } from "vitest/config";
 
 /** These mostly wait for npm or for heap snapshots. `npm run test:slow` has them, so that `npm test` stays short. */
-const SLOW = ["test/installed.test.ts", "test/leaks/suite.test.ts", "test/toolchain/vitest-versions.test.ts"];
+const SLOW = [
+  "test/installed.test.ts",
+  "test/leaks/suite.test.ts",
+  "test/run/on-port-servers.test.ts",
+  "test/toolchain/vitest-versions.test.ts",
+];
 
 export default defineConfig(({ mode }) => ({
   test: {

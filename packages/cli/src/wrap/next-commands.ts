@@ -26,10 +26,7 @@ function scopeFlags({ include = [], exclude = [], root }: SelectionOptions): str
 
 /** `words` are a command of tickflame's and its flags. */
 export function recordAgain(request: Request, ...words: string[]): string[] {
-  const serving = [
-    ...("requests" in request.options && request.options.requests ? ["--requests"] : []),
-    ...portWords(request.onPort),
-  ];
+  const serving = [...(request.options.requests ? ["--requests"] : []), ...portWords(request.onPort)];
   const out = outFolder(request).flatMap((folder) => ["--out", folder]);
   return [...words, ...scopeFlags(request.options), ...serving, ...out, "--", ...request.command];
 }
