@@ -51,7 +51,9 @@ export function conclude(
   const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
   const listed = [...functions, ...idleFunctions].map((fn) => fn.listedAs ?? fn);
   if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings(listed));
-  warnings.push(...(finished?.profile.warnings ?? describeLosses(readLosses(run.path))));
+  // A failed load is told as an error.
+  const isNews = (text: string): boolean => !ended.load?.failure || !text.endsWith(ended.load.failure);
+  warnings.push(...(finished?.profile.warnings.filter(isNews) ?? describeLosses(readLosses(run.path))));
   if (finished && hasProbes(finished.profile)) return { ended, outcome, finished, warnings };
   if (finished?.profile.breakdown) {
     const note = whyOnlySamples(events, request, ended);

@@ -15,7 +15,7 @@ const MAIN_PATIENCE_MS = 2000;
 
 export class ProgramThreads {
   readonly folder: string;
-  /** The Node processes that are running. */
+  /** The Node processes that are running, and their children. */
   readonly pids: Set<number> = new Set();
   /** By port, the processes that have ever listened on it. */
   readonly servedPids: Map<number | null, Set<number>> = new Map();
@@ -81,7 +81,7 @@ export class ProgramThreads {
       this.changedMs = performance.now();
     }
     this.#states.set(key, state);
-    this.pids.add(state.pid);
+    for (const pid of [state.pid, ...state.children]) this.pids.add(pid);
     for (const { port } of state.listeners)
       this.servedPids.set(port, (this.servedPids.get(port) ?? new Set<number>()).add(state.pid));
     this.sawNode = true;

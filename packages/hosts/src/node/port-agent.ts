@@ -1,4 +1,5 @@
 // The part of `--on-port` that runs in each thread of the program. It patches nothing: Node publishes its servers.
+import type { ChildProcess } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
 import fs from "node:fs";
 import type { Server } from "node:net";
@@ -15,7 +16,16 @@ const LOOKS_TO_LAST = 4;
 // Taken now, before the program can replace them.
 const { openSync, readSync, writeSync } = fs;
 const { stringify } = JSON;
+const { queueMicrotask } = globalThis;
 const realProcess = process;
+
+function attempt(work: () => void): void {
+  try {
+    work();
+  } catch {
+    // The disk is full, or the program has closed our files. The wrapper says that it heard of no port.
+  }
+}
 
 function describe(server: Server): Listener {
   const place = server.address();
@@ -37,9 +47,10 @@ function obey(order: number): void {
 function watch(states: number, readOrder: () => number): void {
   const { pid, ppid: parentPid, argv } = realProcess;
   const identity = { pid, parentPid, threadId, entry: argv[1] ?? "" };
-  const state: ThreadState = { ...identity, listeners: [], reached: false, obeyed: 0, handles: [] };
+  const state: ThreadState = { ...identity, listeners: [], children: [], reached: false, obeyed: 0, handles: [] };
   const servers = new Map<Server, { listener: Listener; looks: number }>();
-  const tell = (): void => void writeSync(states, `${stringify({ __proto__: null, ...state })}\n`);
+  const tell = (children: number[] = []): void =>
+    void writeSync(states, `${stringify({ __proto__: null, ...state, children })}\n`);
   let toldReached = false;
 
   function look(): void {
@@ -66,15 +77,15 @@ function watch(states: number, readOrder: () => number): void {
     servers.set(server, { listener: describe(server), looks: 0 });
   });
   subscribe("net.server.socket", () => (state.reached = true));
-  const timer = timers.setInterval(() => {
-    try {
-      look();
-    } catch {
-      // The disk is full, or the program has closed our files. The wrapper says that it heard nothing.
-      timers.clearInterval(timer);
-    }
-  }, LOOK_EVERY_MS);
-  timer.unref();
+  subscribe("child_process", (message) => {
+    // It has no id yet, and this process may end before the next look.
+    const tellOfChild = (): void => {
+      const { pid: child } = (message as { process: ChildProcess }).process;
+      if (child !== undefined) tell([child]);
+    };
+    queueMicrotask(() => attempt(tellOfChild));
+  });
+  timers.setInterval(() => attempt(look), LOOK_EVERY_MS).unref();
 }
 
 /** Returns false if the load is over, as for a worker that a cluster starts in place of one that was stopped. */

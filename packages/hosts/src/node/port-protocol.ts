@@ -26,6 +26,8 @@ export interface ThreadState {
   entry: string;
   /** Those that have stayed open for a moment, the oldest first. */
   listeners: Listener[];
+  /** The ids of the processes that it has started since its last line. They may leave the group, and outlive it. */
+  children: number[];
   /** Whether any of its servers has had a connection. */
   reached: boolean;
   /** The last order that it has carried out, or 0. */
