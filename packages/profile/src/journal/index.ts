@@ -5,3 +5,4 @@ export * from "./format.ts";
 export * from "./rows.ts";
 export * from "./samples.ts";
 export * from "./loads.ts";
+export * from "./requests.ts";

@@ -9,6 +9,7 @@ import { separateBuilds } from "./builds.ts";
 import { closeUpMeasuring } from "./close-up.ts";
 import { sumFunctions, tickIntervalUs, warnOfMissedTicks } from "./functions.ts";
 import { type Journal, readJournal, rowsOf } from "./read-journal.ts";
+import { readRequests, type RequestThread } from "./requests.ts";
 import { endOfSamplesUs, SAMPLE_US, usesSampleClock } from "./samples.ts";
 import { sumCopies, sumWaits } from "./sites.ts";
 import { planThinning, type ThinningPlan } from "./thinning.ts";
@@ -139,6 +140,16 @@ function sampledThread(
   return { profile, records, isOnSampleClock: usesSampleClock(journal), shiftUs, functionIds };
 }
 
+/** A request's id is the same whichever threads are read. */
+function requestThreads(placed: Placed[], everyThread: Placed[], names: ThreadNames[]): RequestThread[] {
+  const serving = everyThread.filter(({ journal }) => journal.requests.some((record) => "route" in record));
+  return placed.map((one, index) => ({
+    names: names[index],
+    shiftUs: one.shiftUs,
+    idPrefix: serving.length > 1 ? `${serving.indexOf(one) + 1}.` : "",
+  }));
+}
+
 function chooseSettings(journals: Journal[], warnings: string[]): RecordingSettings {
   const all = journals.flatMap((journal) => journal.names.map((record) => record.settings));
   const modes = new Set(all.map((settings) => settings.mode));
@@ -230,6 +241,11 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
   const exactUs = largest(journals.map(({ thread }) => thread.exactResolutionUs));
   const clock = settings.mode === "count" ? null : clockOf(journals, tickUs, warnings);
   const first = everyThread[0];
+  const requests = readRequests(
+    requestThreads(placed, everyThread, names),
+    { functions, stalls: whole?.stalls ?? null },
+    warnings,
+  );
   return {
     id: path.basename(source.path),
     path: source.path,
@@ -264,7 +280,7 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
     sampled: whole?.sampled ?? null,
     modules: whole?.modules ?? null,
     stalls: whole?.stalls ?? null,
-    requests: null,
+    requests,
     warnings: [...source.warnings, ...warnings, ...warnOfMissedTicks(journals), ...(whole?.warnings ?? [])],
   };
 }

@@ -2,6 +2,7 @@
 import { COPY_KINDS } from "../journal/events.ts";
 import * as format from "../journal/format.ts";
 import { LOADS } from "../journal/loads.ts";
+import { REQUESTS, type RequestsRecord } from "../journal/requests.ts";
 import { COPY_ROWS, PATH_ROWS } from "../journal/rows.ts";
 import { PLACES, SAMPLER, SAMPLES } from "../journal/samples.ts";
 
@@ -20,6 +21,18 @@ function isNames({ settings, table }: format.NamesRecord): boolean {
   return lists.every((entries) => entries.every((entry) => typeof table.files[entry?.[0]] === "string"));
 }
 
+function isRequests(record: RequestsRecord): boolean {
+  if ("following" in record) return Array.isArray(record.following.problems);
+  if ("route" in record) return has(record.route, "string", "method", "route") && Array.isArray(record.route.histogram);
+  const { calls, waits, otherWaits, outbound, runs, otherRuns } = record.request;
+  return (
+    has(record.request, "string", "method", "route", "path") &&
+    [calls, waits, otherWaits, outbound, runs, otherRuns].every((list) => list.every(Array.isArray)) &&
+    waits.every(([call]) => call in calls) &&
+    [...calls, ...outbound].every(([call]) => call === -1 || call in calls)
+  );
+}
+
 const JSON_CHECKS: Record<number, (value: never) => boolean> = {
   [format.THREAD]: (value) =>
     has(value, "string", "host", "processName", "threadName") &&
@@ -30,6 +43,7 @@ const JSON_CHECKS: Record<number, (value: never) => boolean> = {
   [SAMPLER]: (value) => has(value, "object", "settings"),
   [SAMPLES]: (value) => has(value, "object", "frames", "nodes", "runs", "stalls"),
   [PLACES]: (value) => has(value, "object", "ranges"),
+  [REQUESTS]: isRequests,
   [LOADS]: (value) => has(value, "object", "marks"),
   [format.SUMMARY]: (value: format.SummaryRecord) =>
     has(value, "number", "endUs", "observedUs", "ticks", "tickedUs", "overheadUs", "exactCallUs", "repairs") &&

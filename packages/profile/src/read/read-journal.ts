@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { EVENT, EVENT_LENGTHS, kindOfTag } from "../journal/events.ts";
 import * as format from "../journal/format.ts";
 import { LOADS, type LoadsRecord } from "../journal/loads.ts";
+import { REQUESTS, type RequestsRecord } from "../journal/requests.ts";
 import type { Row, RowLayout } from "../journal/rows.ts";
 import { messageOf, TickflameError } from "../model/error.ts";
 import { countOf, formatCount } from "../model/quantities.ts";
@@ -35,6 +36,8 @@ export interface Journal {
   summary: format.SummaryRecord | undefined;
   /** The checkpoint's tables, by record type. */
   tables: Map<number, Float64Array>;
+  /** The checkpoint's too. */
+  requests: RequestsRecord[];
 }
 
 /** A table as it is stored, for one that can be too large to hold as objects. */
@@ -73,14 +76,16 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     events: [],
     summary: undefined,
     tables: new Map(),
+    requests: [],
   };
   const threads: format.ThreadRecord[] = [];
   /** Those of the snapshot that is being read, which ends with its summary. */
-  let tables = found.tables;
+  let { tables, requests } = found;
   function endSnapshot(summary: format.SummaryRecord | undefined): boolean {
     if (!summary) return false;
-    if ((summary.sequence ?? 0) >= (found.summary?.sequence ?? 0)) Object.assign(found, { summary, tables });
+    if ((summary.sequence ?? 0) >= (found.summary?.sequence ?? 0)) Object.assign(found, { summary, tables, requests });
     tables = new Map();
+    requests = [];
     return true;
   }
   const lists: Record<number, unknown[] | undefined> = {
@@ -95,9 +100,10 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
   };
   function visit({ type, start, length, payload }: JournalRecord): boolean {
     if (type === format.SUMMARY) return endSnapshot(parseRecord(type, payload));
-    if (lists[type]) {
+    const list: unknown[] | undefined = type === REQUESTS ? requests : lists[type];
+    if (list) {
       const value = parseRecord(type, payload);
-      return value !== undefined && lists[type].push(value) > 0;
+      return value !== undefined && list.push(value) > 0;
     }
     if (type === format.EVENTS) found.events.push({ start, length });
     if (type < format.FIRST_SNAPSHOT_RECORD) return true;

@@ -35,6 +35,7 @@ export interface FilesPlace {
   /** The path of the files, without the extension. */
   stem: string;
   journalBuffer: SharedArrayBuffer;
+  requestShelf: SharedArrayBuffer;
   /** To put back, if the program deletes it. */
   manifest: Partial<RunManifest>;
   isMain: boolean;

@@ -1,27 +1,12 @@
+import { wrapMethod } from "../wrap-method.ts";
 import { letCompilersRest } from "./compiler-threads.ts";
 
-type Method = (this: unknown, ...args: unknown[]) => unknown;
 /** Is given the exit status where `process.exitCode` doesn't hold it. */
 type Finish = (exitCode?: number) => void;
 
 /** Node's status when an `uncaughtException` listener throws. */
 const HANDLER_FAILED = 7;
 const SIGKILL = 9;
-
-/** Replaces a method, and keeps its name, length, members and enumerability. */
-export function wrapMethod(owner: object, key: string, wrap: (original: Method) => Method): void {
-  const original: unknown = Reflect.get(owner, key);
-  if (typeof original !== "function") return;
-  // An inherited method is looked up at each call: tracing libraries replace every emitter's `emit` later.
-  function inherited(this: unknown, ...args: unknown[]): unknown {
-    return Reflect.apply(Reflect.get(Object.getPrototypeOf(owner), key), this, args);
-  }
-  const value = Object.assign(wrap(Object.hasOwn(owner, key) ? (original as Method) : inherited), original);
-  Object.setPrototypeOf(value, Object.getPrototypeOf(original));
-  Object.defineProperties(value, { name: { value: original.name }, length: { value: original.length } });
-  const enumerable = Object.getOwnPropertyDescriptor(owner, key)?.enumerable ?? false;
-  Reflect.defineProperty(owner, key, { value, enumerable, writable: true, configurable: true });
-}
 
 const isExiting = (): boolean => Reflect.get(process, "_exiting") === true;
 

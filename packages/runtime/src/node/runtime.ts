@@ -3,6 +3,7 @@ import "./require-room.ts";
 import { isOn } from "@tickflame/run";
 import type { NodeRuntime, Sources } from "../api.ts";
 import { tracing } from "../record/allocations.ts";
+import { watching } from "../record/call-watcher.ts";
 import { clock, observeExactly, peekUs, readUs, untimed } from "../record/clock.ts";
 import { recordCopy } from "../record/copies.ts";
 import { recordCollection } from "../record/events.ts";
@@ -28,9 +29,11 @@ export function createRuntime(sources: Sources): NodeRuntime {
     untimed,
     recordCopy,
     recordCollection,
+    watchCalls: (watcher) => void (watching.watcher = watcher),
     asOwnWork: (work) => work(),
   };
   const wantsSampler = isOn("sampler");
+  const wantsRequests = isOn("requests");
   let opened: Session | undefined;
   function session(): Session {
     opened ??= realm.evaluate<typeof import("./session.ts")>(sources.session).openSession(recorder, realm, sources);
@@ -50,6 +53,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
   platform.adoptFile = (probes, firstFunction, firstSite, file) => {
     const { 1: functionCount, 4: settings, 5: given } = file;
     addNodeProbes(probes, firstFunction, firstSite, file);
+    if (wantsRequests || settings.requests) session().followRequests().calls.addFile(firstSite, file[3]);
     if (settings.guarded) guardProbes(probes, firstFunction, functionCount, firstSite);
     if (isOnSampleClock(settings) || (wantsSampler && settings.mode !== "count")) session().startSampler(settings);
     const places = session().sampler?.places;
@@ -69,6 +73,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
     flush: () => session().flush(),
     warn: (text) => session().warn(text),
   });
+  if (wantsRequests) session().followRequests();
   if (isOn("copies")) session().watchCopies();
   return {
     ...runtime,

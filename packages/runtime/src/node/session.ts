@@ -24,7 +24,10 @@ import {
 } from "@tickflame/run";
 import * as at from "../memory.ts";
 import type { CopyFacts, CopySize } from "../record/copies.ts";
+import type { CallWatcher } from "../record/call-watcher.ts";
 import type { Sink } from "../record/runtime.ts";
+import { Follower } from "../requests/follower.ts";
+import { makeShelf, putOnShelf } from "../requests/shelf.ts";
 import { declarations } from "../save/declarations.ts";
 import { callsOf } from "../save/snapshot.ts";
 import { CHECKPOINT_US, REPLACING_US, REPORTED, wake } from "./control.ts";
@@ -49,6 +52,7 @@ export interface Recorder extends Omit<SourceHost, "memory" | "append"> {
   peekUs(): number;
   untimed<T>(work: () => T): T;
   recordCopy(copy: CopyFacts, size: CopySize): void;
+  watchCalls(watcher: CallWatcher): void;
 }
 
 export interface Session extends Sink {
@@ -71,6 +75,8 @@ export interface Session extends Sink {
   finish(): boolean;
   readRecording(): Uint8Array;
   watchCopies(): void;
+  /** Only the first call does anything. */
+  followRequests(): Follower;
 }
 
 const LOCK_PATIENCE_MS = 5000;
@@ -89,6 +95,8 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
   const host: SourceHost = { ...recorder, memory, append };
   const sources: TimeSource[] = [];
   let sampler: Sampler | undefined;
+  let follower: Follower | undefined;
+  const requestShelf = makeShelf();
   let finisher: typeof Finisher | undefined;
   let triedSampler = false;
   /** On the sample clock only async calls are on the recorder's stack. */
@@ -101,11 +109,11 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
   let checkpointUs = 0;
   let finishedAt: string | undefined;
 
-  function write(work: (files: ThreadFiles) => void): void {
+  function write(work: (files: ThreadFiles) => void, mayWait: boolean = true): void {
     const open = files;
     isWriting = true;
     try {
-      open?.locked(LOCK_PATIENCE_MS, () => work(open));
+      open?.locked(mayWait ? LOCK_PATIENCE_MS : undefined, () => work(open));
     } finally {
       isWriting = false;
     }
@@ -207,7 +215,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
       let manifest: Partial<RunManifest>;
       [runPath, manifest] = enterRun();
       const stem = path.join(runPath, `${process.pid}-${threadId}-${Math.random().toString(36).slice(2, 8)}`);
-      const place = { stem, manifest, journalBuffer: makeJournalBuffer(), isMain: threadId === 0 };
+      const place = { stem, manifest, journalBuffer: makeJournalBuffer(), requestShelf, isMain: threadId === 0 };
       files = new ThreadFiles(place, memory, helper.control, place.isMain ? "main" : "worker");
       write((open) => open.begin());
       introduceThread();
@@ -243,14 +251,29 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
     }
   }
 
+  function followRequests(): Follower {
+    if (follower) return follower;
+    follower = new Follower({
+      ...recorder,
+      start,
+      blockedUs: (sinceUs, nowUs) => sampler?.stalls.blockedUs(sinceUs, nowUs) ?? 0,
+      store: (mayWait, encode) => write(() => putOnShelf(requestShelf, encode()), mayWait),
+    });
+    sources.push(follower);
+    return follower;
+  }
+
   return {
     start,
+    followRequests,
     get sampler() {
       return sampler;
     },
     startSampler,
     interrupt() {
-      if (!isWriting) sampler?.interrupt();
+      if (isWriting) return;
+      sampler?.interrupt();
+      follower?.interrupt();
     },
     notePaused: () => sources.forEach((source) => source.notePaused?.()),
     ...declarations(append),

@@ -5,6 +5,7 @@ import { messageOf } from "@tickflame/profile";
 import { encodeFileHeader, joinRecords } from "@tickflame/profile/journal";
 import { Ledger, type Loss, replaceFileAtOnce, restoreRun, say } from "@tickflame/run";
 import { FAILED, LOCK, type Memory } from "../memory.ts";
+import { copyFromShelf, versionOf } from "../requests/shelf.ts";
 import { drainEvents, type Ending } from "../save/snapshot.ts";
 import { type FilesPlace, REPORTED, WARNED } from "./control.ts";
 import { JournalFile, type Writer } from "./journal-file.ts";
@@ -49,6 +50,7 @@ export class ThreadFiles {
   #error: unknown;
   #failingSinceUs: number | undefined;
   #missingSinceUs: number | undefined;
+  #shelfVersion = 0;
 
   constructor(place: FilesPlace, memory: Memory, control: Int32Array, writer: Writer) {
     this.#place = place;
@@ -62,8 +64,9 @@ export class ThreadFiles {
     return this.#memory.words[FAILED] === 1;
   }
 
-  /** Whether a checkpoint is due although the thread has done nothing. */
+  /** Whether a checkpoint is due although no probe has run. */
   get isBehind(): boolean {
+    if (this.#shelfVersion !== versionOf(this.#place.requestShelf)) return true;
     return this.#error !== undefined || this.#journal.hasBacklog || this.#journal.isMissing();
   }
 
@@ -161,6 +164,8 @@ export class ThreadFiles {
       sequence: this.#journal.countCheckpoint(),
       droppedEvents: this.#journal.droppedEvents,
     });
+    this.#shelfVersion = versionOf(this.#place.requestShelf);
+    if (this.#shelfVersion > 0) records.unshift(copyFromShelf(this.#place.requestShelf));
     between?.();
     // The events go first, so that no snapshot on disk is newer than its journal.
     this.drain();

@@ -3,7 +3,7 @@ import { BroadcastChannel, MessagePort, Worker } from "node:worker_threads";
 import type { CopySize } from "../record/copies.ts";
 import { callSites, threadCpuUs } from "../sources/index.ts";
 import { measureCopy } from "./copy-size.ts";
-import { wrapMethod } from "./exit-hook.ts";
+import { wrapMethod } from "../wrap-method.ts";
 import type { Recorder } from "./session.ts";
 
 /** Indexes into `COPY_KINDS`. */

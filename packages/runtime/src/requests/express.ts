@@ -1,0 +1,99 @@
+// Express leaves the route on the request, but not the patterns under which its router was mounted.
+import { ID_SEGMENT, withoutIds } from "./paths.ts";
+
+interface Match {
+  path: string;
+  params: Record<string, unknown>;
+}
+
+/** Express 5 has `slash` and `matchers`, and 4 has `regexp` and `keys`. */
+interface Layer {
+  route?: object;
+  handle?: { stack?: Layer[] };
+  slash?: boolean;
+  matchers?: ((path: string) => Match | false)[];
+  regexp?: RegExp;
+  keys?: { name: string | number }[];
+}
+
+interface App {
+  parent?: App;
+  mountpath?: unknown;
+  _router?: { stack: Layer[] };
+  router?: { stack: Layer[] };
+}
+
+export interface ExpressMessage {
+  route?: { path?: unknown; stack?: unknown };
+  baseUrl?: string;
+  app?: App;
+}
+
+/** By route, where its mount has no parameter. */
+const known = new WeakMap<object, { mount: string; pattern: string }>();
+
+const segmentsOf = (path: string): string[] => path.split("/").filter((segment) => segment !== "");
+const pathFrom = (segments: string[]): string => segments.map((segment) => `/${segment}`).join("");
+
+/** Not by the layer's own `match`, which changes it. */
+function match({ slash, matchers, regexp, keys = [] }: Layer, path: string): Match | undefined {
+  if (slash) return { path: "", params: {} };
+  if (matchers) return matchers.map((matcher) => matcher(path)).find((found) => found !== false);
+  const found = regexp && new RegExp(regexp).exec(path);
+  if (!found) return undefined;
+  const values = keys.map(({ name }, index) => [name, decodeURIComponent(found[index + 1] ?? "")]);
+  return { path: found[0], params: Object.fromEntries(values) };
+}
+
+function patternOfMatch({ path, params }: Match): string[] {
+  const segments = segmentsOf(path);
+  let before = segments.length;
+  for (const [name, value] of Object.entries(params).reverse()) {
+    const holds = (segment: string, at: number): boolean =>
+      at < before && decodeURIComponent(segment).includes(`${value}`);
+    const at = value ? segments.findLastIndex(holds) : -1;
+    if (at >= 0) segments[(before = at)] = /^\d/.test(name) ? ID_SEGMENT : `:${name}`;
+  }
+  return segments;
+}
+
+function findMount(stack: Layer[], route: object, path: string): string[] | undefined {
+  for (const layer of stack) {
+    if (layer.route === route) return [];
+    const inner = layer.route ? undefined : layer.handle?.stack;
+    const found = Array.isArray(inner) ? match(layer, path) : undefined;
+    const rest = found && findMount(inner!, route, pathFrom(segmentsOf(path.slice(found.path.length))) || "/");
+    if (rest) return [...patternOfMatch(found), ...rest];
+  }
+  return undefined;
+}
+
+function mountInApp(app: App | undefined, route: object, path: string): string[] | undefined {
+  const outer: string[] = [];
+  for (let each = app; each?.parent; each = each.parent) {
+    if (typeof each.mountpath !== "string") return undefined;
+    outer.unshift(...segmentsOf(each.mountpath));
+  }
+  const stack = (app?._router ?? app?.router)?.stack;
+  const inner = stack && findMount(stack, route, pathFrom(segmentsOf(path).slice(outer.length)) || "/");
+  return inner && [...outer, ...inner];
+}
+
+/** For a router that a function hides, or an app that an error has left. By then `baseUrl` may be an outer router's. */
+function guessMount(baseUrl: string, own: string, path: string): string {
+  const segments = segmentsOf(path);
+  const length = Math.max(segments.length - segmentsOf(own).length, 0);
+  return withoutIds(/[*?{(,]/.test(own) ? baseUrl : pathFrom(segments.slice(0, length)));
+}
+
+export function expressPattern({ route, app, baseUrl }: ExpressMessage, path: string): string | undefined {
+  if (!route?.path || !Array.isArray(route.stack)) return undefined;
+  const seen = known.get(route);
+  if (seen && (seen.mount === "" ? !baseUrl : `${path}/`.startsWith(`${seen.mount}/`))) return seen.pattern;
+  const own = String(route.path);
+  const found = mountInApp(app, route, path);
+  const mount = found ? pathFrom(found) : guessMount(baseUrl ?? "", own, path);
+  const pattern = own === "/" && mount !== "" ? mount : mount + own;
+  if (found && !mount.includes(":")) known.set(route, { mount, pattern });
+  return pattern;
+}

@@ -1,0 +1,60 @@
+// Asks the frameworks for a request's route.
+import { subscribe } from "node:diagnostics_channel";
+import { wrapMethod } from "../wrap-method.ts";
+import { expressPattern } from "./express.ts";
+import type { Request } from "./request.ts";
+
+type RequestOf = (message: unknown) => Request | undefined;
+
+interface FastifyRequest {
+  raw: object;
+  routeOptions?: { url?: string };
+  routerPath?: string;
+}
+
+interface Fastify {
+  addHook(name: "onRequest", hook: (request: FastifyRequest, reply: unknown, done: () => void) => void): void;
+}
+
+const KOA_APPLICATION = /[\\/]koa[\\/]lib[\\/]application\.js$/;
+const adapted = new WeakSet<object>();
+
+/** Its tracing channel is silent for a request that a hook or the validator turns down, so this adds a first hook. */
+export function adaptFastify(requestOf: RequestOf): void {
+  subscribe("fastify.initialization", (message) => {
+    (message as { fastify: Fastify }).fastify.addHook("onRequest", (given, _reply, done) => {
+      const request = requestOf(given.raw);
+      if (request) request.pattern = given.routeOptions ? given.routeOptions.url : given.routerPath;
+      done();
+    });
+  });
+}
+
+/** The router writes to Koa's context, which nothing of Node's refers to. Call this once the app has loaded. */
+export function adaptKoa(requestOf: RequestOf): void {
+  const loaded: NodeJS.Dict<NodeJS.Module> = Reflect.get(process.getBuiltinModule("node:module"), "_cache");
+  for (const file of Object.keys(loaded).filter((name) => KOA_APPLICATION.test(name))) {
+    const prototype: object | undefined = loaded[file]?.exports?.prototype;
+    if (!prototype || adapted.has(prototype)) continue;
+    adapted.add(prototype);
+    wrapMethod(prototype, "createContext", (createContext) => {
+      return function (...args) {
+        const context = Reflect.apply(createContext, this, args) as object;
+        const request = requestOf(args[0]);
+        if (request?.isOpen) request.koaContext = context;
+        return context;
+      };
+    });
+  }
+}
+
+export function patternOf({ pattern, koaContext, message }: Request, path: string): string | undefined {
+  if (pattern !== undefined) return pattern;
+  try {
+    const matched: unknown = koaContext && Reflect.get(koaContext, "_matchedRoute");
+    return matched ? String(matched) : message && expressPattern(message, path);
+  } catch {
+    // These are the program's objects, and a path may not decode.
+    return undefined;
+  }
+}
