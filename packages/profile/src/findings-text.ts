@@ -141,7 +141,7 @@ export function describeFindings(profile: Profile, findings: Findings): Labelled
     { label: "Packages", lines: packages.length > 0 ? [packages.join(", ")] : [] },
     { label: "Stalls", lines: stallLines(profile, findings) },
     { label: "Modules", lines: moduleLines(findings) },
-    { label: "Waits", lines: waitLines(profile, findings) },
+    { label: "Waits", lines: findings.requests.length > 0 ? [] : waitLines(profile, findings) },
   ].filter(({ lines }) => lines.length > 0);
 }
 

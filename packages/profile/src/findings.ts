@@ -1,6 +1,7 @@
 // What is worth saying of a run in a few lines: its hottest places, and whether stalls, modules or waits matter in it.
 import { framePlaces, type Place, placeOf } from "./frame-places.ts";
 import type { FunctionProfile, Profile, WaitSite } from "./model/profile.ts";
+import type { RouteTimes } from "./model/requests.ts";
 import { type Breakdown, GC_NAME, type ModuleTime, TOP_NAME } from "./model/whole-run.ts";
 import { sampledCallers } from "./sampled-callers.ts";
 import { type StallRow, stallRows } from "./stall-rows.ts";
@@ -41,6 +42,8 @@ export interface Findings {
   stalls: StallGroup[];
   modules: ModuleTime[];
   waits: WaitSite[];
+  /** Empty without `--requests`. */
+  requests: RouteTimes[];
   /** True if the program mostly waited, in all its threads at once. */
   isIdle: boolean;
 }
@@ -156,13 +159,14 @@ export function findingsOf(profile: Profile): Findings | null {
     stalls: groupStalls(stallsThatMatter(profile, breakdown)),
     modules: modulesThatMatter(profile.modules ?? [], busyMs),
     waits: waits.sort((a, b) => unblockedMs(b) - unblockedMs(a)),
+    requests: profile.requests?.routes ?? [],
     isIdle: isLong(allIdleMs),
   };
 }
 
 /** The flag of `report` that says most about these findings. */
-export const tableFor = (findings: Findings): "stalls" | "modules" | "waits" | undefined =>
-  (["stalls", "modules", "waits"] as const).find((name) => findings[name].length > 0);
+export const tableFor = (findings: Findings): "requests" | "stalls" | "modules" | "waits" | undefined =>
+  (["requests", "stalls", "modules", "waits"] as const).find((name) => findings[name].length > 0);
 
 /** For a timed run without samples whose functions ran for under half of its time. */
 export function shortfallOf({

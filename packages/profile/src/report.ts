@@ -7,6 +7,7 @@ import type { FirstPass } from "./model/first-pass.ts";
 import type { CopyTotal, FunctionProfile, Profile, ThreadIdentity, ThreadProfile, WaitSite } from "./model/profile.ts";
 import { packageNamer } from "./package-of.ts";
 import { type SampledFunction, TOP_NAME } from "./model/whole-run.ts";
+import { requestRow, type RequestsReport } from "./request-rows.ts";
 import { type SampledCallees, type SampledCallers, sampledCallers } from "./sampled-callers.ts";
 import { type StallRow, stallRows } from "./stall-rows.ts";
 
@@ -76,6 +77,8 @@ export interface Report extends Pick<
   modules: Profile["modules"];
   modulePackages: ModulePackage[] | null;
   stalls: StallRow[] | null;
+  /** Null unless it was recorded with `--requests`. */
+  requests: RequestsReport | null;
   /** Null except in a later pass of `narrow`. */
   firstPass: FirstPass | null;
 }
@@ -185,6 +188,7 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
       ownCaller: callers!.ownCallerOf(frameId),
     }));
   const modules = profile.modules?.filter(({ file }) => focus?.matchesFile(file) ?? true);
+  const stalls = stallRows(profile);
   const report: Report = {
     format: 1,
     mode,
@@ -212,9 +216,12 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
     modules: modules ? sortSampled(modules, sort, (row) => row.file) : null,
     modulePackages: modules ? modulePackages(modules) : null,
     stalls:
-      stallRows(profile)?.filter(
-        ({ stack, awaitedBy }) => !focus || stack.some(chosen) || (awaitedBy && chosen(awaitedBy)),
-      ) ?? null,
+      stalls?.filter(({ stack, awaitedBy }) => !focus || stack.some(chosen) || (awaitedBy && chosen(awaitedBy))) ??
+      null,
+    requests: profile.requests && {
+      routes: profile.requests.routes,
+      slowest: profile.requests.kept.map((request) => requestRow(profile, request, stalls)),
+    },
     firstPass: profile.firstPass
       ? { ...profile.firstPass, functions: profile.firstPass.functions.filter(chosen) }
       : null,

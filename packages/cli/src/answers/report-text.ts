@@ -31,6 +31,8 @@ export interface ReportView {
   threads?: boolean;
   stalls?: boolean;
   modules?: boolean;
+  /** What `--requests` and `--request` print. */
+  requestSections?: string[];
 }
 
 const STACKS_SHOWN = 8;
@@ -162,6 +164,7 @@ function tableSections(report: Report, view: ReportView): string[] {
   const waitColumns = report.breakdown ? WAIT_COLUMNS.toSpliced(1, 0, BLOCKED_COLUMN) : WAIT_COLUMNS;
   const hiddenAwaits = describeHiddenAwaits(report);
   const asked = [
+    ...(view.requestSections ?? []),
     ...(view.modules ? moduleSections(report, view) : []),
     ...(view.stalls ? stallSections(report, view) : []),
     view.waits && section(report.waits, "await site", waitColumns, whyNoWaits(report, where)),

@@ -2,6 +2,10 @@ import path from "node:path";
 import { shellWords } from "@tickflame/hosts/shell-words";
 import {
   describeShortfall,
+  findRequests,
+  type KeptRequest,
+  requestDetail,
+  stallRows,
   makeReport,
   type Profile,
   printable,
@@ -15,10 +19,13 @@ import { type Command, Option } from "commander";
 import { limitOption, listOption, runArgument, threadOption } from "../answers/flags.ts";
 import { describeRun, openRun, patternsOf, surveyCommand } from "../answers/open-run.ts";
 import { formatReport, type ReportView } from "../answers/report-text.ts";
+import { requestDetailSections, requestSections } from "../answers/request-text.ts";
 import { note, print, printJson } from "../text/print.ts";
 import { terminalOf } from "../text/terminal.ts";
 
-interface Flags extends Omit<ReportView, "top" | "terminal"> {
+interface Flags extends Omit<ReportView, "top" | "terminal" | "requestSections"> {
+  requests?: boolean;
+  request?: string;
   top?: number;
   focus?: string[];
   thread?: string[];
@@ -29,7 +36,7 @@ const DEFAULT_TOP = 25;
 const GROUP_SORT_KEYS: SortKey[] = ["self", "total", "calls", "name"];
 
 function firstRows(report: Report, top: number | undefined): Report {
-  const { functions, groups, waits, copies, sampled, modules, modulePackages, stalls } = report;
+  const { functions, groups, waits, copies, sampled, modules, modulePackages, stalls, requests } = report;
   const first = <Row>(rows: Row[]): Row[] => rows.slice(0, top);
   return {
     ...report,
@@ -41,6 +48,7 @@ function firstRows(report: Report, top: number | undefined): Report {
     modules: modules && first(modules),
     modulePackages: modulePackages && first(modulePackages),
     stalls: stalls && first(stalls),
+    requests: requests && { routes: first(requests.routes), slowest: first(requests.slowest) },
   };
 }
 
@@ -68,12 +76,32 @@ function requireWaits(profile: Profile): void {
   );
 }
 
+function requireRequests(profile: Profile): void {
+  if (profile.requests) return;
+  const command = shellWords(["tickflame", "run", "--requests", "--", ...profile.command]);
+  throw new TickflameError(`Run ${profile.id} was recorded without --requests. To follow them: ${printable(command)}`);
+}
+
+function chooseRequest(profile: Profile, id: string): KeptRequest {
+  const [found, ...others] = findRequests(profile, id);
+  if (!found) {
+    throw new TickflameError(
+      `Run ${profile.id} kept no request "${printable(id)}". It keeps the slowest of each route and a typical one, ` +
+        "which --requests --top all lists.",
+    );
+  }
+  if (others.length > 0) note(`That trace has other requests too: ${others.map((each) => each.id).join(", ")}.`);
+  return found;
+}
+
 function report(run: string | undefined, flags: Flags): void {
   const { sort, by, top } = flags;
   if (by !== "function" && !GROUP_SORT_KEYS.includes(sort)) {
     throw new TickflameError(`--sort ${sort} is for functions. With --by ${by}, use ${GROUP_SORT_KEYS.join(", ")}.`);
   }
   const profile = openRun(run, flags);
+  if (flags.requests || flags.request !== undefined) requireRequests(profile);
+  const request = flags.request === undefined ? undefined : chooseRequest(profile, flags.request);
   if (flags.waits) requireWaits(profile);
   if (flags.stalls) requireSampler(profile, "stalls");
   if (flags.modules) requireSampler(profile, "modules");
@@ -82,9 +110,19 @@ function report(run: string | undefined, flags: Flags): void {
   }
   const made = makeReport(profile, { sort, by, focus: flags.focus && patternsOf(flags.focus, "--focus", [profile]) });
   const view = { ...flags, top: top ?? DEFAULT_TOP, terminal: terminalOf(process.stdout) };
-  if (flags.json) return printJson(firstRows(made, top));
-  const shortfall = describeShortfall(profile, surveyCommand(profile));
-  print(formatReport([...describeRun(profile), ...(shortfall ? [shortfall] : [])], made, view));
+  const detail = request && requestDetail(profile, request, stallRows(profile));
+  if (flags.json) return printJson({ ...firstRows(made, top), ...(detail && { request: detail }) });
+  const sections = [
+    ...(flags.requests ? requestSections(profile, view) : []),
+    ...(detail ? requestDetailSections(profile, request, detail, view) : []),
+  ];
+  const shortfall = sections.length === 0 && describeShortfall(profile, surveyCommand(profile));
+  print(
+    formatReport([...describeRun(profile), ...(shortfall ? [shortfall] : [])], made, {
+      ...view,
+      requestSections: sections,
+    }),
+  );
 }
 
 export function define(command: Command): void {
@@ -98,6 +136,8 @@ export function define(command: Command): void {
     .addOption(threadOption())
     .option("--waits", "rank await sites by time waited")
     .option("--stalls", "list each time that the event loop was blocked, and by what")
+    .option("--requests", "list each route's count and latency, and why its slowest requests were slow")
+    .option("--request <id>", "show one kept request's own tree, by its id or its trace id")
     .option("--modules", "rank files and packages by their loading and top-level time")
     .option("--copies", "rank the senders of copies between threads by bytes")
     .option("--threads", "list the run's threads")

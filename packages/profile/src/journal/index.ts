@@ -6,3 +6,4 @@ export * from "./rows.ts";
 export * from "./samples.ts";
 export * from "./loads.ts";
 export * from "./requests.ts";
+export * from "./buckets.ts";

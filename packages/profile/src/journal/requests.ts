@@ -71,6 +71,8 @@ export interface RequestRecord {
   /** For an open one: until it was saved. */
   durationUs: number;
   runningUs: number;
+  /** The running time of other requests, in its life. */
+  othersUs: number;
   cut: boolean;
   calls: CallEntry[];
   waits: WaitEntry[];

@@ -36,4 +36,5 @@ export { isChosenThread, threadLabel } from "./thread-filter.ts";
 export { fitsIn, type TreeLimits, type TreeRow, treeRows } from "./tree-rows.ts";
 export * from "./clocks.ts";
 export * from "./requests.ts";
+export { type OutboundTreeRow, requestTree, type RequestTreeRow, type WaitTreeRow } from "./request-tree.ts";
 export * from "./whole-run.ts";

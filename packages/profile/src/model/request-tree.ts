@@ -43,7 +43,9 @@ const sumMs = (times: number[]): number => times.reduce((sum, us) => sum + us, 0
 /** The stretches are in the order that they began. */
 function wallMsOf(stretches: Stretch[]): number {
   let untilUs = -Infinity;
-  return sumMs(stretches.map(({ startUs, endUs }) => -Math.max(startUs, untilUs) + (untilUs = Math.max(untilUs, endUs))));
+  return sumMs(
+    stretches.map(({ startUs, endUs }) => -Math.max(startUs, untilUs) + (untilUs = Math.max(untilUs, endUs))),
+  );
 }
 
 /** A client starts its call some turns after it was asked to, so this is the wait whose time is most like the call's. */

@@ -111,6 +111,8 @@ export interface KeptRequest {
   endUs: number;
   /** Time in which the thread ran its code, its dependencies' included. */
   runningMs: number;
+  /** Time in which the thread ran other requests' code. */
+  othersMs: number;
   /** Time in which a stall that wasn't its own held the thread. Null in a run without the sampler. */
   blockedMs: number | null;
   /** The most `totalMs` first. They cover every wait, even where `cut`. */

@@ -27,7 +27,13 @@ export function stallsWithin(
     const blockedUs = ownUs >= OWN_SHARE * lengthUs ? 0 : lengthUs - ownUs;
     const usOf = (id: string): number => usIn(otherRuns.filter((run) => run.request.id === id));
     const holder = blockedUs > 0 ? otherRuns.find((run) => usOf(run.request.id) > blockedUs / 2) : undefined;
-    found.push({ stall: index, ...span, ownMs: ownUs / 1000, blockedMs: blockedUs / 1000, heldBy: holder?.request ?? null });
+    found.push({
+      stall: index,
+      ...span,
+      ownMs: ownUs / 1000,
+      blockedMs: blockedUs / 1000,
+      heldBy: holder?.request ?? null,
+    });
   });
   return found.sort((a, b) => a.startUs - b.startUs);
 }

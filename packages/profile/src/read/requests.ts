@@ -1,9 +1,9 @@
 // The threads' records of requests, to the model.
+import { bucketMiddleUs } from "../journal/buckets.ts";
 import { PENDING, type RequestRecord, type RouteRecord } from "../journal/requests.ts";
 import type * as Model from "../model/requests.ts";
 import { placeOutbound, waitKey } from "../model/request-tree.ts";
 import type { Stall } from "../model/whole-run.ts";
-import { bucketMiddleUs } from "./functions.ts";
 import { adoptOrphans } from "./request-chains.ts";
 import { stallsWithin } from "./request-stalls.ts";
 import type { ThreadNames } from "./thread-names.ts";
@@ -144,6 +144,7 @@ function readRequest(
     traceparent,
     startUs,
     endUs,
+    othersMs: record.othersUs / 1000,
     runningMs: record.runningUs / 1000,
     blockedMs: hasSampler ? Math.min(blockedMs, Math.max(record.durationUs - record.runningUs, 0) / 1000) : null,
     waitTotals: sumWaits(waits, others),

@@ -23,6 +23,8 @@ const isConnection = (resource: object): boolean => "readStart" in resource && "
 export class Context {
   /** In the order that they ended. */
   longRuns: Run[] = [];
+  /** Of all requests. */
+  runningUs = 0.5;
   /** Counts callbacks. */
   turn = 0;
   readonly #readUs: () => number;
@@ -68,6 +70,7 @@ export class Context {
   release(request: Request, nowUs: number): void {
     if (this.#owner === request) this.#charge(nowUs);
     if (this.#runner === request) this.#endRun();
+    request.allRunningUs += this.runningUs;
   }
 
   /** Not before the first request, so that a process that serves none pays nothing. */
@@ -118,6 +121,7 @@ export class Context {
     const owner = this.#owner;
     if (owner?.isOpen) {
       owner.runningUs += nowUs - this.#sinceUs;
+      this.runningUs += nowUs - this.#sinceUs;
       if (owner !== this.#runner || this.#sinceUs - this.#runEndUs > RUN_GAP_US) {
         this.#endRun();
         this.#runner = owner;

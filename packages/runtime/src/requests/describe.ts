@@ -1,6 +1,6 @@
 // A request as its record.
 import * as format from "@tickflame/profile/journal";
-import type { Run } from "./context.ts";
+import type { Context } from "./context.ts";
 import { pathOfTarget } from "./paths.ts";
 import { type Call, MOST_LISTED, type Request, YIELDED } from "./request.ts";
 
@@ -14,7 +14,7 @@ export type Heading = Pick<format.RequestRecord, "route" | "fromFramework" | "ty
 export function describeRequest(
   request: Request,
   nowUs: number,
-  longRuns: Run[],
+  { longRuns, runningUs }: Context,
   nameOf: (other: Request) => string,
 ): Omit<format.RequestRecord, keyof Heading> {
   const { arrival, startUs, live } = request;
@@ -44,6 +44,7 @@ export function describeRequest(
     startUs,
     durationUs: endUs - startUs,
     runningUs: request.runningUs,
+    othersUs: Math.max(request.allRunningUs + (request.isOpen ? runningUs : 0) - request.runningUs, 0),
     cut: request.cut,
     calls: calls.map((call) => [indexOf(call.parent), call.functionId, time(call.startUs), time(call.endUs)]),
     waits: [

@@ -58,6 +58,7 @@ export class Follower implements TimeSource, Lifetimes {
       watchOutbound(this.#context, this.calls);
     }
     const request = new Request(++this.#lastId, arrival, this.#host.readUs());
+    request.allRunningUs = -this.#context.runningUs;
     request.slot = this.#open.push(request) - 1;
     this.#hasNews = true;
     return request;

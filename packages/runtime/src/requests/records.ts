@@ -39,7 +39,7 @@ export class Records {
   }
 
   #describe(request: Request, nowUs: number): Omit<format.RequestRecord, keyof Heading> {
-    return describeRequest(request, nowUs, this.#context.longRuns, (other) => this.#routes.nameOf(other).name);
+    return describeRequest(request, nowUs, this.#context, (other) => this.#routes.nameOf(other).name);
   }
 
   #encodeOne(route: Route, kept: Kept): Uint8Array {

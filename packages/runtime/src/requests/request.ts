@@ -55,6 +55,8 @@ export class Request {
   ending: "finished" | "aborted" | "open" = "open";
   status: number | null = null;
   runningUs = 0;
+  /** The running time of all requests in its life. While it is open, that before its start, negated. */
+  allRunningUs = 0;
   /** Until it ends: Node's request, on which Express leaves its route, and Koa's context. */
   message: object | undefined = undefined;
   koaContext: object | undefined = undefined;

@@ -1,5 +1,11 @@
 // One route's times, and the few of its requests that are kept.
-import { BUCKET_BIAS, LEAST_STALL_US, REQUEST_BUCKETS, type RouteRecord } from "@tickflame/profile/journal";
+import {
+  bucketMiddleUs,
+  bucketOf,
+  LEAST_STALL_US,
+  REQUEST_BUCKETS,
+  type RouteRecord,
+} from "@tickflame/profile/journal";
 import type { Request } from "./request.ts";
 
 /** One stall holds up many requests, which must not crowd out those that were slow by themselves. */
@@ -10,9 +16,6 @@ const MEDIAN_EVERY = 64;
 /** A typical request is replaced by a later one that is this near the median, at most once in each second. */
 const NEAR = 0.05;
 const TYPICAL_EVERY_US = 1e6;
-
-const asFloat = new Float32Array(1);
-const asBits = new Int32Array(asFloat.buffer);
 
 export interface Kept {
   readonly durationUs: number;
@@ -54,8 +57,7 @@ export class Route {
   add(request: Request, blockedUs: (sinceUs: number, nowUs: number) => number): void {
     const { startUs, endUs } = request;
     const durationUs = endUs - startUs;
-    asFloat[0] = durationUs;
-    this.#histogram[Math.min(Math.max((asBits[0] >> 19) - BUCKET_BIAS, 0), REQUEST_BUCKETS - 1)]++;
+    this.#histogram[Math.min(Math.max(bucketOf(durationUs), 0), REQUEST_BUCKETS - 1)]++;
     this.#count++;
     this.#totalUs += durationUs;
     this.#leastUs = Math.min(this.#leastUs, durationUs);
@@ -129,7 +131,6 @@ export class Route {
   #findMedian(): void {
     let bucket = 0;
     for (let seen = this.#histogram[0]; 2 * seen < this.#count; seen += this.#histogram[bucket]) bucket++;
-    asBits[0] = ((bucket + BUCKET_BIAS) << 19) + (1 << 18);
-    this.#medianUs = asFloat[0];
+    this.#medianUs = bucketMiddleUs(bucket);
   }
 }
