@@ -35,10 +35,13 @@ describe.skipIf(isSkipped)("with 50 clients and a PostgreSQL pool", () => {
     return Math.max(Math.abs(ours.p50Ms! / latency.p50 - 1), Math.abs(ours.p99Ms! / latency.p99 - 1));
   }
 
-  test.for(["express", "fastify", "koa"])("%s: each wait is its own request's, and the times are the load tool's", async (name) => {
-    // The load tool also counts its own turns and the system's queue, which a busy machine makes long.
-    let error = Infinity;
-    for (let attempt = 0; attempt < 3 && error > 0.1; attempt++) error = await serve(name);
-    expect(error).toBeLessThanOrEqual(0.1);
-  });
+  test.for(["express", "fastify", "koa"])(
+    "%s: each wait is its own request's, and the times are the load tool's",
+    async (name) => {
+      // The load tool also counts its own turns and the system's queue, which a busy machine makes long.
+      let error = Infinity;
+      for (let attempt = 0; attempt < 3 && error > 0.1; attempt++) error = await serve(name);
+      expect(error).toBeLessThanOrEqual(0.1);
+    },
+  );
 });

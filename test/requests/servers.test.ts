@@ -84,7 +84,9 @@ test.for(["SIGINT", "SIGKILL"] as const)("a request that is open at %s has the l
     }));
     get(port, "/orders/7");`;
   const project = makeProject({ "main.mjs": source });
-  const run = project.start(nodeBinary, [cli, "run", "--requests", "--", "node", "main.mjs"], { env: { COLUMNS: "200" } });
+  const run = project.start(nodeBinary, [cli, "run", "--requests", "--", "node", "main.mjs"], {
+    env: { COLUMNS: "200" },
+  });
   await run.printed("\n");
   process.kill(Number(run.output.stdout.split(" ")[1]), signal);
   const { stderr } = await run.finished;
@@ -131,8 +133,20 @@ test.for(["express", "express4"])("%s: a route has the patterns that its routers
   const { status, stderr } = await project.tickflame(["run", "--requests", "--no-sampler", "--", "node", "main.mjs"]);
   expect(status, stderr).toBe(0);
   const posts = "/api/teams/:team/posts";
-  const routes = ["/", "/api/health", "/v2/health", "/admin/users/:name", posts, `${posts}/:post`, `${posts}/:post/fail`];
+  const routes = [
+    "/",
+    "/api/health",
+    "/v2/health",
+    "/admin/users/:name",
+    posts,
+    `${posts}/:post`,
+    `${posts}/:post/fail`,
+  ];
   const profile = checkRecording(project.path(".tickflame"));
-  expect(routeCounts(profile)).toEqual(Object.fromEntries([...routes, "/nothing/:id"].map((route) => [`GET ${route}`, 2])));
-  expect(profile.requests!.routes.filter((each) => !each.fromFramework).map((each) => each.route)).toEqual(["/nothing/:id"]);
+  expect(routeCounts(profile)).toEqual(
+    Object.fromEntries([...routes, "/nothing/:id"].map((route) => [`GET ${route}`, 2])),
+  );
+  expect(profile.requests!.routes.filter((each) => !each.fromFramework).map((each) => each.route)).toEqual([
+    "/nothing/:id",
+  ]);
 });

@@ -105,9 +105,9 @@ test("outbound calls have their URL, status and time, under the wait that was fo
 
 test("calls that queue for one connection stay with their own requests", () => {
   const served = profile.requests!.kept.filter(({ route, waits }) => route === "/queued/:id" && waits.length > 0);
-  expect(served.map(({ path: own, outbound }) => [own, outbound.map(({ url }) => new URL(url).pathname)]).sort()).toEqual(
-    [1, 2, 3].map((id) => [`/queued/${id}`, [`/queued/${id}`]]),
-  );
+  expect(
+    served.map(({ path: own, outbound }) => [own, outbound.map(({ url }) => new URL(url).pathname)]).sort(),
+  ).toEqual([1, 2, 3].map((id) => [`/queued/${id}`, [`/queued/${id}`]]));
 });
 
 test("a stall is its own request's running time, and names that request to those that it held up", async () => {

@@ -23,6 +23,10 @@ const FILES = {
   "imported.mjs": "",
   "src/main.cjs": PROGRAM,
   "src/mapped.cjs": `${PROGRAM}//# sourceMappingURL=mapped.cjs.map`,
+  "src/server.cjs": `const http = require("node:http");
+    const server = http.createServer((_, response) => response.end()).listen(0, "127.0.0.1", () => {
+      http.get({ host: "127.0.0.1", port: server.address().port }, () => (require("./main.cjs"), process.exit()));
+    });`,
   "ts/main.cts": PROGRAM,
   "ts/plugin.cjs": `require("tickflame/vite")().find(({ name }) => name === "tickflame:vitest").config({});
     require("../watch.cjs").print();`,
@@ -61,6 +65,12 @@ const SCENARIOS: { name: string; command: string[]; occasions: Occasion[]; contr
   },
   { name: "run --clock sample", command: [...tickflame("run", "--clock", "sample"), ...JS], occasions: LOADER },
   { name: "run --copies", command: [...tickflame("run", "--copies"), ...JS], occasions: [...LOADER, "copies"] },
+  {
+    name: "run --requests",
+    command: [...tickflame("run", "--requests"), "src/server.cjs"],
+    control: ["src/server.cjs"],
+    occasions: [...LOADER, "requests", "serving"],
+  },
   { name: "run with a map", command: [...tickflame("run"), "src/mapped.cjs"], occasions: [...LOADER, "mappedFile"] },
   { name: "run with tsx", command: [...tickflame("run"), ...TSX], control: TSX, occasions: [...LOADER, "tsx"] },
   {

@@ -26,7 +26,11 @@ export async function startPostgres() {
   if (user.uid) fs.chownSync(folder, NOBODY, NOBODY);
   const options = { cwd: folder, env: { LC_ALL: "C" }, ...user };
   execFileSync(path.join(bin, "initdb"), ["-D", "data", "-U", "test", "-A", "trust", "--no-sync"], options);
-  const server = spawn(path.join(bin, "postgres"), ["-D", "data", "-k", folder, "-c", "listen_addresses=", "-F"], options);
+  const server = spawn(
+    path.join(bin, "postgres"),
+    ["-D", "data", "-k", folder, "-c", "listen_addresses=", "-F"],
+    options,
+  );
   const ended = once(server, "exit");
   await new Promise((resolve, reject) => {
     let log = "";

@@ -34,12 +34,12 @@ export const REQUEST_BUCKETS = 704;
 
 /** In place of the end of what was still under way. */
 export const PENDING = -1;
-/** A wait that ends this soon after a call, was for that call. */
+/** A wait was for a call if it ends this soon after it, or with only promises' callbacks in between: in the same task. */
 export const PROMPT_US = 2000;
 
 /** Times in these are whole microseconds from the request's start, and `call` and `parent` index its `calls`, or are -1. */
-export type CallEntry = [parent: number, functionId: number, startUs: number, endUs: number];
-export type WaitEntry = [call: number, siteId: number, startUs: number, endUs: number, ownUs: number];
+export type CallEntry = [parent: number, functionId: number, startUs: number, endUs: number, endTask: number];
+export type WaitEntry = [call: number, siteId: number, startUs: number, endUs: number, endTask: number, ownUs: number];
 export type WaitSumEntry = [siteId: number, count: number, totalUs: number, ownUs: number];
 export type RunEntry = [startUs: number, endUs: number];
 export type OtherRunEntry = [startUs: number, endUs: number, id: number, method: string, route: string];

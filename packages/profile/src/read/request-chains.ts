@@ -2,7 +2,10 @@
 // parser, or a transaction's callback. This finds the wait that was for it, so that the two aren't added up.
 import { PROMPT_US } from "../journal/requests.ts";
 import type { FunctionProfile } from "../model/profile.ts";
-import type { RequestCall, RequestWait } from "../model/requests.ts";
+import type * as Model from "../model/requests.ts";
+
+type RequestCall = Model.RequestCall & { endTask: number };
+type RequestWait = Model.RequestWait & { endTask: number };
 
 function isInside(inner: FunctionProfile | undefined, outer: FunctionProfile | undefined): boolean {
   if (!inner || !outer || inner.file !== outer.file) return false;
@@ -35,7 +38,9 @@ export function adoptOrphans(calls: RequestCall[], waits: RequestWait[], functio
     // One that was for a call of its own has given that time away.
     wait.ownUs >= call.endUs - call.startUs - 2;
   const wasFor = (wait: RequestWait, call: RequestCall): boolean =>
-    wait.endUs - call.endUs <= PROMPT_US || isInside(functions[call.functionId], functions[wait.functionId]);
+    wait.endTask === call.endTask ||
+    wait.endUs - call.endUs <= PROMPT_US ||
+    isInside(functions[call.functionId], functions[wait.functionId]);
   // A wait that was for one such call was also for the others that it holds.
   for (const isFor of [wasFor, (wait: RequestWait) => adopted.has(wait)]) {
     for (const call of orphans) {

@@ -94,16 +94,17 @@ function readRequest(
     pending: toUs === PENDING,
   });
   const byStart = (a: Model.Stretch, b: Model.Stretch): number => a.startUs - b.startUs;
-  const calls = record.calls.map(([parent, id, from, to]) => ({
+  const calls = record.calls.map(([parent, id, from, to, endTask]) => ({
+    endTask,
     parent,
     functionId: names.functionId(id),
     ...stretch(from, to),
   }));
   const waits = record.waits
-    .flatMap(([call, site, from, to, ownUs]) =>
-      waitPlace(names, site).map((place): Model.RequestWait => {
+    .flatMap(([call, site, from, to, endTask, ownUs]) =>
+      waitPlace(names, site).map((place) => {
         const times = stretch(from, to);
-        return { ...place, call, ...times, ownUs: Math.min(ownUs, times.endUs - times.startUs) };
+        return { ...place, call, ...times, endTask, ownUs: Math.min(ownUs, times.endUs - times.startUs) };
       }),
     )
     .sort(byStart);
@@ -149,8 +150,8 @@ function readRequest(
     blockedMs: hasSampler ? Math.min(blockedMs, Math.max(record.durationUs - record.runningUs, 0) / 1000) : null,
     waitTotals: sumWaits(waits, others),
     cut,
-    calls,
-    waits,
+    calls: calls.map(({ endTask: _task, ...call }) => call),
+    waits: waits.map(({ endTask: _task, ...wait }) => wait),
     outbound,
     runs,
     stalls: within,

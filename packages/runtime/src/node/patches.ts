@@ -6,12 +6,15 @@
  * - `loader`: under `leaks`, and when `instrumenting` under `run`, `narrow` or `tickflame/register`. `oldNode`, `tsx` and
  *   `typescript` are the loader on a Node with no sound `registerHooks`, beside tsx, and with a lone TypeScript file.
  * - `testRunner`: in Jest or Vitest. `copies` and `leaks` are the flag and the command.
+ * - `requests`: the flag is given. `serving`: an HTTP request has then arrived.
  * - `sampler`: the sampler has started. `mappedFile`: the loader has instrumented a file that has a source map. `syncHooks`: the loader instruments, on a Node that has `registerHooks`.
  */
 export type Occasion =
   | "runtime"
   | "recording"
   | "copies"
+  | "requests"
+  | "serving"
   | "sampler"
   | "loader"
   | "instrumenting"
@@ -68,6 +71,16 @@ const RUNTIME: Patch[] = [
     ],
     when: ["copies"],
     reason: "Each copy is measured",
+  },
+  {
+    targets: ["net.Server.prototype.emit"],
+    when: ["requests"],
+    reason: "A request is followed from its first listener",
+  },
+  {
+    targets: ["http.IncomingMessage.prototype.emit", "http.OutgoingMessage.prototype.emit"],
+    when: ["serving"],
+    reason: "A request's events stay with it, and tell of its end. So do those of HTTP/2's sessions and streams",
   },
 ];
 

@@ -53,7 +53,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
   platform.adoptFile = (probes, firstFunction, firstSite, file) => {
     const { 1: functionCount, 4: settings, 5: given } = file;
     addNodeProbes(probes, firstFunction, firstSite, file);
-    if (wantsRequests || settings.requests) session().followRequests().calls.addFile(firstSite, file[3]);
+    if (wantsRequests || settings.requests) session().followRequests().calls.addFile(firstFunction, firstSite, file[3]);
     if (settings.guarded) guardProbes(probes, firstFunction, functionCount, firstSite);
     if (isOnSampleClock(settings) || (wantsSampler && settings.mode !== "count")) session().startSampler(settings);
     const places = session().sampler?.places;

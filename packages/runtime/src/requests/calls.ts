@@ -13,8 +13,8 @@ class FramedCall extends Call implements WatchedCall {
   #outer: Call | undefined;
   #isRunning = true;
 
-  constructor(calls: Calls, request: Request, functionId: number) {
-    super(request, functionId, calls.runningIn(request), calls.readUs());
+  constructor(calls: Calls, request: Request, functionId: number, parent: Call | undefined) {
+    super(request, functionId, parent, calls.readUs());
     this.#calls = calls;
     this.#outer = calls.running;
     calls.running = this;
@@ -24,13 +24,16 @@ class FramedCall extends Call implements WatchedCall {
     this.#leaveStack();
     if (!this.request.isOpen) return;
     this.sinceUs = this.#calls.readUs();
-    this.site = this.#calls.isYield(site) ? YIELDED : site;
-    if (this.site === YIELDED && this.parent) this.parent.childEndUs = this.sinceUs;
+    const kind = this.#calls.kindOf(site);
+    this.site = kind === "yield" ? YIELDED : site;
+    if (kind === "yield") this.answer(this.sinceUs, this.#calls.context.task);
+    // With `yield*`, the inner generator's values go straight to this one's consumer.
+    if (kind !== undefined) this.#calls.noteConsumer(kind === "yield" ? this.parent : this);
   }
 
   resume(): void {
     if (!this.request.isOpen) return;
-    if (this.site >= 0) this.endWait(this.#calls.readUs());
+    if (this.site >= 0) this.endWait(this.#calls.readUs(), this.#calls.context.task);
     this.site = NOT_WAITING;
     this.#isRunning = true;
     this.#outer = this.#calls.running;
@@ -39,7 +42,7 @@ class FramedCall extends Call implements WatchedCall {
 
   end(): void {
     this.#leaveStack();
-    if (this.request.isOpen) this.close(this.#calls.readUs());
+    if (this.request.isOpen) this.close(this.#calls.readUs(), this.#calls.context.task);
   }
 
   #leaveStack(): void {
@@ -51,29 +54,30 @@ class FramedCall extends Call implements WatchedCall {
 
 /** A plain function, from when it returned a promise. */
 class ReturnedCall extends Call {
-  readonly #readUs: () => number;
+  readonly #calls: Calls;
   #noted: { entry: Wait | WaitSum; ownUs: number } | undefined;
 
   constructor(calls: Calls, request: Request, functionId: number, site: number) {
     super(request, functionId, calls.runningIn(request), calls.readUs());
-    this.#readUs = calls.readUs;
+    this.#calls = calls;
     this.site = site;
     this.sinceUs = this.startUs;
   }
 
   end(): void {
     if (!this.request.isOpen) return;
-    const endUs = this.#readUs();
-    const ownUs = this.ownUsAt(endUs);
+    const endUs = this.#calls.readUs();
+    const { task } = this.#calls.context;
+    const ownUs = this.ownUsAt(endUs, task);
     const noted = this.#noted;
     if (noted) {
       const { entry } = noted;
       entry.ownUs += ownUs - noted.ownUs;
-      if ("endUs" in entry) entry.endUs = endUs;
+      if ("endUs" in entry) Object.assign(entry, { endUs, endTask: task });
       else entry.totalUs += endUs - this.endUs;
     }
-    this.#noted = { entry: noted?.entry ?? this.endWait(endUs), ownUs };
-    this.close(endUs);
+    this.#noted = { entry: noted?.entry ?? this.endWait(endUs, task), ownUs };
+    this.close(endUs, task);
   }
 }
 
@@ -81,27 +85,39 @@ export class Calls implements CallWatcher {
   readonly readUs: () => number;
   /** The innermost on the stack. */
   running: Call | undefined;
-  readonly #context: Context;
-  readonly #yields = new Set<number>();
+  readonly context: Context;
+  readonly #kinds = new Map<number, "yield" | "for await">();
+  readonly #generators = new Set<number>();
+  /** A loop leaves the stack before it asks for a value, which is when a generator's call begins. */
+  #consumer: Call | undefined;
   /** The calls that began in this callback, and their depths. */
   readonly #started: Call[] = [];
   readonly #depths: number[] = [];
   #turn = 0;
 
   constructor(context: Context, readUs: () => number) {
-    this.#context = context;
+    this.context = context;
     this.readUs = readUs;
   }
 
   /** `table` is JSON. */
-  addFile(firstSite: number, table: string): void {
-    if (!table.includes('"yield"')) return;
-    const { sites }: NamesTable = JSON.parse(table);
-    sites.forEach((site, index) => site[4] === "yield" && this.#yields.add(firstSite + index));
+  addFile(firstFunction: number, firstSite: number, table: string): void {
+    if (!/"(?:async generator|for await)"/.test(table)) return;
+    const { functions, sites }: NamesTable = JSON.parse(table);
+    functions.forEach((entry, id) => entry[5] === "async generator" && this.#generators.add(firstFunction + id));
+    sites.forEach(
+      ([, , , , kind], id) => (kind === "yield" || kind === "for await") && this.#kinds.set(firstSite + id, kind),
+    );
   }
 
-  isYield(site: number): boolean {
-    return this.#yields.size > 0 && this.#yields.has(site);
+  /** Undefined for any other kind. */
+  kindOf(site: number): "yield" | "for await" | undefined {
+    return this.#kinds.size > 0 ? this.#kinds.get(site) : undefined;
+  }
+
+  noteConsumer(call: Call | undefined): void {
+    this.#forgetEarlierCallbacks();
+    this.#consumer = call;
   }
 
   runningIn(request: Request): Call | undefined {
@@ -109,16 +125,18 @@ export class Calls implements CallWatcher {
   }
 
   begin(id: number, depth: number): WatchedCall | undefined {
-    const request = this.#context.current();
+    const request = this.context.current();
     if (request === undefined) return undefined;
-    const call = new FramedCall(this, request, id);
     this.#forgetEarlierCallbacks();
+    const isConsumed = this.#consumer?.request === request && this.#generators.has(id);
+    const call = new FramedCall(this, request, id, isConsumed ? this.#consumer : this.runningIn(request));
+    this.#consumer = undefined;
     this.#noteStart(call, depth);
     return call;
   }
 
   beginReturned(id: number, depth: number, site: number): Pick<WatchedCall, "end"> | undefined {
-    const request = this.#context.current();
+    const request = this.context.current();
     if (request === undefined) return undefined;
     const call = new ReturnedCall(this, request, id, site);
     this.#forgetEarlierCallbacks();
@@ -135,8 +153,9 @@ export class Calls implements CallWatcher {
   }
 
   #forgetEarlierCallbacks(): void {
-    if (this.#turn === this.#context.turn) return;
-    this.#turn = this.#context.turn;
+    if (this.#turn === this.context.turn) return;
+    this.#turn = this.context.turn;
+    this.#consumer = undefined;
     while (this.#started.pop()) this.#depths.pop();
   }
 

@@ -25,8 +25,9 @@ export class Context {
   longRuns: Run[] = [];
   /** Of all requests. */
   runningUs = 0.5;
-  /** Counts callbacks. */
+  /** Counts callbacks, and those of them that aren't a promise's. */
   turn = 0;
+  task = 0;
   readonly #readUs: () => number;
   #storage: AsyncLocalStorage<Request | undefined> | undefined;
   #owner: Request | undefined;
@@ -81,9 +82,12 @@ export class Context {
     const enter = (isPromise: boolean): void => {
       try {
         this.turn++;
+        const resource = isPromise ? undefined : hooks.executionAsyncResource();
+        const isTask = resource !== undefined && !("then" in resource);
+        if (isTask) this.task++;
         let request = this.current();
         // A connection keeps the context that opened it, and a pool then lends it to other requests.
-        if (request !== undefined && !isPromise && isConnection(hooks.executionAsyncResource())) {
+        if (request !== undefined && isTask && isConnection(resource)) {
           storage.enterWith((request = undefined));
         }
         this.#enter(request);

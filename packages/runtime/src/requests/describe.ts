@@ -28,8 +28,8 @@ export function describeRequest(
   const indexOf = (call: Call | undefined): number => (call ? (indexes.get(call) ?? -1) : -1);
   const awaiters = new Set(live.filter(({ site }) => site !== YIELDED).map(({ parent }) => parent));
   const pendingWait = (call: Call): format.WaitEntry => {
-    const ownUs = awaiters.has(call) ? 0 : Math.round(call.ownUsAt(endUs));
-    return [indexOf(call), call.site, time(call.sinceUs), format.PENDING, ownUs];
+    const ownUs = awaiters.has(call) ? 0 : Math.round(call.ownUsAt(endUs, format.PENDING));
+    return [indexOf(call), call.site, time(call.sinceUs), format.PENDING, format.PENDING, ownUs];
   };
   const runs = request.runs ?? [];
   return {
@@ -46,10 +46,16 @@ export function describeRequest(
     runningUs: request.runningUs,
     othersUs: Math.max(request.allRunningUs + (request.isOpen ? runningUs : 0) - request.runningUs, 0),
     cut: request.cut,
-    calls: calls.map((call) => [indexOf(call.parent), call.functionId, time(call.startUs), time(call.endUs)]),
+    calls: calls.map((call) => [
+      indexOf(call.parent),
+      call.functionId,
+      time(call.startUs),
+      time(call.endUs),
+      call.endTask,
+    ]),
     waits: [
       ...request.waits.map((wait): format.WaitEntry => {
-        return [wait.call.index, wait.site, time(wait.startUs), time(wait.endUs), Math.round(wait.ownUs)];
+        return [wait.call.index, wait.site, time(wait.startUs), time(wait.endUs), wait.endTask, Math.round(wait.ownUs)];
       }),
       ...waiting.filter((call) => indexes.has(call)).map(pendingWait),
     ],

@@ -45,16 +45,18 @@ function match({ slash, matchers, regexp, keys = [] }: Layer, path: string): Mat
   return { path: found[0], params: Object.fromEntries(values) };
 }
 
-function patternOfMatch({ path, params }: Match): string[] {
+function patternOfMatch(layer: Layer, { path, params }: Match): string[] {
   const segments = segmentsOf(path);
-  let before = segments.length;
-  for (const [name, value] of Object.entries(params).reverse()) {
-    const holds = (segment: string, at: number): boolean =>
-      at < before && decodeURIComponent(segment).includes(`${value}`);
-    const at = value ? segments.findLastIndex(holds) : -1;
-    if (at >= 0) segments[(before = at)] = /^\d/.test(name) ? ID_SEGMENT : `:${name}`;
+  const pattern = [...segments];
+  for (const [name, value] of Object.entries(params)) {
+    const holders = [...segments.keys()].filter((at) => value && decodeURIComponent(segments[at]).includes(`${value}`));
+    // A value may be spelled like another segment. Its own is the one whose change changes it.
+    const changes = (at: number): boolean =>
+      (match(layer, pathFrom(segments.with(at, `${segments[at]}0`)))?.params[name] ?? value) !== value;
+    const at = (holders.length > 1 ? holders.find(changes) : undefined) ?? holders.at(-1);
+    if (at !== undefined) pattern[at] = /^\d/.test(name) ? ID_SEGMENT : `:${name}`;
   }
-  return segments;
+  return pattern;
 }
 
 function findMount(stack: Layer[], route: object, path: string): string[] | undefined {
@@ -63,7 +65,7 @@ function findMount(stack: Layer[], route: object, path: string): string[] | unde
     const inner = layer.route ? undefined : layer.handle?.stack;
     const found = Array.isArray(inner) ? match(layer, path) : undefined;
     const rest = found && findMount(inner!, route, pathFrom(segmentsOf(path.slice(found.path.length))) || "/");
-    if (rest) return [...patternOfMatch(found), ...rest];
+    if (rest) return [...patternOfMatch(layer, found), ...rest];
   }
   return undefined;
 }

@@ -14,6 +14,7 @@ export interface Wait {
   readonly site: number;
   readonly startUs: number;
   endUs: number;
+  endTask: number;
   ownUs: number;
 }
 
@@ -100,6 +101,7 @@ export class Call {
   parent: Call | undefined;
   startUs: number;
   endUs = PENDING;
+  endTask = PENDING;
   /** Where it is in the request's `calls`, or -1, and in its `live`. */
   index = -1;
   slot = -1;
@@ -107,6 +109,7 @@ export class Call {
   sinceUs = 0;
   /** When a call that it started last ended or yielded. */
   childEndUs = 0;
+  childEndTask = 0;
 
   constructor(request: Request, functionId: number, parent: Call | undefined, startUs: number) {
     this.request = request;
@@ -119,15 +122,16 @@ export class Call {
   }
 
   /** A wait that ends straight after one of its calls was for that call, whose own waits have the time. */
-  ownUsAt(endUs: number): number {
-    const wasForChild = this.childEndUs > this.sinceUs && endUs - this.childEndUs <= PROMPT_US;
+  ownUsAt(endUs: number, task: number): number {
+    const isPrompt = task === this.childEndTask || endUs - this.childEndUs <= PROMPT_US;
+    const wasForChild = isPrompt && this.childEndUs > this.sinceUs;
     return endUs - (wasForChild ? this.childEndUs : this.sinceUs);
   }
 
   /** Returns the wait, or the sum that it went into. */
-  endWait(endUs: number): Wait | WaitSum {
+  endWait(endUs: number, endTask: number): Wait | WaitSum {
     const { request, site, sinceUs } = this;
-    const ownUs = this.ownUsAt(endUs);
+    const ownUs = this.ownUsAt(endUs, endTask);
     this.site = NOT_WAITING;
     // A wait ends after those that it waited for, so the outer ones of a long request get room of their own.
     const { length } = request.waits;
@@ -135,7 +139,7 @@ export class Call {
       this.index >= 0 &&
       (length < MOST_LISTED || (length < 2 * MOST_LISTED && sinceUs < request.waits[length - 1].startUs))
     ) {
-      return (request.waits[length] = { call: this, site, startUs: sinceUs, endUs, ownUs });
+      return (request.waits[length] = { call: this, site, startUs: sinceUs, endUs, endTask, ownUs });
     }
     request.cut = true;
     const sums = (request.otherWaits ??= new Map());
@@ -146,9 +150,17 @@ export class Call {
     return sum;
   }
 
-  close(endUs: number): void {
+  /** It has ended or yielded. */
+  answer(nowUs: number, task: number): void {
+    if (!this.parent) return;
+    this.parent.childEndUs = nowUs;
+    this.parent.childEndTask = task;
+  }
+
+  close(endUs: number, task: number): void {
     this.endUs = endUs;
-    if (this.parent) this.parent.childEndUs = endUs;
+    this.endTask = task;
+    this.answer(endUs, task);
     removeFrom(this.request.live, this);
   }
 }
