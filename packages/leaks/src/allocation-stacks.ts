@@ -24,11 +24,14 @@ export function addAllocationStacks({ leaks, warnings }: LeakReport, profile: Pr
       const { pid, threadId } = profile.threads[thread];
       return pid === leak.pid && threadId === leak.threadId;
     });
-    leak.stacks = namedStacks(profile, { ...allocated, stacks }, "site").map(({ count, frames, cut, site }) => ({
-      count,
-      frames,
-      cut: cut ?? false,
-      site: { file: site?.file ?? "", line: site?.line ?? 0 },
-    }));
+    leak.stacks = namedStacks(profile, { ...allocated, stacks }, "site").map(
+      ({ count, frames, labels, cut, site }) => ({
+        count,
+        frames,
+        ...(labels && { labels }),
+        cut: cut ?? false,
+        site: { file: site?.file ?? "", line: site?.line ?? 0 },
+      }),
+    );
   }
 }

@@ -13,6 +13,8 @@ export interface LeakAllocationStack {
   count: number;
   /** Function names, innermost first, starting at the function that said `new`. */
   frames: string[];
+  /** One for each frame, and only if any of them has a label. */
+  labels?: (string | null)[];
   /** True if outer frames are missing. */
   cut: boolean;
   /** The `new` expression. */

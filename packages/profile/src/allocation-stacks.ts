@@ -4,6 +4,8 @@ export interface NamedStack {
   count: number;
   /** Function names, innermost first, starting at the function that said `new`. */
   frames: string[];
+  /** One for each frame, and only if any of them has a label. */
+  labels?: (string | null)[];
   /** Only if outer frames are missing. */
   cut?: true;
   /** Only by site. */
@@ -16,7 +18,8 @@ export function namedStacks({ functions }: Profile, { stacks }: AllocatedClass, 
   for (const { count, frames, cut, site } of stacks) {
     const details = { ...(cut && { cut }), ...(by === "site" && { site }) };
     const key = JSON.stringify([frames, details]);
-    const stack = merged.get(key) ?? { count: 0, frames: frames.map((id) => functions[id].name), ...details };
+    const [names, labels] = [frames.map((id) => functions[id].name), frames.map((id) => functions[id].label)];
+    const stack = merged.get(key) ?? { count: 0, frames: names, ...(labels.some(Boolean) && { labels }), ...details };
     stack.count += count;
     merged.set(key, stack);
   }

@@ -24,10 +24,11 @@ export function carryOver(survey: Profile, dependencies: DependencyCandidate[], 
       .map(formatFunctionKey),
   );
   const listed = new Map(dependencies.map(({ fn, listed }) => [fn, listed]));
-  const counted = survey.functions.flatMap(({ file, name, line, calls, selfMs, totalMs, longestRunMs, fromSamples }) =>
-    selfMs === null || totalMs === null
-      ? []
-      : [{ file, name, line, calls, selfMs, totalMs, longestRunMs, fromSamples }],
+  const counted = survey.functions.flatMap(
+    ({ file, name, label, line, calls, selfMs, totalMs, longestRunMs, fromSamples }) =>
+      selfMs === null || totalMs === null
+        ? []
+        : [{ file, name, label, line, calls, selfMs, totalMs, longestRunMs, fromSamples }],
   );
   // No pass could give probes to Node's own code, and the breakdown has its time.
   const sampled = (survey.sampled ?? [])
@@ -38,7 +39,17 @@ export function carryOver(survey: Profile, dependencies: DependencyCandidate[], 
       const key = listed.has(fn) ? formatFunctionKey({ file, name }) : "";
       const later = countedLater.get(key);
       const line = later?.line ?? (file === fn.file ? fn.line : null);
-      const row = { file, name, line, calls: later?.calls ?? null, selfMs, totalMs, longestRunMs, fromSamples: true };
+      const row = {
+        file,
+        name,
+        label: later?.label ?? null,
+        line,
+        calls: later?.calls ?? null,
+        selfMs,
+        totalMs,
+        longestRunMs,
+        fromSamples: true,
+      };
       return { row, isTimed: timed.has(key), isCandidate: listed.has(fn) };
     })
     .sort((a, b) => bySelf(a.row, b.row));

@@ -1,9 +1,10 @@
 // Compares two runs by function. `diff --json` prints a ProfileDiff as it is, so its keys are only ever added to.
-import { clocksDiffer, describeClock, filesDiffer, isNarrowed, keyOf, MODE_NAMES } from "./comparable.ts";
+import { clocksDiffer, describeClock, filesDiffer, isNarrowed, MODE_NAMES } from "./comparable.ts";
 import { parsePatterns } from "./function-pattern.ts";
+import { type Instrumented, type Match, matchFunctions } from "./match-functions.ts";
 import { TickflameError } from "./model/error.ts";
 import { describeEnding, endedWell, explainOutcome } from "./model/outcome.ts";
-import type { FunctionLocation, FunctionProfile, Profile } from "./model/profile.ts";
+import type { FunctionProfile, Profile } from "./model/profile.ts";
 import { countOf } from "./model/quantities.ts";
 
 export interface DiffOptions {
@@ -19,8 +20,12 @@ export type FunctionTotals = Pick<FunctionProfile, "calls" | "selfMs" | "totalMs
 
 export interface FunctionDiff {
   file: string;
+  /** These three are as in the second run, if that has the function. */
   name: string;
+  label: string | null;
   line: number;
+  /** Its name in the first run, if its label shows that it has been renumbered since. Otherwise null. */
+  nameBefore: string | null;
   /** By calls alone. A `new` function ran only in the second run, and one that is `gone` only in the first. */
   status: "new" | "gone" | "changed" | "same";
   /** Null if the function didn't run. */
@@ -50,7 +55,7 @@ export interface ProfileDiff {
   /** The greatest change of calls first, then of self time. */
   functions: FunctionDiff[];
   /** Functions that ran in one run, and that the other, being narrowed, didn't instrument. */
-  notCompared: { file: string; name: string }[];
+  notCompared: { file: string; name: string; label: string | null }[];
   maxCallsIncrease: number | null;
   /** The functions that fail the gate. */
   regressions: FunctionDiff[];
@@ -59,17 +64,13 @@ export interface ProfileDiff {
 const sumOf = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
 /** Null for a function that was instrumented and never ran. */
-function totalsByKey({ functions, idleFunctions }: Profile): Map<string, FunctionTotals | null> {
-  const totals = new Map<string, FunctionTotals | null>(idleFunctions.map((fn) => [keyOf(fn), null]));
-  for (const fn of functions) totals.set(keyOf(fn), { calls: fn.calls, selfMs: fn.selfMs, totalMs: fn.totalMs });
-  return totals;
+function totalsOf(fn: Instrumented | undefined): FunctionTotals | null {
+  return fn && "calls" in fn ? { calls: fn.calls, selfMs: fn.selfMs, totalMs: fn.totalMs } : null;
 }
 
-function compare(
-  { file, name, line }: FunctionLocation,
-  [before, after]: (FunctionTotals | null)[],
-  timesComparable: boolean,
-): FunctionDiff {
+function compare(match: Match, timesComparable: boolean): FunctionDiff {
+  const { file, name, label = null, line } = (match[1] ?? match[0])!;
+  const [before, after] = match.map(totalsOf);
   const callsChange = (after?.calls ?? 0) - (before?.calls ?? 0);
   const changeOf = (key: "selfMs" | "totalMs"): number | null => {
     const [beforeMs, afterMs] = [before, after].map((totals) => (totals ? totals[key] : 0));
@@ -78,7 +79,9 @@ function compare(
   return {
     file,
     name,
+    label,
     line,
+    nameBefore: match[0] && match[0].name !== name ? match[0].name : null,
     status: !before ? "new" : !after ? "gone" : callsChange === 0 ? "same" : "changed",
     before,
     after,
@@ -182,6 +185,22 @@ function warningsFor(before: Profile, after: Profile, notCompared: number): stri
   return warnings;
 }
 
+/** Said only where it may explain a change. */
+function doubtOfLabels(before: Profile, after: Profile, compared: Match[]): string[] {
+  const side = [before, after].findIndex(
+    ({ functions, idleFunctions }) => ![...functions, ...idleFunctions].some(({ label }) => label),
+  );
+  const mayBeSwapped = (match: Match): boolean =>
+    match.every((fn) => fn && /~\d+$/.test(fn.name)) &&
+    Boolean(match[1 - side]!.label) &&
+    totalsOf(match[0])?.calls !== totalsOf(match[1])?.calls;
+  if (side < 0 || !compared.some(mayBeSwapped)) return [];
+  return [
+    `The ${side === 0 ? "first" : "second"} run has no labels, so callbacks are matched by their order in the file, and ` +
+      "routes that changed places show as changed. If an older tickflame recorded it, record it again.",
+  ];
+}
+
 export function diffProfiles(before: Profile, after: Profile, options: DiffOptions = {}): ProfileDiff {
   const { maxCallsIncrease = null, ignore = [], allowExitCodes = [] } = options;
   if (maxCallsIncrease !== null && !(maxCallsIncrease >= 0)) {
@@ -192,20 +211,19 @@ export function diffProfiles(before: Profile, after: Profile, options: DiffOptio
     requireWhole(after, before, "second", allowExitCodes);
   }
   const ignored = parsePatterns(ignore, { origin: "ignore", root: after.root ?? undefined });
-  const sides = [before, after].map((profile) => ({ narrowed: isNarrowed(profile), totals: totalsByKey(profile) }));
-  const ran = new Map([...before.functions, ...after.functions].map((fn) => [keyOf(fn), fn]));
-  const compared: [key: string, fn: FunctionLocation][] = [];
+  const narrowed = [before, after].map(isNarrowed);
+  const compared: Match[] = [];
   const notCompared: ProfileDiff["notCompared"] = [];
-  for (const [key, fn] of ran) {
-    if (ignored.matches(fn.file, fn.name)) continue;
-    if (sides.every(({ narrowed, totals }) => !narrowed || totals.has(key))) compared.push([key, fn]);
-    else notCompared.push({ file: fn.file, name: fn.name });
+  for (const match of matchFunctions(before, after)) {
+    const { file, name, label = null } = (match[1] ?? match[0])!;
+    if (!match.some(totalsOf) || ignored.matches(file, name)) continue;
+    if (match.every((fn, side) => fn || !narrowed[side])) compared.push(match);
+    else notCompared.push({ file, name, label });
   }
   // Self time includes callees that weren't timed, so it means something else when other functions were.
   const timesComparable =
     before.mode === after.mode && before.mode !== "count" && notCompared.length === 0 && !clocksDiffer(before, after);
-  const totalsOf = (key: string): (FunctionTotals | null)[] => sides.map(({ totals }) => totals.get(key) ?? null);
-  const functions = compared.map(([key, fn]) => compare(fn, totalsOf(key), timesComparable));
+  const functions = compared.map((match) => compare(match, timesComparable));
   functions.sort(
     (a, b) =>
       Math.abs(b.callsChange) - Math.abs(a.callsChange) ||
@@ -231,6 +249,7 @@ export function diffProfiles(before: Profile, after: Profile, options: DiffOptio
     timesComparable,
     warnings: [
       ...warningsFor(before, after, notCompared.length),
+      ...doubtOfLabels(before, after, compared),
       ...[before, after].flatMap((run) => doubtOf(run, allowExitCodes) ?? []),
     ],
     functions,

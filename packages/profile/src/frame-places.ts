@@ -6,12 +6,14 @@ import { packageNamer } from "./package-of.ts";
 export interface Place {
   file: string;
   name: string;
+  /** Sampled code has none. */
+  label?: string | null;
   line: number | null;
 }
 
 export interface FramePlace extends Place, Pick<SampledFunction, "package" | "origin"> {}
 
-export const placeOf = ({ file, name, line }: Place): Place => ({ file, name, line });
+export const placeOf = ({ file, name, label = null, line }: Place): Place => ({ file, name, label, line });
 
 export const isSameFunction = (one: Place, other: Place): boolean => one.name === other.name && one.file === other.file;
 
@@ -22,9 +24,9 @@ export function framePlaces(profile: Profile): FramePlace[] {
   let places = known.get(profile);
   if (places) return places;
   const packageOf = packageNamer(profile.root);
-  const probed = profile.functions.map(({ file, name, line }): FramePlace => {
+  const probed = profile.functions.map(({ file, name, label, line }): FramePlace => {
     const origin = /(?:^|\/)node_modules\//.test(file) ? "dependency" : "own";
-    return { file, name, line, package: packageOf(file), origin };
+    return { file, name, label, line, package: packageOf(file), origin };
   });
   known.set(profile, (places = [...probed, ...(profile.sampled ?? [])]));
   return places;

@@ -3,6 +3,7 @@ import {
   formatCount,
   formatMs,
   type FunctionDiff,
+  labelledName,
   NOT_MEASURED,
   printable,
   type ProfileDiff,
@@ -32,7 +33,7 @@ function formatMsChange(ms: number | null): string {
 }
 
 const PLACE_COLUMNS: Column<FunctionDiff>[] = [
-  { title: "function", kind: "text", cell: (fn) => fn.name },
+  { title: "function", kind: "name", cell: labelledName },
   { title: "file", kind: "path", cell: (fn) => `${fn.file}:${fn.line}`, style: "dim", dropOrder: 1 },
 ];
 

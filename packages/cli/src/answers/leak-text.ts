@@ -1,5 +1,5 @@
 import type { Leak, LeakReport } from "@tickflame/leaks";
-import { countOf, formatBytes, formatCount, printable } from "@tickflame/profile";
+import { countOf, formatBytes, formatCount, printable, labelledName } from "@tickflame/profile";
 import { paint, type Terminal, wrap } from "../text/terminal.ts";
 
 const LABEL_WIDTH = 14;
@@ -19,8 +19,9 @@ function describeTTest({ tTest: { p, difference, interval }, measure }: Leak): s
 }
 
 function describeStacks({ stacks = [] }: Leak): string[] {
-  const lines = stacks.slice(0, MOST_STACKS).map(({ count, frames, cut, site }) => {
-    const shown = [...frames.slice(0, MOST_FRAMES), ...(cut || frames.length > MOST_FRAMES ? ["..."] : [])];
+  const lines = stacks.slice(0, MOST_STACKS).map(({ count, frames, labels, cut, site }) => {
+    const names = frames.slice(0, MOST_FRAMES).map((name, index) => labelledName({ name, label: labels?.[index] }));
+    const shown = [...names, ...(cut || frames.length > MOST_FRAMES ? ["..."] : [])];
     return `${countOf(count, "time")} at ${site.file}:${site.line}, in ${shown.join(" < ") || "the top level"}`;
   });
   return stacks.length > MOST_STACKS

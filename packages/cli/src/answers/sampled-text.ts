@@ -63,7 +63,7 @@ export function formatSampled(rows: SampledRow[], { top, terminal }: View): stri
       style,
     },
     { title: "file", kind: "path", cell: of(placeInPackage), style: "dim", dropOrder: 1 },
-    { title: "caller", kind: "text", cell: of(({ caller }) => (caller ? shortName(caller) : "")), dropOrder: 3 },
+    { title: "caller", kind: "name", cell: of(({ caller }) => (caller ? shortName(caller) : "")), dropOrder: 3 },
   ];
   // Node's own frames on the way to a built-in would fill the table of a short run.
   const telling = rows.filter((row) => row.selfMs > 0 || row.origin !== "builtin");

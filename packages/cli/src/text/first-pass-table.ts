@@ -1,4 +1,12 @@
-import { type CarriedFunction, countOf, type FirstPass, formatCount, formatMs, NOT_MEASURED } from "@tickflame/profile";
+import {
+  type CarriedFunction,
+  countOf,
+  type FirstPass,
+  formatCount,
+  formatMs,
+  labelledName,
+  NOT_MEASURED,
+} from "@tickflame/profile";
 import { type Column, formatTable } from "./table.ts";
 import { prose, type Terminal, terminalOf } from "./terminal.ts";
 
@@ -7,7 +15,7 @@ const COLUMNS: Column<CarriedFunction>[] = [
   { title: "self", cell: (fn) => `≈ ${formatMs(fn.selfMs)}` },
   { title: "total", cell: (fn) => `≈ ${formatMs(fn.totalMs)}`, dropOrder: 1 },
   { title: "longest run", cell: (fn) => formatMs(fn.longestRunMs), dropOrder: 4 },
-  { title: "function", kind: "text", cell: (fn) => fn.name },
+  { title: "function", kind: "name", cell: labelledName },
   {
     title: "file",
     kind: "path",

@@ -4,6 +4,7 @@ import {
   formatMs,
   type FunctionProfile,
   isMostlyOverhead,
+  labelledName,
   type Profile,
   type Report,
   shortName,
@@ -88,11 +89,8 @@ export function formatFunctions(
     { title: "", cell: cellOf(signsOf), style: "yellow" },
     {
       title: "function",
-      kind: "text",
-      cell: cellOf(
-        (fn) => fn.name,
-        (callees) => `└ ${callees.package}: ${shortName(callees.entry)}`,
-      ),
+      kind: "name",
+      cell: cellOf(labelledName, (callees) => `└ ${callees.package}: ${shortName(callees.entry)}`),
     },
     {
       title: "file",

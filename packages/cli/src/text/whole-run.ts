@@ -73,7 +73,7 @@ export function formatHotPlaces({ hottest, ownBelow }: Findings, terminal: Termi
     { title: "self", cell: timeOf("selfMs") },
     { title: "total", cell: timeOf("totalMs"), dropOrder: 4, extra: true },
     { title: "", cell: of(({ probed }) => (probed ? signsOf(probed) : "")), style: "yellow" },
-    { title: "function", kind: "text", cell: (place) => (place ? shortName(place) : "…") },
+    { title: "function", kind: "name", cell: (place) => (place ? shortName(place) : "…") },
     { title: "package", kind: "text", cell: of((place) => place.package), dropOrder: hasDependency ? undefined : 2 },
     { title: "file", kind: "path", cell: of(placeInPackage), style: "dim", dropOrder: hasDependency ? 2 : undefined },
     ...(places.some(({ ownCaller }) => ownCaller) ? [caller] : []),

@@ -7,6 +7,7 @@ import {
   type Findings,
   findingsOf,
   formatMs,
+  labelledName,
   makeReport,
   printable,
   type Profile,
@@ -48,7 +49,7 @@ function endingOf({ ended }: Pass, { complete, threads, functions }: Profile): s
     lines.push("A thread that was cut short is recorded up to its last checkpoint.");
   const stuck = threads.filter((thread) => !thread.complete && thread.openStack.length > 0);
   for (const { openStack } of stuck.slice(0, MOST_STACKS)) {
-    const frames = openStack.toReversed().map((id) => functions[id].name);
+    const frames = openStack.toReversed().map((id) => labelledName(functions[id]));
     lines.push(
       `Last seen in ${frames.slice(0, MOST_FRAMES).join(" < ")}${frames.length > MOST_FRAMES ? " < ..." : ""}`,
     );

@@ -12,6 +12,7 @@ import {
 } from "../model/profile.ts";
 import type { SampledFunction, Stall } from "../model/whole-run.ts";
 import { ByteWriter } from "./byte-writer.ts";
+import { markLabelled } from "./labelled-names.ts";
 import { markSampled } from "./sampled-names.ts";
 
 /** Of a run's million trace events. The longest are kept. */
@@ -192,7 +193,7 @@ export function streamChromeTrace(profile: Profile, write: (chunk: Uint8Array) =
   out.text('{"traceEvents":[\n');
   const pids = assignPids(profile.threads);
   const named = new Set<number>();
-  const frames = [...profile.functions, ...(markSampled(profile) ?? [])];
+  const frames = [...markLabelled(profile), ...(markSampled(profile) ?? [])];
   const longestStalls = profile.stalls?.slice(0, MOST_STALLS) ?? [];
   let sliceThresholdUs = 0;
   for (const [index, thread] of profile.threads.entries()) {

@@ -2,6 +2,7 @@
 import { callCountPaths, foldRecursion, type Frame, timePaths, wholeWeights } from "../model/path-table.ts";
 import { printable } from "../model/printable.ts";
 import type { Profile } from "../model/profile.ts";
+import { markLabelled } from "./labelled-names.ts";
 import { markSampled } from "./sampled-names.ts";
 
 /** Each line has its whole stack. So past this depth recursion is folded, or the file would grow with its square. */
@@ -14,8 +15,8 @@ function labelOf({ name, file, line }: Frame): string {
 }
 
 export function* collapsedStacks(profile: Profile): Generator<string> {
-  const whole =
-    profile.clock === null ? callCountPaths(profile) : timePaths({ ...profile, sampled: markSampled(profile) });
+  const named = { threads: profile.threads, functions: markLabelled(profile), sampled: markSampled(profile) };
+  const whole = profile.clock === null ? callCountPaths(named) : timePaths(named);
   const paths = foldRecursion(whole, WHOLE_DEPTH);
   const labels = paths.frames.map(labelOf);
   const weights = wholeWeights(paths, 1);

@@ -3,6 +3,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Frame, timePaths, wholeWeights } from "../model/path-table.ts";
 import type { Profile } from "../model/profile.ts";
+import { markLabelled } from "./labelled-names.ts";
 import { markSampled } from "./sampled-names.ts";
 
 const MAX_SAMPLES = 500_000;
@@ -31,7 +32,7 @@ function callFrames({ functions, sampled, root }: Profile, frames: Frame[]): str
 }
 
 export function* cpuProfileJson(profile: Profile): Generator<string> {
-  const paths = timePaths({ ...profile, sampled: markSampled(profile) });
+  const paths = timePaths({ ...profile, functions: markLabelled(profile), sampled: markSampled(profile) });
   const intervalUs = Math.max(1, Math.ceil(paths.inclusive[0] / MAX_SAMPLES));
   const hits = wholeWeights(paths, intervalUs);
   const frames = callFrames(profile, paths.frames);

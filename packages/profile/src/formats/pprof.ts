@@ -2,7 +2,7 @@
 // fields joined, so samples are encoded a batch at a time.
 import { emptyTableToken, Profile as Message, StringTable } from "pprof-format";
 import type { FunctionInput, LocationInput, SampleInput } from "pprof-format";
-import { formatFunctionKey } from "../model/function-key.ts";
+import { formatFunctionKey, labelledName } from "../model/function-key.ts";
 import { type Frame, STACK_CUT_NAME, timePaths, TOP_LEVEL_NAME, wholeWeights } from "../model/path-table.ts";
 import type { Profile } from "../model/profile.ts";
 import { stackReader } from "./pprof-stacks.ts";
@@ -20,12 +20,13 @@ interface Sample {
   label?: [key: "class" | "package", value: string];
 }
 
-type Named = Pick<Frame, "name" | "file" | "line">;
+type Named = Pick<Frame, "name" | "file" | "line"> & { label?: string | null };
 
 function* samplesOf(profile: Profile, symbols: Symbols): Generator<Sample> {
   const paths = timePaths({ ...profile, sampled: markSampled(profile) });
   const known = new Int32Array(paths.frames.length);
-  const locate = (frame: number): number => (known[frame] ||= symbols.locationId(paths.frames[frame]));
+  const named = (frame: number): Named => profile.functions[frame] ?? paths.frames[frame];
+  const locate = (frame: number): number => (known[frame] ||= symbols.locationId(named(frame)));
   // Calls are counted per function, not per path.
   for (const { id, calls } of profile.functions) yield { measure: "calls", value: calls, locationIds: [locate(id)] };
 
@@ -42,7 +43,7 @@ function* samplesOf(profile: Profile, symbols: Symbols): Generator<Sample> {
 
   for (const { name: className, stacks } of profile.allocations) {
     for (const { count, frames, cut, site } of stacks) {
-      const allocator = paths.frames[frames[0]] ?? { name: TOP_LEVEL_NAME, file: site.file, line: null };
+      const allocator = profile.functions[frames[0]] ?? { name: TOP_LEVEL_NAME, file: site.file, line: null };
       const locationIds = [symbols.locationId(allocator, site.line), ...frames.slice(1).map(locate)];
       if (cut) locationIds.push(symbols.locationId({ name: STACK_CUT_NAME, file: null, line: null }));
       yield { measure: "alloc_objects", value: count, locationIds, label: ["class", className] };
@@ -83,12 +84,14 @@ class Symbols {
     return this.locationIds.get(key)!;
   }
 
-  private functionId({ name, file, line }: Named): number {
+  private functionId({ name, label, file, line }: Named): number {
     // pprof takes a name that equals its system name for C++, and strips whatever is in brackets.
     const key = formatFunctionKey({ file: file ?? "", name });
     if (!this.functionIds.has(key)) {
       const id = this.functions.length + 1;
-      const [shown, systemName, filename] = [name, key, file ?? ""].map((text) => this.strings.dedup(text));
+      const [shown, systemName, filename] = [labelledName({ name, label }), key, file ?? ""].map((text) =>
+        this.strings.dedup(text),
+      );
       this.functions.push({ id, name: shown, systemName, filename, startLine: line ?? 0 });
       this.functionIds.set(key, id);
     }

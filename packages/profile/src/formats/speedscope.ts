@@ -2,6 +2,7 @@
 import { callCountPaths, type PathTable, timePaths } from "../model/path-table.ts";
 import type { Profile } from "../model/profile.ts";
 import { threadLabel } from "../model/thread-filter.ts";
+import { markLabelled } from "./labelled-names.ts";
 import { markSampled } from "./sampled-names.ts";
 
 function* eventedProfile(name: string, unit: "microseconds" | "none", paths: PathTable): Generator<string> {
@@ -20,7 +21,7 @@ function* eventedProfile(name: string, unit: "microseconds" | "none", paths: Pat
 }
 
 export function* speedscopeJson(profile: Profile): Generator<string> {
-  const [{ functions }, sampled] = [profile, markSampled(profile)];
+  const [functions, sampled] = [markLabelled(profile), markSampled(profile)];
   // Every table of one profile numbers its frames alike.
   const frames = timePaths({ functions, sampled, threads: [] }).frames.map(({ name, file, line }) => ({
     name,

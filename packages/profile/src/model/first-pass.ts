@@ -4,6 +4,8 @@ import type { Breakdown } from "./whole-run.ts";
 export interface CarriedFunction {
   file: string;
   name: string;
+  /** Missing in a run of an older release. */
+  label?: string | null;
   line: number | null;
   /** Exact, from whichever pass counted them. Null if neither did. */
   calls: number | null;
