@@ -7,26 +7,26 @@ import { recordRun } from "../support/record.ts";
 /** Each callback is called as often as the number after it says. */
 const APP = `const repeat = (label, ...rest) => { for (let n = rest.pop(); n > 0; n--) for (const fn of rest) fn(); };
 const app = { get: repeat, post: repeat, on: repeat }, describe = repeat, it = repeat;
-function hash() {} for (let n = 0; n < 100000; n++) hash();`;
+function hash() { return 0; } for (let n = 0; n < 100000; n++) hash();`;
 
 const route = (
   method: string,
   path: string,
   calls: number,
   items = 1,
-): string => `app.${method}("${path}", () => {}, () => {
-  const format = () => {};
+): string => `app.${method}("${path}", () => 0, () => {
+  const format = () => 0;
   Array(${items}).fill().map(() => format());
 }, ${calls});`;
 const suite = (title: string, calls: number): string => `describe("${title}", () => {
-  it("works", () => {}, ${calls});
+  it("works", () => 0, ${calls});
 }, 1);`;
 const PARTS = [
   route("get", "/health", 1),
   route("get", "/users", 50, 7),
   route("post", "/users", 3),
-  `app.on("data", () => {}, 2);`,
-  `app.on("data", () => {}, 90);`,
+  `app.on("data", () => 0, 2);`,
+  `app.on("data", () => 0, 90);`,
   suite("cart", 4),
   suite("shop", 40),
 ];
