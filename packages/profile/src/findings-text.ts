@@ -1,6 +1,7 @@
 // The sentences of a summary. They need no terminal, because a program that finishes its own run prints them too.
 import { type Findings, type HotPlace, modulePackages, shortfallOf, type StallGroup, unblockedMs } from "./findings.ts";
 import { isSameFunction, type Place } from "./frame-places.ts";
+import { labelledName } from "./model/function-key.ts";
 import type { Profile } from "./model/profile.ts";
 import { countOf, formatMs } from "./model/quantities.ts";
 import { type Breakdown, NATIVE_FILE, NODE_PACKAGE, type Part, PARTS, TOP_NAME } from "./model/whole-run.ts";
@@ -27,12 +28,12 @@ const MOST_LINES = 3;
 const MOST_MODULES = 5;
 const MOST_PATTERN_CHARACTERS = 48;
 
-/** A regular expression's name is its source, which may be pages long. */
-export function shortName({ name }: Pick<Place, "name">): string {
+/** With its label. A regular expression's name is its source, which may be pages long. */
+export function shortName({ name, label }: Pick<Place, "name" | "label">): string {
   const characters = name.startsWith("RegExp: ") ? Array.from(name) : [];
   return characters.length > MOST_PATTERN_CHARACTERS
     ? `${characters.slice(0, MOST_PATTERN_CHARACTERS - 1).join("")}…`
-    : name;
+    : labelledName({ name, label });
 }
 
 export function formatShare(ms: number, wholeMs: number): string {
@@ -85,7 +86,7 @@ function stallLines({ waits, functions }: Profile, { stalls }: Findings): string
   const culprits = stalls.flatMap(({ longest }) => [longest.ownFrame ?? [], longest.awaitedBy ?? []].flat());
   const [victim] = waits
     .filter((site) => unblockedMs(site) < site.totalMs / 2 && site.blockedMs! >= stalls[0].longest.durationMs / 2)
-    .map((site) => ({ ...site, name: functions[site.functionId].name }))
+    .map((site) => ({ ...site, name: functions[site.functionId].name, label: functions[site.functionId].label }))
     .filter((site) => !culprits.some((culprit) => isSameFunction(culprit, site)))
     .sort((a, b) => b.blockedMs! - a.blockedMs!);
   const rest = stalls.slice(MOST_LINES).reduce((count, group) => count + group.count, 0);
@@ -128,10 +129,20 @@ function waitLines({ functions }: Profile, { waits, isIdle, stalls }: Findings):
     ];
   }
   return waits.slice(0, MOST_LINES).map((site) => {
-    const place = describePlace({ ...site, name: functions[site.functionId]?.name ?? TOP_NAME });
+    const { name = TOP_NAME, label } = functions[site.functionId] ?? {};
+    const place = describePlace({ ...site, name, label });
     const times = site.count > 1 ? ` in ${countOf(site.count, "wait")} of up to ${formatMs(site.maxMs)}` : "";
     return `${formatMs(site.totalMs)}${times}: ${place}`;
   });
+}
+
+function latencyLines({ tails }: Findings): string[] {
+  return tails
+    .slice(0, MOST_LINES)
+    .map(
+      (fn) =>
+        `p99 ${formatMs(fn.latencyP99Ms)}, p50 ${formatMs(fn.latencyP50Ms)}, of ${countOf(fn.calls, "call")}: ${describePlace(fn)}`,
+    );
 }
 
 /** What follows the hottest places. */
@@ -142,6 +153,7 @@ export function describeFindings(profile: Profile, findings: Findings): Labelled
     { label: "Stalls", lines: stallLines(profile, findings) },
     { label: "Modules", lines: moduleLines(findings) },
     { label: "Waits", lines: findings.requests.length > 0 ? [] : waitLines(profile, findings) },
+    { label: "Latency", lines: findings.requests.length > 0 ? [] : latencyLines(findings) },
   ].filter(({ lines }) => lines.length > 0);
 }
 

@@ -42,6 +42,8 @@ export interface Findings {
   stalls: StallGroup[];
   modules: ModuleTime[];
   waits: WaitSite[];
+  /** Functions of which a few calls last far longer than most. The slowest first. */
+  tails: FunctionProfile[];
   /** Empty without `--requests`. */
   requests: RouteTimes[];
   /** True if the program mostly waited, in all its threads at once. */
@@ -60,6 +62,9 @@ const SERVING_SHARE = 0.2;
 const MODULES_SHARE = 0.25;
 const LEAST_MODULES_MS = 20;
 const LEAST_IDLE_MS = 100;
+const LEAST_TAIL_CALLS = 20;
+const LEAST_TAIL_MS = 20;
+const TAIL_RATIO = 5;
 const LEAST_UNEXPLAINED_MS = 300;
 
 const sum = (times: number[]): number => times.reduce((total, ms) => total + ms, 0);
@@ -113,6 +118,9 @@ function modulesThatMatter(modules: ModuleTime[], busyMs: number): ModuleTime[] 
     : [];
 }
 
+const hasTail = ({ calls, latencyP50Ms, latencyP99Ms }: FunctionProfile): boolean =>
+  calls >= LEAST_TAIL_CALLS && (latencyP99Ms ?? 0) >= Math.max(LEAST_TAIL_MS, TAIL_RATIO * (latencyP50Ms ?? 0));
+
 /** Null for a run without the sampler. */
 export function findingsOf(profile: Profile): Findings | null {
   const { breakdown, functions, sampled } = profile;
@@ -159,6 +167,7 @@ export function findingsOf(profile: Profile): Findings | null {
     stalls: groupStalls(stallsThatMatter(profile, breakdown)),
     modules: modulesThatMatter(profile.modules ?? [], busyMs),
     waits: waits.sort((a, b) => unblockedMs(b) - unblockedMs(a)),
+    tails: functions.filter(hasTail).sort((a, b) => b.latencyP99Ms! - a.latencyP99Ms!),
     requests: profile.requests?.routes ?? [],
     isIdle: isLong(allIdleMs),
   };

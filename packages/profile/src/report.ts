@@ -11,7 +11,7 @@ import { requestRow, type RequestsReport } from "./request-rows.ts";
 import { type SampledCallees, type SampledCallers, sampledCallers } from "./sampled-callers.ts";
 import { type StallRow, stallRows } from "./stall-rows.ts";
 
-export const SORT_KEYS = ["self", "total", "calls", "mean", "max", "wait", "p50", "p99", "name"] as const;
+export const SORT_KEYS = ["self", "total", "calls", "mean", "max", "wait", "p50", "p99", "latency", "name"] as const;
 export type SortKey = (typeof SORT_KEYS)[number];
 
 export interface ReportOptions {
@@ -29,19 +29,23 @@ export interface FunctionRow extends Omit<FunctionProfile, "id" | "endLine"> {
 
 export interface WaitRow extends Omit<WaitSite, "functionId" | "maxMs"> {
   name: string;
+  label: string | null;
   /** Null if no wait ended. */
   meanMs: number | null;
   maxMs: number | null;
 }
 
 export interface CopyRow extends Omit<CopyTotal, "functionId"> {
-  /** The sender. All three are null for a copy outside any instrumented function. */
+  /** The sender. All four are null for a copy outside any instrumented function. */
   file: string | null;
   name: string | null;
+  label: string | null;
   line: number | null;
 }
 
 export interface SampledRow extends Omit<SampledFunction, "id"> {
+  /** Only a function with probes has one. */
+  label: null;
   /** Its heaviest caller, and the nearest function of the user's own under which it mostly ran. */
   caller: Place | null;
   ownCaller: Place | null;
@@ -53,7 +57,7 @@ export interface ThreadRow extends ThreadIdentity {
   /** Time in instrumented functions. */
   runningMs: number | null;
   /** What was on the stack when the recording ended, innermost first. */
-  stack: { file: string; name: string; line: number }[];
+  stack: { file: string; name: string; label: string | null; line: number }[];
 }
 
 type RunFacts = "mode" | "clock" | "resolutionUs" | "complete" | "id" | "command" | "durationMs" | "overheadMs";
@@ -83,12 +87,23 @@ export interface Report extends Pick<
   firstPass: FirstPass | null;
 }
 
+const WAIT_SORT_MEMBERS: { [Key in SortKey]?: "count" | "meanMs" | "maxMs" | "p50Ms" | "p99Ms" } = {
+  calls: "count",
+  mean: "meanMs",
+  max: "maxMs",
+  p50: "p50Ms",
+  p99: "p99Ms",
+  latency: "p99Ms",
+};
+
 /** True if most of the function's time is the cost of probes. */
 export function isMostlyOverhead({ overheadMs, totalMs }: Pick<FunctionProfile, "overheadMs" | "totalMs">): boolean {
   return overheadMs !== null && totalMs !== null && totalMs > 0 && overheadMs > totalMs / 2;
 }
 
-type Sortable = { name: string; file?: string; calls: number } & { [Key in SortKey as `${Key}Ms`]?: number | null };
+type Sortable = { name: string; file?: string; calls: number } & {
+  [Key in SortKey as `${Key}Ms` | "latencyP99Ms"]?: number | null;
+};
 
 function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
@@ -98,7 +113,7 @@ function compareText(a: string, b: string): number {
 export function sortRows<Row extends Sortable>(rows: readonly Row[], key: SortKey): Row[] {
   const byName = (a: Row, b: Row): number => compareText(a.name, b.name) || compareText(a.file ?? "", b.file ?? "");
   if (key === "name") return rows.toSorted(byName);
-  const member = key === "calls" ? key : (`${key}Ms` as const);
+  const member = key === "calls" ? key : key === "latency" ? "latencyP99Ms" : (`${key}Ms` as const);
   return rows.toSorted((a, b) => (b[member] ?? -1) - (a[member] ?? -1) || b.calls - a.calls || byName(a, b));
 }
 
@@ -122,12 +137,13 @@ function functionRow(fn: FunctionProfile, callers: SampledCallers | null): Funct
 function waitRow({ functionId, ...site }: WaitSite, { functions }: Profile): WaitRow {
   const ended = site.count > 0;
   const times = { meanMs: ended ? site.totalMs / site.count : null, maxMs: ended ? site.maxMs : null };
-  return { name: functions[functionId]?.name ?? TOP_NAME, ...site, ...times };
+  const { name = TOP_NAME, label = null } = functions[functionId] ?? {};
+  return { name, label, ...site, ...times };
 }
 
 function copyRow({ functionId, ...total }: CopyTotal, { functions }: Profile): CopyRow {
-  const { file = null, name = null, line = null } = functionId === null ? {} : functions[functionId];
-  return { file, name, line, ...total };
+  const { file = null, name = null, label = null, line = null } = functionId === null ? {} : functions[functionId];
+  return { file, name, label, line, ...total };
 }
 
 function threadRow(thread: ThreadProfile, { functions, clock }: Profile): ThreadRow {
@@ -143,7 +159,7 @@ function threadRow(thread: ThreadProfile, { functions, clock }: Profile): Thread
     complete,
     durationMs: (thread.endUs - thread.startUs) / 1000,
     runningMs: clock === null ? null : runningUs / 1000,
-    stack: stack.map(({ file, name, line }) => ({ file, name, line })),
+    stack: stack.map(({ file, name, label, line }) => ({ file, name, label, line })),
   };
 }
 
@@ -178,12 +194,13 @@ export function makeReport(profile: Profile, { sort = "self", by = "function", f
     ...profile.topLevelWaits.filter(({ file }) => focus?.matches(file, TOP_NAME) ?? true),
   ].map((site) => waitRow(site, profile));
   const copies = profile.copies.filter(isOfChosen).map((total) => copyRow(total, profile));
-  const waitKey = sort === "calls" ? "count" : sort === "mean" || sort === "max" ? (`${sort}Ms` as const) : "totalMs";
+  const waitKey = WAIT_SORT_MEMBERS[sort] ?? "totalMs";
   const callers = profile.sampled && sampledCallers(profile);
   const sampled = profile.sampled
     ?.filter((fn) => fn.totalMs > 0 && chosen(fn))
     .map(({ id: frameId, ...row }) => ({
       ...row,
+      label: null,
       caller: callers!.callerOf(frameId),
       ownCaller: callers!.ownCallerOf(frameId),
     }));

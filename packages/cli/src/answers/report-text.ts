@@ -1,10 +1,12 @@
 import {
   type CopyRow,
   countOf,
+  describePlace,
   formatBytes,
   formatCount,
   formatMs,
   type FunctionGroup,
+  labelledName,
   NOT_MEASURED,
   type Report,
   type SortKey,
@@ -14,6 +16,7 @@ import {
 } from "@tickflame/profile";
 import { formatFirstPass } from "../text/first-pass-table.ts";
 import { formatFunctions } from "../text/function-table.ts";
+import { formatLatencies } from "../text/latency-table.ts";
 import { type Column, formatTable, formatTop } from "../text/table.ts";
 import { prose, type Terminal } from "../text/terminal.ts";
 import { formatBreakdown } from "../text/whole-run.ts";
@@ -36,17 +39,20 @@ export interface ReportView {
 }
 
 const STACKS_SHOWN = 8;
+const LATENCIES_SHOWN = 10;
 
 const atLeast = (partial: boolean | number, text: string): string => (partial ? `≥ ${text}` : text);
 
 const WAIT_COLUMNS: Column<WaitRow>[] = [
   { title: "waited", cell: (row) => formatMs(row.count > 0 ? row.totalMs : null) },
   { title: "count", cell: (row) => formatCount(row.count) },
-  { title: "mean", cell: (row) => formatMs(row.meanMs), dropOrder: 2 },
-  { title: "max", cell: (row) => formatMs(row.maxMs) },
+  { title: "mean", cell: (row) => formatMs(row.meanMs), dropOrder: 4 },
+  { title: "p50", cell: (row) => formatMs(row.p50Ms), dropOrder: 3 },
+  { title: "p99", cell: (row) => formatMs(row.p99Ms) },
+  { title: "max", cell: (row) => formatMs(row.maxMs), dropOrder: 2 },
   { title: "pending", cell: (row) => formatCount(row.pending), style: (row) => (row.pending > 0 ? "yellow" : "dim") },
   { title: "await at", kind: "path", cell: (row) => `${row.file}:${row.line}` },
-  { title: "function", kind: "text", cell: (row) => row.name, dropOrder: 1 },
+  { title: "function", kind: "name", cell: labelledName, dropOrder: 1 },
 ];
 
 const BLOCKED_COLUMN: Column<WaitRow> = {
@@ -61,7 +67,7 @@ const COPY_COLUMNS: Column<CopyRow>[] = [
   { title: "time", cell: (row) => formatMs(row.totalMs), dropOrder: 1 },
   { title: "transferred", cell: (row) => formatBytes(row.transferredBytes), dropOrder: 4 },
   { title: "by", kind: "text", cell: (row) => row.kind, dropOrder: 5 },
-  { title: "sender", kind: "text", cell: (row) => row.name ?? "(no function)" },
+  { title: "sender", kind: "name", cell: ({ name, label }) => labelledName({ name: name ?? "(no function)", label }) },
   {
     title: "file",
     kind: "path",
@@ -79,6 +85,14 @@ const THREAD_COLUMNS: Column<ThreadRow>[] = [
   { title: "process", kind: "text", cell: (row) => row.processName },
   { title: "", kind: "text", cell: (row) => (row.complete ? "" : "incomplete"), style: "yellow" },
 ];
+
+/** A narrow terminal never drops the column that ranks the rows. */
+function waitColumns({ breakdown, waits }: Report, sort: SortKey): Column<WaitRow>[] {
+  const hasPercentiles = waits.some(({ p99Ms }) => p99Ms !== null);
+  return (breakdown ? WAIT_COLUMNS.toSpliced(1, 0, BLOCKED_COLUMN) : WAIT_COLUMNS)
+    .filter(({ title }) => hasPercentiles || (title !== "p50" && title !== "p99"))
+    .map((column) => (column.title === sort ? { ...column, dropOrder: undefined } : column));
+}
 
 function groupColumns(title: string, { clock, breakdown }: Report): Column<FunctionGroup>[] {
   const times: Column<FunctionGroup>[] = breakdown
@@ -137,9 +151,8 @@ function breakdownSection({ breakdown, firstPass, threads }: Report, terminal: T
 function describeHiddenAwaits({ functions }: Report): string | undefined {
   const hiding = functions.filter(({ hidesAwaits }) => hidesAwaits);
   if (hiding.length === 0) return undefined;
-  const [{ name, file, line }] = hiding;
   return (
-    `The waits of ${countOf(hiding.length, "async function")}, such as ${name} (${file}:${line}), can't be seen: a ` +
+    `The waits of ${countOf(hiding.length, "async function")}, such as ${describePlace(hiding[0])}, can't be seen: a ` +
     "compiler made state machines of them. Compile for ES2015 or later, or instrument the sources."
   );
 }
@@ -147,7 +160,7 @@ function describeHiddenAwaits({ functions }: Report): string | undefined {
 function whyNoWaits(report: Report, where: string): string {
   const generator = report.functions.find(({ kind, waitMs }) => kind === "generator" && waitMs! >= 1);
   const yields = generator
-    ? ` Generators such as ${generator.name} waited at a yield, which may stand for one: see --sort wait.`
+    ? ` Generators such as ${labelledName(generator)} waited at a yield, which may stand for one: see --sort wait.`
     : "";
   const top = report.mode === "narrowed" ? " A top-level await is recorded only in a survey, or for FILE|*." : "";
   return describeHiddenAwaits(report) ?? `No await was reached in ${where}.${yields}${top}`;
@@ -161,13 +174,12 @@ function tableSections(report: Report, view: ReportView): string[] {
   }
   const where = report.focus ? "a function in focus" : "an instrumented function";
   const noCopies = "No copy between threads was recorded. To record them: tickflame run --copies -- COMMAND";
-  const waitColumns = report.breakdown ? WAIT_COLUMNS.toSpliced(1, 0, BLOCKED_COLUMN) : WAIT_COLUMNS;
   const hiddenAwaits = describeHiddenAwaits(report);
   const asked = [
     ...(view.requestSections ?? []),
     ...(view.modules ? moduleSections(report, view) : []),
     ...(view.stalls ? stallSections(report, view) : []),
-    view.waits && section(report.waits, "await site", waitColumns, whyNoWaits(report, where)),
+    view.waits && section(report.waits, "await site", waitColumns(report, view.sort), whyNoWaits(report, where)),
     view.waits && report.waits.length > 0 && hiddenAwaits && prose(hiddenAwaits, terminal, "yellow"),
     ...(view.waits ? describeBlockedWaits(report, view) : []),
     view.copies && section(report.copies, "sender", COPY_COLUMNS, noCopies),
@@ -179,9 +191,18 @@ function tableSections(report: Report, view: ReportView): string[] {
   // It is of the whole run, whatever is in focus.
   const parts = report.focus ? [] : breakdownSection(report, terminal);
   if (report.groups) return [...parts, section(report.groups, by, groupColumns(by, report), noCalls)];
+  if (view.sort === "latency" && report.clock !== null) {
+    const [table = prose(`No call of ${where} has a latency: only async calls that ended do.`, terminal)] =
+      formatLatencies(report.functions, view);
+    return [...parts, table];
+  }
   const format = (shown: Report["functions"]): string => formatFunctions(shown, terminal, { keep: `${view.sort}Ms` });
   const tables = [
     ...(report.functions.length > 0 ? [formatTop(report.functions, { top, noun: "function", terminal }, format)] : []),
+    ...formatLatencies(
+      report.functions,
+      top > LATENCIES_SHOWN ? { terminal, top: LATENCIES_SHOWN, more: "--sort latency" } : view,
+    ),
     ...(report.sampled?.length ? [formatSampled(report.sampled, view)] : []),
   ];
   return [

@@ -64,6 +64,7 @@ export function formatFunctions(
     (ofFunction: (fn: ListedFunction) => string, ofCallees: (callees: Callees) => string = () => "") =>
     (line: Line): string =>
       "entry" in line ? ofCallees(line) : ofFunction(line);
+  const waits = functions.some((fn) => fn.waitMs || fn.latencyP99Ms !== null);
   const timeColumn = (key: TimeKey): Column<Line>[] => {
     const measured = functions.some((fn) => (key === "waitMs" ? fn.waitMs : fn[key] !== null));
     const dropOrder = key === "selfMs" || key === keep ? undefined : 2 * TIME_KEYS.indexOf(key);
@@ -72,7 +73,9 @@ export function formatFunctions(
       (fn) => formatMs(fn[key]),
       ({ selfMs }) => (key === "selfMs" ? formatMs(selfMs) : ""),
     );
-    return measured ? [{ title: key.slice(0, -2), cell, dropOrder, extra }] : [];
+    // Beside a function that waits, a bare "p99" would be taken for its latency.
+    const title = (waits && (extra || key === "maxMs") ? "run " : "") + key.slice(0, -2);
+    return measured ? [{ title, cell, dropOrder, extra }] : [];
   };
   const keys: TimeKey[] = brief
     ? ["selfMs", "totalMs", "meanMs", "waitMs"]

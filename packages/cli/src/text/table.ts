@@ -98,13 +98,13 @@ export function formatTable<Row>(
     .join("\n");
 }
 
-/** Formats the first `top` rows, and says how many more there are. */
+/** Formats the first `top` rows, and says how many more there are. `more` is what to type for those. */
 export function formatTop<Row>(
   rows: readonly Row[],
-  { top, noun, terminal }: { top: number; noun: string; terminal: Terminal },
+  { top, noun, terminal, more = "--top all" }: { top: number; noun: string; terminal: Terminal; more?: string },
   format: (shown: Row[]) => string,
 ): string {
   const table = format(rows.slice(0, top));
   if (rows.length <= top) return table;
-  return `${table}\n${prose(`… ${countOf(rows.length - top, `more ${noun}`)} (--top all)`, terminal, "dim")}`;
+  return `${table}\n${prose(`… ${countOf(rows.length - top, `more ${noun}`)} (${more})`, terminal, "dim")}`;
 }

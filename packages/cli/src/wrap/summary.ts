@@ -15,6 +15,7 @@ import {
 import { failedToLoad } from "@tickflame/run";
 import { formatFirstPass } from "../text/first-pass-table.ts";
 import { formatHottest } from "../text/function-table.ts";
+import { formatLatencies } from "../text/latency-table.ts";
 import { note } from "../text/print.ts";
 import { prose, type Terminal, terminalOf } from "../text/terminal.ts";
 import { formatBreakdown, formatHotPlaces, formatLabelled, labelled } from "../text/whole-run.ts";
@@ -22,6 +23,7 @@ import { nextCommands, recordAgain, shown } from "./next-commands.ts";
 
 const MOST_WARNINGS = 30;
 const MOST_STACKS = 3;
+const MOST_LATENCIES = 5;
 const MOST_FRAMES = 5;
 const LEAST_OUTSIDE_MS = 300;
 const MODES = { survey: "survey", narrowed: "narrowed run", count: "count" };
@@ -75,7 +77,16 @@ function formatFindings(profile: Profile, findings: Findings, terminal: Terminal
 function probedSections(profile: Profile): string[] {
   const none = profile.complete ? "Nothing was called" : "No call was saved";
   const idle = `${none}, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
-  return [profile.functions.length > 0 ? formatHottest(profile) : idle, ...formatFirstPass(profile.firstPass)];
+  const latencies = formatLatencies(profile.functions, {
+    top: MOST_LATENCIES,
+    terminal: terminalOf(process.stderr),
+    more: "tickflame report",
+  });
+  return [
+    profile.functions.length > 0 ? formatHottest(profile) : idle,
+    ...latencies,
+    ...formatFirstPass(profile.firstPass),
+  ];
 }
 
 /** `sampled` is the run that the findings are of: this one, or the survey before it. */
