@@ -24,7 +24,7 @@ const everyOther = scripts.flatMap((file) =>
 
 const MODES = {
   "the exact clock": { clock: "exact" },
-  "the tick clock": { clock: "tick" },
+  "the tick clock and --requests": { clock: "tick", requests: true },
   "--count": { count: true },
   "a narrowed list": { only: everyOther },
 };

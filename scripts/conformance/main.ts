@@ -1,4 +1,4 @@
-// npm run conformance -- DIR [--emitter text|babel] [--count] [--allocations] [--filter REGEXP] [--jobs N]
+// npm run conformance -- DIR [--emitter text|babel] [--count] [--allocations] [--requests] [--filter REGEXP] [--jobs N]
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -27,6 +27,7 @@ const { values: flags, positionals } = parseArgs({
   options: {
     emitter: { type: "string", default: "text" },
     count: { type: "boolean" },
+    requests: { type: "boolean" },
     allocations: { type: "boolean" },
     filter: { type: "string", default: "" },
     jobs: { type: "string", default: String(os.availableParallelism()) },
@@ -87,7 +88,7 @@ async function runBatch(request: BatchRequest): Promise<void> {
   for (const warning of profile?.warnings ?? []) warnings.add(warning);
 }
 
-const options = { count: flags.count, allocations: flags.allocations ? "*" : undefined };
+const options = { count: flags.count, requests: flags.requests, allocations: flags.allocations ? "*" : undefined };
 let next = 0;
 await Promise.all(
   Array.from({ length: Number(flags.jobs) }, async () => {

@@ -18,16 +18,19 @@ const BY_RELEASE = /function-kind-and-length/;
 
 // A driver that is a lone TypeScript file makes tickflame compile for its children too.
 test.for([
-  ["js", "driver.cjs"],
-  ["ts", "driver.cts"],
+  { language: "js", driver: "driver.cjs", flags: [], chosen: /./ },
+  { language: "ts", driver: "driver.cts", flags: [], chosen: /./ },
+  // test/corpus.test.ts has the rest with this option.
+  { language: "js", driver: "driver.cjs", flags: ["--requests"], chosen: /promise|await-|frozen|stack-|fake-clocks/ },
 ])(
-  "the %s cases print what they print without tickflame",
-  async ([language, driver]) => {
+  "the $language cases print what they print without tickflame, given $flags",
+  async ({ language, driver, flags, chosen }) => {
     const project = makeProject({ [driver]: DRIVER });
     fs.cpSync(path.join(repo, "fixtures/corpus", language), project.path("cases"), { recursive: true });
     const files = fs
       .readdirSync(project.path("cases"), { recursive: true, encoding: "utf8" })
-      .map((it) => `cases/${it}`);
+      .map((it) => `cases/${it}`)
+      .filter((file) => chosen.test(file));
     const expectedOf = (file: string) => file.replace(/\.[cm]?[jt]sx?$/, ".expected");
     const cases = files.filter((file) => expectedOf(file) !== file && files.includes(expectedOf(file)));
     expect(cases).toHaveLength(files.filter((file) => file.endsWith(".expected")).length);
@@ -37,7 +40,7 @@ test.for([
       const stdout = BY_RELEASE.test(file) ? (await project.node([file])).stdout : project.read(expectedOf(file));
       expected[file] = { status: 0, stdout };
     }
-    const { stdout, stderr } = await project.tickflame(["run", driver, ...cases]);
+    const { stdout, stderr } = await project.tickflame(["run", ...flags, driver, ...cases]);
     expect(JSON.parse(stdout)).toEqual(expected);
     expect(stderr).not.toContain("runs as it is");
     const { functions, idleFunctions } = checkRecording(project.path(".tickflame"));

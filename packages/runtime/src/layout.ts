@@ -5,6 +5,8 @@ export const MAX_FUNCTIONS = 524_288;
 export const MAX_SITES = 524_288;
 export const MAX_NODES = 524_288;
 export const MAX_HISTOGRAMS = 8192;
+export const MAX_LATENCIES = 8192;
+export const MAX_CHAINS = 65_536;
 export const MAX_TALLIES = 262_144;
 export const MAX_SENDERS = 8192;
 /** Float64s in the ring of events. A power of two. */
@@ -41,6 +43,10 @@ export const THINNED = 17;
 export const LIMITS = 18;
 /** 1 once the recording has been given up. */
 export const FAILED = 19;
+export const LATENCIES = 20;
+export const CHAINS = 21;
+/** The chain of the outermost frame, if that is an async call which has resumed. */
+export const RESUMED_CHAIN = 22;
 
 export const RAISED = 1_073_741_823;
 
@@ -81,7 +87,7 @@ export const MISSED = 28;
 
 // A function's row of `stats`. While its outermost call is open, TOTAL and INNER_OVERHEAD have had the start value
 // subtracted and are negative. So one number says both what is settled and what is open, and can't be read torn.
-export const STATS = 10;
+export const STATS = 12;
 export const SELF = 0;
 export const TOTAL = 1;
 export const INNER_OVERHEAD = 2;
@@ -94,6 +100,16 @@ export const TIMED_CALLS = 7;
 export const HISTOGRAM = 8;
 /** 1 once the calls of a brief function are only counted. */
 export const BRIEF = 9;
+/** Of an async function, or of a plain one that returned a promise. */
+export const ENDED_CALLS = 10;
+/** 1 once a call has returned something that may be a thenable, and can't be followed. */
+export const UNKNOWN_LATENCY = 11;
+
+// A row of `latencies`. The key is that of `LATENCY_ROWS`.
+export const LATENCY = 3;
+export const LATENCY_KEY = 0;
+export const EXACT_LATENCIES = 1;
+export const LONGEST_LATENCY = 2;
 
 // A frame's row of `frames`, valid once it is opened. STRETCH is set when it is pushed, by async calls alone.
 export const FRAME = 5;

@@ -1,6 +1,6 @@
 // One thread's recording. It is a single buffer of fixed size, shared with the helper thread, which
 // ticks the clock in it and saves from it even while the thread is stuck. Pages that aren't touched cost nothing.
-import { ALLOCATION_ROWS, BUCKETS, COPY_ROWS, DEPTHS, PATH_ROWS } from "@tickflame/profile/journal";
+import { ALLOCATION_ROWS, BUCKETS, CHAIN_ROWS, COPY_ROWS, DEPTHS, PATH_ROWS } from "@tickflame/profile/journal";
 import * as at from "./layout.ts";
 
 export * from "./layout.ts";
@@ -17,8 +17,14 @@ const FLOAT_LENGTHS = {
   tallies: ALLOCATION_ROWS.width * at.MAX_TALLIES,
   senders: COPY_ROWS.width * at.MAX_SENDERS,
   ring: at.RING,
+  ...(ON_NODE && { latencies: at.LATENCY * at.MAX_LATENCIES, chains: CHAIN_ROWS.width * at.MAX_CHAINS }),
 };
-const INTEGER_LENGTHS = { words: 32, stack: DEPTHS, histograms: BUCKETS * at.MAX_HISTOGRAMS };
+const INTEGER_LENGTHS = {
+  words: 32,
+  stack: DEPTHS,
+  histograms: BUCKETS * at.MAX_HISTOGRAMS,
+  ...(ON_NODE && { latencyBuckets: BUCKETS * at.MAX_LATENCIES }),
+};
 
 export type Memory = Record<keyof typeof FLOAT_LENGTHS, Float64Array> &
   Record<keyof typeof INTEGER_LENGTHS, Int32Array>;

@@ -37,20 +37,25 @@ export interface Probes {
   x(token: number): void;
   /** Counts a call, in a `--count` build. */
   c(id: number): void;
-  /** Enters an async function or a generator. */
-  a(id: number): Frame;
+  /** Enters an async function, with a `kind` of 1, an async generator, with 2, or a generator. Early builds give none. */
+  a(id: number, kind?: number): Frame;
   /** Records the result of a `new` expression, and returns it. */
   n<T>(object: T, site: number): T;
   /** The frame for a module's top-level awaits. A runtime may lack it. */
   t?: (() => Frame) | undefined;
+  /** Sees what a plain function returns at a site, and returns it. A runtime may lack it. */
+  w?: (<T>(value: T, site: number, id: number) => T) | undefined;
 }
 
-/** One call of an async function or a generator. All three are synchronous and idempotent, and keep no value. */
+/** One call of an async function or a generator. All three are synchronous and idempotent. A runtime may ignore optional arguments. */
 export interface Frame {
-  /** Suspends at a site, and returns `value`. */
-  s<T>(value: T, site: number): T;
-  /** Resumes, and returns `value`. */
-  r<T>(value?: T): T | undefined;
+  /** Suspends at a site, and returns `value`. `yields` is 1 at an async generator's `yield`. */
+  s<T>(value: T, site: number, yields?: number): T;
+  /**
+   * Resumes, and returns `value`. With a `site`, `value` is what an async function returns there, and a promise may be
+   * replaced by a thenable that does the same, unless `keep` is 1. A `site` of -1 only forgets an earlier `return`.
+   */
+  r<T>(value?: T, site?: number, keep?: number): T | undefined;
   /** Exits, whether running or suspended. */
   x(): void;
 }

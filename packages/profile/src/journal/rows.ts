@@ -59,3 +59,22 @@ export const BRIEF_ROWS = layout(24, { functionId: 0 });
 
 /** The part of a site's waits in which the thread was stalled. Only the sampler finds stalls. */
 export const BLOCKED_ROWS = layout(25, { siteId: 0, blockedUs: 1 });
+
+/**
+ * How long a function's calls lasted, waiting included, or a site's waits. `key` is twice the function's id, or twice
+ * the site's plus 1. Those that ended and are in no bucket were too short for the ticks. `unknown` is 1 if some lasted
+ * longer than could be seen.
+ */
+export const LATENCY_ROWS = layout(26, { key: 0, ended: 1, exact: 2, maxUs: 3, unknown: 4 });
+
+/** A latency is divided by this before it gets a bucket, so that those reach to 35 minutes. */
+export const LATENCY_SCALE = 16;
+
+export const LATENCY_BUCKET_ROWS = layout(27, { key: 0, bucket: 1, count: 2 });
+
+/**
+ * The paths of async calls, across awaits. A row's index is its chain, row 0 is the empty one, and a parent comes
+ * before its children. `functionId` is -1 for callers that weren't kept, and `calls` is 0 for a synchronous function.
+ * `pathNode` is the tree's node for the stretches after an await, or 0.
+ */
+export const CHAIN_ROWS = layout(28, { parentChain: 0, functionId: 1, calls: 2, pathNode: 3 });

@@ -4,8 +4,11 @@ import { type Clock, type ClockChoice, CLOCKS } from "./clocks.ts";
 
 export type FunctionKind = "sync" | "async" | "generator" | "async generator";
 
-/** `await` also stands for the implicit await of `return x` in an async generator, and `yield` for `yield*`. */
-export type SiteKind = "await" | "for await" | "await using" | "yield" | "new";
+/**
+ * `await` also stands for the implicit await of `return x` in an async generator, and `yield` for `yield*`. A `return`
+ * waits for the promise that it returns.
+ */
+export type SiteKind = "await" | "for await" | "await using" | "return" | "yield" | "new";
 
 /** Positions are in the original source. Lines count from 1 and columns from 0. `file` indexes `NamesTable.files`. */
 export type FunctionEntry = [

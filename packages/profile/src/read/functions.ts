@@ -12,6 +12,7 @@ import {
 import { isOnSampleClock } from "../model/names-table.ts";
 import type { FunctionLocation, FunctionProfile } from "../model/profile.ts";
 import { errorUs, isImprecise, warnOfMisses } from "../precision.ts";
+import { bucketMiddleUs, LatencySum, readLatencies } from "./latencies.ts";
 import { type Journal, rowsOf, tableOf } from "./read-journal.ts";
 import { findRecursive, SAMPLE_US, usesSampleClock } from "./samples.ts";
 import { locationOf, type ThreadNames } from "./thread-names.ts";
@@ -39,17 +40,14 @@ interface Sum {
   /** Samples show neither single calls nor waits, nor how many calls of a recursive function were outermost. */
   sampled: boolean;
   recursive: boolean;
-  /** False if any of its calls had no frame to measure its waits. */
+  /** On the sample clock: false if any of its calls had no probes to measure its waits. */
   framed: boolean;
+  latency: LatencySum;
 }
 
 /** The mean time between the thread's ticks, or 0 if it had none. */
 export function tickIntervalUs({ summary }: Journal): number {
   return summary && summary.ticks > 0 ? summary.tickedUs / summary.ticks : 0;
-}
-
-function bucketMiddleUs(bucket: number): number {
-  return 2 ** ((bucket >> 4) - 5) * (1 + ((bucket & 15) + 0.5) / 16);
 }
 
 function percentileMs(sum: Sum, share: number): number | null {
@@ -101,6 +99,7 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
   const sampling = usesSampleClock(journal);
   const recursive = journal.summary?.sampled ? findRecursive(journal) : new Set();
   const brief = new Set(rowsOf(journal, BRIEF_ROWS).map((row) => row.functionId));
+  const latencies = readLatencies(journal);
   for (const row of rowsOf(journal, FUNCTION_ROWS)) {
     const record = names.recordOf(row.functionId, "firstFunction");
     const location = record && locationOf(record, row.functionId - record.firstFunction);
@@ -124,6 +123,7 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
       sampled: false,
       recursive: false,
       framed: true,
+      latency: new LatencySum(),
     };
     const sum = sums[id];
     // After a hot reload, the lines are those of the latest version.
@@ -136,7 +136,12 @@ function addThread(names: ThreadNames, sums: Sum[], ids: Map<string, number>): v
       ? journal.summary?.sampled === true
       : journal.summary !== undefined && !sampling;
     sum.timed &&= record.settings.mode !== "count" && !isCounted && hasClock;
-    sum.framed &&= record.settings.asyncFrames === true && !isCounted;
+    const { asyncFrames, requests } = record.settings;
+    sum.framed &&= asyncFrames === true && (!isCounted || (requests === true && location.kind === "sync"));
+    const latency = latencies.ofFunction(row.functionId);
+    if (latency) sum.latency.add(latency);
+    const isUnmeasured = !latency && location.kind === "async" && row.outermostCalls + row.nestedCalls > open;
+    if (isUnmeasured || brief.has(row.functionId)) sum.latency.addUnknown();
     sum.sampled ||= sampling;
     sum.recursive ||= recursive.has(row.functionId);
     sum.ticked ||= ticked;
@@ -204,9 +209,9 @@ function describe(sum: Sum, id: number): FunctionProfile {
     maxMs: byCall ? longestMs(sum, meanUs) : null,
     waitMs: (byCall || sum.framed) && !location.hidesAwaits ? row.waitUs / 1000 : null,
     label: sum.location.label ?? null,
-    latencyP50Ms: null,
-    latencyP99Ms: null,
-    latencyMaxMs: null,
+    latencyP50Ms: sum.latency.percentileMs(0.5),
+    latencyP99Ms: sum.latency.percentileMs(0.99),
+    latencyMaxMs: sum.latency.maxMs,
     p50Ms: byCall ? percentileMs(sum, 0.5) : null,
     p99Ms: byCall ? percentileMs(sum, 0.99) : null,
     overheadMs: byCall ? Math.min(row.innerOverheadUs, row.totalUs) / 1000 : null,

@@ -2,17 +2,24 @@
 import { COPY_KINDS } from "../journal/events.ts";
 import { BLOCKED_ROWS, BRIEF_ROWS, COPY_ROWS, WAIT_ROWS } from "../journal/rows.ts";
 import type { CopyTotal, Profile, WaitSite } from "../model/profile.ts";
+import { LatencySum, readLatencies } from "./latencies.ts";
 import { rowsOf } from "./read-journal.ts";
 import type { ThreadNames } from "./thread-names.ts";
 
 export function sumWaits(threads: ThreadNames[]): Pick<Profile, "waits" | "topLevelWaits"> {
   const sums = new Map<string, WaitSite>();
-  // Only the first of their waits were recorded.
+  const latencies = new Map<WaitSite, LatencySum>();
+  // Only the first of their waits were recorded, unless they are plain functions, whose probe needs no frame.
   const switched = new Set(
-    threads.flatMap((names) => rowsOf(names.journal, BRIEF_ROWS).map((row) => names.functionId(row.functionId))),
+    threads.flatMap((names) =>
+      rowsOf(names.journal, BRIEF_ROWS).flatMap(({ functionId: id }) =>
+        names.kindOf(id) === "sync" ? [] : names.functionId(id),
+      ),
+    ),
   );
   for (const names of threads) {
     const blockedUs = new Map(rowsOf(names.journal, BLOCKED_ROWS).map((row) => [row.siteId, row.blockedUs]));
+    const measured = readLatencies(names.journal);
     for (const row of rowsOf(names.journal, WAIT_ROWS)) {
       const site = names.site(row.siteId);
       const functionId = site ? names.functionId(site.owner) : -1;
@@ -42,8 +49,14 @@ export function sumWaits(threads: ThreadNames[]): Pick<Profile, "waits" | "topLe
         sum.blockedMs = (sum.blockedMs ?? 0) + Math.min(blockedUs.get(row.siteId) ?? 0, row.totalUs) / 1000;
       }
       sum.pending += row.pendingWaits;
+      if (!latencies.has(sum)) latencies.set(sum, new LatencySum());
+      const latency = measured.ofSite(row.siteId);
+      if (latency) latencies.get(sum)!.add(latency);
+      else if (row.endedWaits > 0) latencies.get(sum)!.addUnknown();
     }
   }
+  for (const [sum, latency] of latencies)
+    [sum.p50Ms, sum.p99Ms] = [latency.percentileMs(0.5), latency.percentileMs(0.99)];
   const all = [...sums.values()];
   return {
     waits: all.filter(({ functionId }) => functionId >= 0),

@@ -1,5 +1,5 @@
 import type { NamesRecord } from "../journal/format.ts";
-import type { SiteKind } from "../model/names-table.ts";
+import type { FunctionKind, SiteKind } from "../model/names-table.ts";
 import type { FunctionLocation } from "../model/profile.ts";
 import type { Journal } from "./read-journal.ts";
 
@@ -41,6 +41,11 @@ export class ThreadNames {
       else high = middle;
     }
     return names[low - 1];
+  }
+
+  kindOf(id: number): FunctionKind | undefined {
+    const record = this.recordOf(id, "firstFunction");
+    return record?.table.functions[id - record.firstFunction]?.[5];
   }
 
   site(id: number): Site | undefined {

@@ -8,13 +8,13 @@ export function makeLocatingProbes(
   locate: (id: number, probe: (id: number) => unknown) => void,
 ): Probes {
   const switches = makeSwitches(functionCount);
-  function locating<Result>(inner: (id: number) => Result): (id: number) => Result {
-    return function probe(id) {
+  function locating<Result>(inner: (id: number, kind?: number) => Result): (id: number, kind?: number) => Result {
+    return function probe(id, kind?: number) {
       if (!switches[id].flipped) {
         locate(id, probe);
         switches[id].flipped = true;
       }
-      return inner(id);
+      return inner(id, kind);
     };
   }
   return {
@@ -25,5 +25,6 @@ export function makeLocatingProbes(
     x: probes.x,
     n: probes.n,
     t: probes.t,
+    w: probes.w,
   };
 }

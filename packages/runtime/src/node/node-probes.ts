@@ -1,15 +1,23 @@
 // The probes that only Node's runtime has.
 import type { Probes, Register1 } from "../probes.ts";
 import { makeTopLevelFrame } from "../record/top-level-waits.ts";
+import { returns } from "../record/waiting-calls.ts";
+import { asyncReturns } from "./async-returns.ts";
+import { makeReturnProbe } from "./plain-returns.ts";
 
 const { defineProperty } = Reflect;
 
+returns.follower = asyncReturns;
+
 export function addNodeProbes(
   probes: Probes,
-  _firstFunction: number,
+  firstFunction: number,
   firstSite: number,
-  _file: Parameters<Register1>,
+  { 4: settings }: Parameters<Register1>,
 ): void {
   // Not by assignment, which a setter on the program's `Object.prototype` would take.
-  defineProperty(probes, "t", { __proto__: null, value: () => makeTopLevelFrame(firstSite) } as PropertyDescriptor);
+  const add = (name: keyof Probes, value: unknown): boolean =>
+    defineProperty(probes, name, { __proto__: null, value } as PropertyDescriptor);
+  add("t", () => makeTopLevelFrame(firstSite));
+  add("w", settings.requests === true ? makeReturnProbe(firstFunction, firstSite) : undefined);
 }

@@ -5,7 +5,6 @@
 import { SPAN, SPAN_EVENT } from "@tickflame/profile/journal";
 import * as at from "../memory.ts";
 import type { Frame } from "../probes.ts";
-import { type WatchedCall, watching } from "./call-watcher.ts";
 import { enter, exit, outermostDepths, slowPath } from "./calls.ts";
 import { clock, isExactSince, type Reading } from "./clock.ts";
 import { noteLongest, recordDuration } from "./durations.ts";
@@ -25,18 +24,18 @@ const starters: Record<number, Starter | undefined> = Object.create(null);
 const hasStarter = ON_NODE ? largeTable(stack.length) : stack;
 
 /** A call that has resumed in a pause is running, but not on the stack. */
-const UNSTACKED = -1_000_000_000;
-const DONE = UNSTACKED - 1;
+export const UNSTACKED = -1_000_000_000;
+export const DONE = UNSTACKED - 1;
 
 /** A shorter wait isn't checked against the stalls. */
-const LEAST_BLOCKED_US = 2000;
+export const LEAST_BLOCKED_US = 2000;
 
 function takeReading(): Reading {
   return (clock.reading = { nowUs: floats[at.NOW], runUs: floats[at.RUN] });
 }
 
 /** Only the program's own suspended function refers to this, so an abandoned call is collected with it. */
-class AsyncCall implements Frame {
+export class AsyncCall implements Frame {
   declare readonly id: number;
   declare readonly firstSite: number;
   declare readonly span: number;
@@ -52,7 +51,8 @@ class AsyncCall implements Frame {
   declare starter: Starter | undefined;
   /** Undefined until it has run across a reading. V8 would allocate a box for a member that always holds a double. */
   declare runningUs: number | undefined;
-  declare watched: WatchedCall | undefined;
+  /** On Node: its body has ended, and it lasts only until a promise settles. */
+  declare hasReturned?: boolean;
 
   constructor(id: number, firstSite: number, depth: number) {
     this.id = id;
@@ -66,7 +66,6 @@ class AsyncCall implements Frame {
     this.place = -depth;
     this.runningUs = undefined;
     frames[depth * at.FRAME + at.STRETCH] = at.FIRST_STRETCH;
-    if (ON_NODE) this.watched = watching.watcher?.begin(id, depth);
   }
 
   s<T>(value: T, site: number): T {
@@ -74,7 +73,6 @@ class AsyncCall implements Frame {
     leave(this);
     this.place = this.firstSite + site;
     waits[this.place * at.WAITS + at.BEGUN_WAITS]++;
-    if (ON_NODE) this.watched?.wait(this.place);
     return value;
   }
 
@@ -118,7 +116,7 @@ function chargeWaiting(call: AsyncCall): void {
   stats[call.id * at.STATS + at.WAIT] += waitedUs;
 }
 
-function leave(call: AsyncCall): void {
+export function leave(call: AsyncCall): void {
   if (call.place === UNSTACKED) return catchUp(call);
   const depth = -call.place;
   exit(depth);
@@ -137,10 +135,9 @@ function endWait(call: AsyncCall): void {
   if (call.since !== clock.reading) chargeWaiting(call);
   waits[call.place * at.WAITS + at.ENDED_WAITS]++;
   call.place = UNSTACKED;
-  if (ON_NODE) call.watched?.resume();
 }
 
-function resume(call: AsyncCall): void {
+export function resume(call: AsyncCall): void {
   const { id } = call;
   const depth = words[at.DEPTH] + 1;
   const recording = depth > words[at.GATE] || slowPath.observe();
@@ -171,7 +168,16 @@ function recordSpan({ id, start, span, parentSpan, parentFunction, runningUs = 0
   endEvent(SPAN);
 }
 
-function end(call: AsyncCall): void {
+/** If it has outlived the call that started it, as a poller's do, it was no recursion. */
+export function leaveStarter(call: AsyncCall, { found }: Starter): void {
+  if (found?.place === DONE || (ON_NODE && found?.hasReturned)) {
+    counts[2 * call.id]++;
+    counts[2 * call.id + 1]--;
+  }
+  call.starter = undefined;
+}
+
+export function end(call: AsyncCall): void {
   if (call.place < 0) {
     leave(call);
   } else {
@@ -179,15 +185,7 @@ function end(call: AsyncCall): void {
     endWait(call);
   }
   call.place = DONE;
-  if (ON_NODE) call.watched?.end();
-  if (call.starter) {
-    // It has outlived the call that started it, as a poller's do, so it was no recursion.
-    if (call.starter.found?.place === DONE) {
-      counts[2 * call.id]++;
-      counts[2 * call.id + 1]--;
-    }
-    call.starter = undefined;
-  }
+  if (call.starter) leaveStarter(call, call.starter);
   if (call.start !== clock.reading || !clock.ticking) recordSpan(call);
 }
 

@@ -6,9 +6,11 @@ import type { Probes, Register1 } from "../probes.ts";
 import { recordAllocation } from "./allocations.ts";
 import { enterAsync, unrecordedFrame } from "./async-calls.ts";
 import { enter, exit, hideSlowPath, makeCounter } from "./calls.ts";
+import { initializeChains } from "./chains.ts";
 import { clock, readUs } from "./clock.ts";
 import { floats, paths, platform, stack, words } from "./state.ts";
 import { makeBriefProbe } from "./brief.ts";
+import { ASYNC, enterSuspending } from "./waiting-calls.ts";
 
 /** Until the helper has calibrated them: what a call's probes cost on a machine of about 2.5 GHz. */
 const DEFAULT_EXACT_US = 0.13;
@@ -35,7 +37,9 @@ function makeProbes(firstFunction: number, functionCount: number, firstSite: num
     },
     x: exit,
     c: makeCounter(firstFunction, functionCount),
-    a: (id) => enterAsync(firstFunction + id, firstSite),
+    a: ON_NODE
+      ? (id, kind) => enterSuspending(firstFunction + id, firstSite, kind)
+      : (id) => enterAsync(firstFunction + id, firstSite),
     n(object, site) {
       try {
         recordAllocation(object as object, firstSite + site);
@@ -51,6 +55,7 @@ function makeProbes(firstFunction: number, functionCount: number, firstSite: num
 export function initialize(): void {
   words[at.GATE] = at.RAISED;
   words[at.NODES] = 1;
+  if (ON_NODE) initializeChains();
   stack[0] = paths[PATH_ROWS.at.parentNode] = paths[PATH_ROWS.at.functionId] = -1;
   floats[at.NOW] = floats[at.STARTED] = readUs();
   // Both start above any total that they can lead to, so that an open total is negative.
@@ -70,6 +75,11 @@ export function compileProbes(): void {
   exit(enter(at.MAX_FUNCTIONS - 1));
   frame.r(frame.s(0, 0));
   frame.x();
+  if (!ON_NODE) return;
+  const call = enterSuspending(at.MAX_FUNCTIONS - 1, at.MAX_SITES - 1, ASYNC);
+  call.r(call.s(0, 0));
+  call.r({}, 0);
+  call.x();
 }
 
 export function chooseClock(settings: RecordingSettings): void {

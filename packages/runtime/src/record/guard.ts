@@ -2,11 +2,12 @@
 // them costs. Each switches, for good, to a bare counter once it proves too frequent for the work that it does.
 import * as at from "../memory.ts";
 import type { Frame, Probes } from "../probes.ts";
-import { enterAsync, unrecordedFrame } from "./async-calls.ts";
+import { unrecordedFrame } from "./async-calls.ts";
 import { makeSwitches, type Switch } from "./brief.ts";
 import { count, enter } from "./calls.ts";
 import { clock } from "./clock.ts";
 import { counts, stats } from "./state.ts";
+import { enterSuspending } from "./waiting-calls.ts";
 
 /** Of calls and resumes. Timing this many, and tracing them, costs about 10 ms. */
 const LEAST_STRETCHES = 10_000;
@@ -34,17 +35,17 @@ class GuardedFrame implements Frame {
     this.frame = unrecordedFrame;
   }
 
-  s<T>(value: T, site: number): T {
+  s<T>(value: T, site: number, yields?: number): T {
     if (this.frame === unrecordedFrame) return value;
-    this.frame.s(value, site);
+    this.frame.s(value, site, yields);
     review(this.id, this.own);
     // Only here is the call sure to be off the stack.
     if (this.own.flipped) this.frame = unrecordedFrame;
     return value;
   }
 
-  r<T>(value?: T): T | undefined {
-    return this.frame.r(value);
+  r<T>(value?: T, site?: number, keep?: number): T | undefined {
+    return this.frame.r(value, site, keep);
   }
 
   x(): void {
@@ -63,7 +64,7 @@ export function guardProbes(probes: Probes, firstFunction: number, functionCount
     review(firstFunction + id, switches[id]);
     return enter(firstFunction + id);
   };
-  probes.a = (id) => {
+  probes.a = (id, kind) => {
     if (switches[id].flipped) {
       count(firstFunction + id);
       return unrecordedFrame;
@@ -71,7 +72,7 @@ export function guardProbes(probes: Probes, firstFunction: number, functionCount
     review(firstFunction + id, switches[id]);
     const guarded = new GuardedFrame(firstFunction + id, switches[id]);
     // Last, so that a stack overflow cannot come between entering the call and the `try` that leaves it.
-    guarded.frame = enterAsync(firstFunction + id, firstSite);
+    guarded.frame = enterSuspending(firstFunction + id, firstSite, kind);
     return guarded;
   };
 }

@@ -11,8 +11,8 @@ const Bytes = typeof SharedArrayBuffer === "function" ? SharedArrayBuffer : Arra
 export const largeTable = (length: number): Int32Array => new Int32Array(new Bytes(4 * length));
 
 export const buffer: ArrayBufferLike = new Bytes(memoryBytes());
-export const { words, floats, counts, stats, stack, frames, waits, paths, histograms, tallies, senders, ring } =
-  viewMemory(buffer);
+export const memory = viewMemory(buffer);
+export const { words, floats, counts, stats, stack, frames, waits, paths, histograms, tallies, senders, ring } = memory;
 
 /** What the recorder needs from its platform. Programs patch built-ins, so none of it may be looked up late. */
 export interface Platform {

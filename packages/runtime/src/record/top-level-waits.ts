@@ -2,6 +2,7 @@
 import * as at from "../memory.ts";
 import type { Frame } from "../probes.ts";
 import { clock, peekUs } from "./clock.ts";
+import { recordWaitLatency } from "./latencies.ts";
 import { floats, platform, waits } from "./state.ts";
 
 /** What `floats[RUN]` will be at a time that it hasn't reached. */
@@ -29,6 +30,7 @@ export function makeTopLevelFrame(firstSite: number): Frame {
       waits[row + at.WAITED] += waitedUs;
       if (waitedUs > waits[row + at.LONGEST_WAIT]) waits[row + at.LONGEST_WAIT] = waitedUs;
       waits[row + at.ENDED_WAITS]++;
+      recordWaitLatency(row / at.WAITS, waitedUs, true, 1);
       row = -1;
       return value;
     },

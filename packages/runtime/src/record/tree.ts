@@ -1,7 +1,7 @@
 // The calling-context tree: one node for each call path, up to a fixed number.
-import { PATH_ROWS } from "@tickflame/profile/journal";
-import { FRAME, MAX_NODES, NODE, NODES, OPENED, RESOLVED, START } from "../memory.ts";
-import { frames, largeTable, paths, stack, words } from "./state.ts";
+import { CHAIN_ROWS, PATH_ROWS } from "@tickflame/profile/journal";
+import { FRAME, MAX_NODES, NODE, NODES, OPENED, RESOLVED, RESUMED_CHAIN, START } from "../memory.ts";
+import { frames, largeTable, memory, paths, stack, words } from "./state.ts";
 
 const SLOTS = 2 * MAX_NODES;
 const slots = largeTable(SLOTS);
@@ -29,10 +29,27 @@ function childOf(parent: number, id: number, limit: number): number {
   }
 }
 
+/** Each chain has a node of its own under the root for what runs after an await, so that a reader can move it. */
+function resumedNode(id: number, limit: number): number {
+  const { chains } = memory;
+  const row = words[RESUMED_CHAIN] * CHAIN_ROWS.width;
+  if (chains[row + CHAIN_ROWS.at.functionId] !== id) return childOf(0, id, limit);
+  const made = words[NODES];
+  if (chains[row + CHAIN_ROWS.at.pathNode] === 0 && made < limit) {
+    paths[made * width + at.functionId] = id;
+    words[NODES] = made + 1;
+    chains[row + CHAIN_ROWS.at.pathNode] = made;
+  }
+  return chains[row + CHAIN_ROWS.at.pathNode] || childOf(0, id, limit);
+}
+
 function resolveFrames(startedByUs: number, limit: number): void {
   for (let depth = words[RESOLVED] + 1; depth <= words[OPENED]; depth++) {
     if (frames[depth * FRAME + START] > startedByUs) return;
-    const node = childOf(frames[(depth - 1) * FRAME + NODE], stack[depth], limit);
+    const node =
+      ON_NODE && depth === 1
+        ? resumedNode(stack[1], limit)
+        : childOf(frames[(depth - 1) * FRAME + NODE], stack[depth], limit);
     if (node === 0) return;
     frames[depth * FRAME + NODE] = node;
     words[RESOLVED] = depth;

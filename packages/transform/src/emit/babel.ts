@@ -16,6 +16,7 @@ import { linkage, maker, makerCalls, SHAPES } from "./shapes.ts";
 
 export type BabelTools = Pick<typeof Babel, "template" | "types">;
 
+type Shaped = Extract<Edit, { shape: Shape }>;
 type Build = (replacements: Record<string, unknown>) => Statement[];
 
 class AstEditor {
@@ -49,18 +50,19 @@ class AstEditor {
     return this.#compile(text, false)({});
   }
 
-  #fill(shape: Shape, id: number | undefined, target: Node | Node[]): Statement[] {
-    const [open, close] = SHAPES[shape](this.#prefix, "%%id%%");
+  #fill({ shape, id, owner }: Shaped, target: Node | Node[]): Statement[] {
+    const [open, close] = SHAPES[shape](this.#prefix, "%%id%%", "%%owner%%");
     // In a block, because a script can't have `using` at its top level.
     if (!this.#templates.has(shape)) this.#templates.set(shape, this.#compile(`{${open}%%target%%${close}}`, true));
-    const ids = (open + close).includes("%%id%%") ? { id: this.#tools.types.numericLiteral(id!) } : {};
+    const used = Object.entries({ id, owner }).filter(([name]) => (open + close).includes(`%%${name}%%`));
+    const ids = Object.fromEntries(used.map(([name, value]) => [name, this.#tools.types.numericLiteral(value!)]));
     const [block] = this.#templates.get(shape)!({ target, ...ids }) as BlockStatement[];
     return block.body;
   }
 
-  #expression(shape: Shape, id: number | undefined, target: Node): Babel.types.Expression {
+  #expression(edit: Shaped, target: Node): Babel.types.Expression {
     // A statement's placeholder would be filled with a statement, so only shapes that are calls come here.
-    return (this.#fill(shape, id, target)[0] as Babel.types.ExpressionStatement).expression;
+    return (this.#fill(edit, target)[0] as Babel.types.ExpressionStatement).expression;
   }
 
   #replace({ node, parent }: Place, build: (current: Node) => Node[]): void {
@@ -98,22 +100,22 @@ class AstEditor {
       case "expression":
         // Istanbul counts only what has a place in the source, so what stands in for a node takes its place.
         return this.#replace(place, (current) => [
-          Object.assign(this.#expression(edit.shape, edit.id, current), { loc: place.node.loc }),
+          Object.assign(this.#expression(edit, current), { loc: place.node.loc }),
         ]);
       case "statement":
-        return this.#replace(place, (current) => this.#fill(edit.shape, edit.id, current));
+        return this.#replace(place, (current) => this.#fill(edit, current));
       case "contents":
-        block.body = this.#fill(edit.shape, edit.id, block.body);
+        block.body = this.#fill(edit, block.body);
         return;
       case "missing argument": {
         const nothing = types.unaryExpression("void", types.numericLiteral(0));
-        (place.node as YieldExpression).argument = this.#expression(edit.shape, edit.id, nothing);
+        (place.node as YieldExpression).argument = this.#expression(edit, nothing);
         return;
       }
       case "result": {
         const arrow = place.parent.node as ArrowFunctionExpression;
         const result = types.returnStatement(arrow.body as Babel.types.Expression);
-        arrow.body = types.blockStatement(this.#fill(edit.shape, edit.id, [result]));
+        arrow.body = types.blockStatement(this.#fill(edit, [result]));
         result.loc = arrow.body.loc = place.node.loc;
         arrow.expression = false;
       }

@@ -13,19 +13,32 @@ function timed(p: string, enter: string, id: number | string): Wrapper {
   return [`var ${p}d=typeof ${p}${enter}=="function"?${p}${enter}(${id}):0;try{`, `}finally{${p}d&&${p}x(${p}d)}`];
 }
 
-/** `p` is the plan's prefix. After it, `e b x c a n u` are the file's probes, and `d f l` a function's own variables. */
-export const SHAPES: Record<Shape, (p: string, id: number | string) => Wrapper> = {
+function framed(p: string, given: number | string): Wrapper {
+  return [`var ${p}f=typeof ${p}a=="function"&&${p}a(${given})||${IDLE_FRAME};try{`, `}finally{${p}f.x()}`];
+}
+
+/** `p` is the plan's prefix. After it, `e b x c a n u w` are the file's probes, and `d f l t` a function's own variables. */
+export const SHAPES: Record<Shape, (p: string, id: number | string, owner: number | string) => Wrapper> = {
   timed: (p, id) => timed(p, "e", id),
   brief: (p, id) => timed(p, "b", id),
-  framed: (p, id) => [`var ${p}f=typeof ${p}a=="function"&&${p}a(${id})||${IDLE_FRAME};try{`, `}finally{${p}f.x()}`],
+  framed,
+  framedAsync: (p, id) => framed(p, `${id},1`),
+  framedAsyncGenerator: (p, id) => framed(p, `${id},2`),
   counted: (p, id) => [`typeof ${p}c=="function"&&${p}c(${id});`, ""],
   suspend: (p, id) => [`${p}f.s(`, `,${id})`],
+  suspendAtYield: (p, id) => [`${p}f.s(`, `,${id},1)`],
   resume: (p) => [`${p}f.r(`, ")"],
   resumeFirst: (p) => [`${p}f.r();`, ""],
   resumeAfter: (p) => ["try{", `}finally{${p}f.r()}`],
   iteration: (p, id) => [`{${p}f.r();try{`, `}finally{${p}f.s(0,${id})}}`],
   suspendOnDispose: (p, id) => ["", `;using ${p}g=typeof ${p}u=="function"?${p}u(${p}f,${id}):null;`],
   suspendOnLeaving: (p, id) => [`{let ${p}l=1;try{`, `;${p}l=0}finally{${p}l&&${p}f.s(0,${id})}}`],
+  // To a runtime that knows nothing of returned promises, these four only resume the call.
+  returnAsync: (p, id) => [`${p}f.r(`, `,${id})`],
+  returnAsyncAsIs: (p, id) => [`${p}f.r(`, `,${id},1)`],
+  forgetFirst: (p) => [`{${p}f.r(0,-1);`, "}"],
+  forgetOtherwise: (p) => ["try{", `;${p}f.r(0,-1)}catch(${p}t){${p}f.r(0,-1);throw ${p}t}`],
+  returnPlain: (p, id, owner) => [`(typeof ${p}w=="function"?${p}w:v=>v)(`, `,${id},${owner})`],
   allocate: (p, id) => [`${p}n(`, `,${id})`],
   allocateGuarded: (p, id) => [`(typeof ${p}n=="function"?${p}n:v=>v)(`, `,${id})`],
 };
@@ -70,8 +83,15 @@ function probesOf({ edits }: Plan): UsedProbes {
   const probes = (byShape: Partial<Record<Shape, string>>): string[] => [
     ...new Set(Object.entries(byShape).flatMap(([shape, probe]) => (used.has(shape as Shape) ? probe : []))),
   ];
-  const guarded = probes({ timed: "e", brief: "b", framed: "a", counted: "c" });
-  const others = probes({ timed: "x", brief: "x", allocate: "n", allocateGuarded: "n" });
+  const guarded = probes({
+    timed: "e",
+    brief: "b",
+    framed: "a",
+    framedAsync: "a",
+    framedAsyncGenerator: "a",
+    counted: "c",
+  });
+  const others = probes({ timed: "x", brief: "x", allocate: "n", allocateGuarded: "n", returnPlain: "w" });
   return { guarded, all: [...guarded, ...others], disposes: used.has("suspendOnDispose") };
 }
 
@@ -99,11 +119,17 @@ function header(plan: Plan, probes: UsedProbes): string {
  */
 function earlyProbes(p: string, register: string, { guarded, all }: UsedProbes): string {
   const adopt = all.map((probe) => `${p}${probe}=p.${probe};`).join("");
-  const switchOff = guarded.map((probe) => `${p}${probe}=0;`).join("") + (all.includes("n") ? `${p}n=v=>v` : "");
+  const switchOff =
+    all.map((probe) => (probe === "w" || guarded.includes(probe) ? `${p}${probe}=0;` : "")).join("") +
+    (all.includes("n") ? `${p}n=v=>v` : "");
   return [
     `function ${p}i(t){try{var p=${register};${adopt}return p}`,
     `catch(e){if(t&&e.name!="RangeError"){${switchOff}}}}`,
-    ...guarded.map((probe) => `function ${p}${probe}(i){var p=${p}i();return p?p.${probe}(i):0}`),
+    ...guarded.map((probe) => {
+      const given = probe === "a" ? "i,k" : "i";
+      return `function ${p}${probe}(${given}){var p=${p}i();return p?p.${probe}(${given}):0}`;
+    }),
+    all.includes("w") ? `function ${p}w(v,s,i){var p=${p}i();return p&&p.w?p.w(v,s,i):v}` : "",
     all.includes("x") ? `function ${p}x(){}` : "",
     all.includes("n") ? `function ${p}n(v,i){var p=${p}i();return p?p.n(v,i):v}` : "",
   ].join("");

@@ -80,7 +80,7 @@ function addWraps(edit: Edit, prefix: string, wraps: Wrap[], terminated: Set<Nod
     wraps.push(inside(node as BlockStatement, [makerCalls(prefix, edit.names), ""]));
     return;
   }
-  const wrapper = SHAPES[edit.shape](prefix, edit.id ?? 0);
+  const wrapper = SHAPES[edit.shape](prefix, edit.id ?? 0, edit.owner ?? 0);
   const [open, close] = wrapper;
   if (edit.target === "expression") wrapExpression(edit.place, wrapper, wraps, terminated);
   else if (edit.target === "statement") wraps.push(around(node, wrapper));

@@ -7,14 +7,22 @@ export type Shape =
   | "timed"
   | "brief"
   | "framed"
+  | "framedAsync"
+  | "framedAsyncGenerator"
   | "counted"
   | "suspend"
+  | "suspendAtYield"
   | "resume"
   | "resumeFirst"
   | "resumeAfter"
   | "iteration"
   | "suspendOnDispose"
   | "suspendOnLeaving"
+  | "returnAsync"
+  | "returnAsyncAsIs"
+  | "forgetFirst"
+  | "forgetOtherwise"
+  | "returnPlain"
   | "allocate"
   | "allocateGuarded";
 
@@ -36,6 +44,8 @@ export type Edit =
       /** The id that the shape passes to its probe: a function's, or a site's. */
       id?: number;
       site?: Site;
+      /** The function's id, for a shape that passes both. */
+      owner?: number;
     }
   | {
       /** A function declaration that has to be a `var`. It moves into a maker, which the top of the body calls. */

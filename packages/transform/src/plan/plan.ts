@@ -25,6 +25,7 @@ import { mappedOrigins } from "./mapped-origins.ts";
 import { calleeText, TOP_LEVEL } from "./names.ts";
 import { isAsync, type Origin, type Origins, ownOrigins } from "./origins.ts";
 import { childPlace, type Place } from "./place.ts";
+import { planReturns } from "./returns.ts";
 import { type FoundFunction, type Scan, scanFile } from "./scan.ts";
 import type { SkipReason } from "./skips.ts";
 import { unmappedOrigins } from "./unmapped-origins.ts";
@@ -106,6 +107,13 @@ function planLink(scan: Scan, code: string, { filename, runtime, sourceType }: P
   return { by, specifier: runtime.requireSpecifier };
 }
 
+const FRAMES: Record<FunctionKind, Shape> = {
+  sync: "framed",
+  generator: "framed",
+  async: "framedAsync",
+  "async generator": "framedAsyncGenerator",
+};
+
 function planBody(place: Place<FunctionNode>, shape: Shape, id: number): Edit {
   const { body } = place.node;
   return { target: body.type === "BlockStatement" ? "contents" : "result", place: childPlace(place, body), shape, id };
@@ -147,7 +155,7 @@ class Planner {
   }
 
   /** `loweredFrom` is the kind of async function that a generator was made of. */
-  #addSuspensions(edits: Edit[], owner: number, loweredFrom?: FunctionKind): void {
+  #addWaits(edits: Edit[], owner: number, ownerKind?: FunctionKind, loweredFrom?: FunctionKind): void {
     const siteIds = new Map<Site, number>();
     for (const edit of edits) {
       if ("site" in edit && edit.site) {
@@ -155,6 +163,7 @@ class Planner {
         const kind = loweredFrom && standsForAwait(node, loweredFrom) ? "await" : edit.site.kind;
         if (!siteIds.has(edit.site)) siteIds.set(edit.site, this.#addSite({ kind, node }, owner));
         edit.id = siteIds.get(edit.site);
+        if (kind === "yield" && ownerKind === "async generator") edit.shape = "suspendAtYield";
       }
       this.edits.push(edit);
     }
@@ -185,11 +194,13 @@ class Planner {
     if (label !== undefined) (this.table.labels ??= {})[id] = label;
     if (loweredFrom && !suspensions) (this.table.hiddenAwaits ??= []).push(id);
     this.#functionIds.set(found, id);
-    this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? "framed" : shape, id));
+    this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? FRAMES[kind] : shape, id));
+    const seesReturns = suspensions ? kind === "async" && !onlyCounts : settings.requests;
+    if (seesReturns) this.#addWaits(planReturns(found, id), id);
     if (onlyCounts || shape === "counted") return;
 
     // The makers come last so that they are innermost: in the same block as the declarations, whatever else wraps it.
-    this.#addSuspensions(suspensions ?? [], id, loweredFrom);
+    this.#addWaits(suspensions ?? [], id, kind, loweredFrom);
     for (const edit of declarations ? planDeclarations(place, declarations) : []) this.edits.push(edit);
   }
 
@@ -198,7 +209,7 @@ class Planner {
     const isSelected = (node: Node): boolean =>
       this.#selection.includesFunction(this.#origins.ofNode(node).file, TOP_LEVEL);
     if (this.#selection.settings.mode === "count" || !siteNodes(topLevelWaits).some(isSelected)) return false;
-    this.#addSuspensions(topLevelWaits, -1);
+    this.#addWaits(topLevelWaits, -1);
     return true;
   }
 

@@ -6,7 +6,8 @@ import { type Declarations, findDeclarations } from "./declarations.ts";
 import { type Edit, siteNodes } from "./edit.ts";
 import { kindBeforeLowering, kindByYields } from "./lowered-async.ts";
 import { calleeText, nameClass, nameFunction, nameMember, runtimeName, type Surroundings, TOP_LEVEL } from "./names.ts";
-import { childKeysOf, isLeaf, type Place, unwrap } from "./place.ts";
+import { childKeysOf, childPlace, isLeaf, type Place, unwrap } from "./place.ts";
+import type { Returned } from "./returns.ts";
 import { isMockCall, readIgnoreComments, reasonToSkipTrivial, reasonToSkipWhole, type SkipReason } from "./skips.ts";
 import { planSuspension, planTopLevelWait } from "./suspensions.ts";
 
@@ -16,6 +17,8 @@ export interface FoundFunction extends Caller {
   suspensions: Edit[] | undefined;
   /** A probe of a suspension would look its frame up in the object of a `with`. */
   suspendsInWith: boolean;
+  /** Outside any `with`. */
+  returns: Returned[];
   declarations: Declarations | undefined;
   /** Defined if a compiler made it of an async function's body. */
   loweredFrom: FunctionKind | undefined;
@@ -157,6 +160,10 @@ class Scanner {
         this.#noteCall(node, context);
         if (isMockCall(node)) context = { ...context, barrier: context.barrier ?? "mock factory" };
         break;
+      case "ReturnStatement":
+        if (context.inWith) break;
+        owner?.returns.push({ statement: visit, value: node.argument ? childPlace(visit, node.argument) : undefined });
+        break;
       case "NewExpression":
         if (this.found.tracesAllocations && !context.barrier) {
           this.found.allocations.push({ place: visit as Visit<NewExpression>, owner, isTopLevel: context.isTopLevel });
@@ -240,6 +247,7 @@ class Scanner {
       skip: barrier ?? (this.found.tracesAllocations && trivial === "pure selector" ? undefined : trivial),
       suspensions: node.async || node.generator ? [] : undefined,
       suspendsInWith: false,
+      returns: node.body.type === "BlockStatement" ? [] : [{ value: childPlace(visit, node.body) }],
       callees: node.async || node.generator ? undefined : [],
       declarations: findDeclarations(visit),
       loweredFrom: kindBeforeLowering(visit),
