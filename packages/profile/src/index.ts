@@ -54,6 +54,7 @@ export {
   type CallTreeOptions,
   requireTimes,
 } from "./profile-trees.ts";
+export { withAsyncCallers } from "./async-callers.ts";
 export { buildProfile, type ReadOptions } from "./read/build-profile.ts";
 export { readJournal } from "./read/read-journal.ts";
 export {

@@ -1,4 +1,5 @@
 // The call trees of a profile, as the commands and the library ask for them.
+import { withAsyncCallers } from "./async-callers.ts";
 import { parsePatterns } from "./function-pattern.ts";
 import { bottomUp, type CallNode, topDown } from "./model/call-tree.ts";
 import { TickflameError } from "./model/error.ts";
@@ -14,9 +15,11 @@ export interface CallTreeOptions {
   focus?: string | string[];
   /** Adds the code that has no probes, above and below the functions, in a run with the sampler. */
   sampled?: boolean;
+  /** Puts what an async call runs after an `await` under the calls that started it, and counts async calls by path. */
+  asyncCallers?: boolean;
 }
 
-export interface AllocationTreeOptions extends Omit<CallTreeOptions, "sampled"> {
+export interface AllocationTreeOptions extends Omit<CallTreeOptions, "sampled" | "asyncCallers"> {
   /** By `site`, each `new` expression is a node of its own. Default: `function`. */
   by?: "function" | "site";
 }
@@ -43,7 +46,7 @@ export function callTree(profile: Profile, options: CallTreeOptions = {}): CallN
   return treeOf(
     timePaths({
       functions: profile.functions,
-      threads: profile.threads,
+      threads: (options.asyncCallers ? withAsyncCallers(profile) : profile).threads,
       sampled: options.sampled ? profile.sampled : null,
     }),
     profile.root,

@@ -6,6 +6,7 @@ import {
   formatCount,
   formatPercent,
   type Frame,
+  labelledName,
   NATIVE_FILE,
   printable,
   shortName,
@@ -42,6 +43,7 @@ interface Line {
   label: string;
   inclusive: number | null;
   exclusive: number | null;
+  calls: number | null;
   isSummary: boolean;
 }
 
@@ -52,6 +54,7 @@ const WANTED_ROWS = 100;
 const BOTTOM_UP_LIMITS = { top: 10, depth: 5 };
 /** What a line's numbers take, and what its name wants beside the indentation. */
 const NUMBER_COLUMNS = 30;
+const CALLS_COLUMNS = 11;
 const NAME_COLUMNS = 30;
 const LEAST_PLACE_COLUMNS = 12;
 const MOST_LEVELS_PER_LINE = 50;
@@ -103,19 +106,24 @@ export function rowsFor(root: CallNode, flags: TreeFlags): TreeRow[] {
 }
 
 /** A flat list, because JSON readers give up on deep nesting. `weights` names and scales a node's two weights. */
-export function treeJson(rows: TreeRow[], weights: (node: CallNode) => Record<string, number>): object[] {
+export function treeJson(rows: TreeRow[], weights: (node: CallNode) => Record<string, number | null>): object[] {
   return rows.slice(1).map(({ node, parent, hidden }) => {
-    const { name, file, line, kind } = node.frame;
+    const { name, label = null, file, line, kind } = node.frame;
     const place = { depth: node.depth, parent: parent ? parent - 1 : null };
     const from = kind === "sampled" && { package: node.frame.package };
-    return { name, file, line, kind, ...from, ...place, ...weights(node), hiddenChildren: hidden.length };
+    return { name, label, file, line, kind, ...from, ...place, ...weights(node), hiddenChildren: hidden.length };
   });
 }
 
 /** A long path loses its start, so that the file's own name and the line stay. */
-function labelOf(indent: string, { name, file, line, package: from }: Frame, width: number): string {
+function labelOf(indent: string, { name, label, file, line, package: from }: Frame, width: number): string {
   const named =
-    indent + printable(from === undefined ? name : `${shortName({ name })} [${from.replace(/^\((.*)\)$/, "$1")}]`);
+    indent +
+    printable(
+      from === undefined
+        ? labelledName({ name, label })
+        : `${shortName({ name })} [${from.replace(/^\((.*)\)$/, "$1")}]`,
+    );
   if (file === null || file === NATIVE_FILE) return named;
   const place = printable(
     from === undefined ? fileAndLine({ name, file, line }) : placeInPackage({ name, file, line, package: from }),
@@ -143,7 +151,7 @@ function linesOf(rows: TreeRow[], bottomUp: boolean, labelWidth: number): Line[]
     const sum = (weight: "inclusive" | "exclusive"): number => hidden.reduce((total, each) => total + each[weight], 0);
     const label = `${indent(node.depth + 1, true)}… ${formatCount(hidden.length)} more`;
     const weights = { inclusive: bottomUp ? null : sum("inclusive"), exclusive: bottomUp ? sum("exclusive") : null };
-    lines.push({ label, ...weights, isSummary: true });
+    lines.push({ label, ...weights, calls: null, isSummary: true });
   }
 
   const open = [rows[0]];
@@ -153,7 +161,7 @@ function linesOf(rows: TreeRow[], bottomUp: boolean, labelWidth: number): Line[]
     const isLast = lastChildOf.get(parent) === index && (bottomUp || rows[parent!].hidden.length === 0);
     const more = bottomUp && hidden.length > 0 ? " …" : "";
     const label = labelOf(indent(node.depth, isLast), node.frame, labelWidth - more.length) + more;
-    lines.push({ label, inclusive: node.inclusive, exclusive: node.exclusive, isSummary: false });
+    lines.push({ label, inclusive: node.inclusive, exclusive: node.exclusive, calls: node.calls, isSummary: false });
     open.push(rows[index]);
   }
   while (open.length > 0) summarize(open.pop()!);
@@ -174,13 +182,18 @@ export function formatTree(
     const share = { title: "", cell: cell((weight) => formatPercent(weight, total)), style, dropOrder: 1 };
     return [{ title, cell: cell(formatWeight), style }, ...(leads ? [share] : [])];
   };
+  const hasCalls = rows.some(({ node }) => node.calls !== null);
+  const calls: Column<Line> = { title: "calls", cell: (line) => (line.calls === null ? "" : formatCount(line.calls)) };
+  const labelWidth = terminal.width - NUMBER_COLUMNS - (hasCalls ? CALLS_COLUMNS : 0);
   const columns: Column<Line>[] = [
     ...weightColumns("inclusive", !bottomUp),
     ...weightColumns("exclusive", bottomUp),
+    ...(hasCalls ? [calls] : []),
     { title: bottomUp ? "function, then callers" : "function", kind: "text", cell: (line) => line.label, style },
   ];
-  const table = formatTable(columns, linesOf(rows, bottomUp, terminal.width - NUMBER_COLUMNS), terminal);
+  const table = formatTable(columns, linesOf(rows, bottomUp, labelWidth), terminal);
   const legend = [
+    hasCalls && "Async calls are counted, and stay under their callers after an await",
     rows.some(({ node }) => node.frame.kind === "sampled") && "[package] marks sampled code, which has no probes",
     rows.some(({ hidden }) => hidden.length > 0) && "… stands for hidden rows: see --min, --depth, --top and --focus",
   ];

@@ -11,7 +11,7 @@ const MIN_UNITS: MinUnits = {
   examples: "2%, 500us, 5ms or 1s",
 };
 
-function tree(run: string | undefined, flags: TreeFlags & { nodeFrames?: boolean }): void {
+function tree(run: string | undefined, flags: TreeFlags & { nodeFrames?: boolean; asyncCallers: boolean }): void {
   const profile = openRun(run, flags);
   const focus = flags.focus && patternsOf(flags.focus, "--focus", [profile]);
   const isOnNode = profile.sampled?.some(
@@ -24,6 +24,7 @@ function tree(run: string | undefined, flags: TreeFlags & { nodeFrames?: boolean
     const nodes = treeJson(rows, (node) => ({
       inclusiveMs: node.inclusive / 1000,
       exclusiveMs: node.exclusive / 1000,
+      calls: node.calls,
     }));
     const direction = flags.bottomUp ? "bottom-up" : "top-down";
     return printJson({ format: 1, direction, complete: profile.complete, totalMs: root.inclusive / 1000, nodes });
@@ -39,5 +40,8 @@ function tree(run: string | undefined, flags: TreeFlags & { nodeFrames?: boolean
 
 export function define(command: Command): void {
   command.description("Print a run's call tree, top-down or bottom-up").addArgument(runArgument());
-  addTreeFlags(command, MIN_UNITS).option("--node-frames", "show the calls within Node's own code too").action(tree);
+  addTreeFlags(command, MIN_UNITS)
+    .option("--node-frames", "show the calls within Node's own code too")
+    .option("--no-async-callers", "leave what runs after an await under whoever resumed it, as on the stack")
+    .action(tree);
 }

@@ -21,6 +21,8 @@ export interface CallNode {
   readonly depth: number;
   readonly inclusive: number;
   readonly exclusive: number;
+  /** The exact number of an async function's calls, in a tree that goes across awaits. Otherwise null. */
+  readonly calls: number | null;
   readonly parent: CallNode | null;
   /** Heaviest first: by `inclusive` top-down, and by `exclusive` bottom-up. */
   readonly children: readonly CallNode[];
@@ -33,6 +35,7 @@ interface Branch {
   frame: Frame;
   inclusive: number;
   exclusive: number;
+  calls: number;
   expand(): Branch[];
 }
 
@@ -41,6 +44,7 @@ class LazyNode implements CallNode {
   readonly depth: number;
   readonly inclusive: number;
   readonly exclusive: number;
+  readonly calls: number | null;
   readonly parent: CallNode | null;
   readonly #index: number;
   #children: CallNode[] | Branch["expand"];
@@ -50,6 +54,7 @@ class LazyNode implements CallNode {
     this.depth = parent ? parent.depth + 1 : 0;
     this.inclusive = branch.inclusive;
     this.exclusive = branch.exclusive;
+    this.calls = (parent && branch.calls) || null;
     this.parent = parent;
     this.#index = index;
     this.#children = branch.expand;
@@ -76,6 +81,7 @@ function calleeBranch(table: PathTable, node: number): Branch {
     frame: table.frames[table.frame[node]],
     inclusive: table.inclusive[node],
     exclusive: table.exclusive[node],
+    calls: table.calls[node],
     expand() {
       const callees: Branch[] = [];
       for (let child = node + 1; child < table.end[node]; child = table.end[child]) {
@@ -94,9 +100,11 @@ export function topDown(table: PathTable): CallNode {
 function callerBranch(table: PathTable, frame: number, pairs: number[]): Branch {
   let inclusive = 0;
   let exclusive = 0;
+  let calls = 0;
   for (let at = 0, countedUpTo = 0; at < pairs.length; at += 2) {
     const node = pairs[at];
     exclusive += table.exclusive[node];
+    calls += table.calls[node];
     if (node < countedUpTo) continue;
     inclusive += table.inclusive[node];
     countedUpTo = table.end[node];
@@ -105,7 +113,7 @@ function callerBranch(table: PathTable, frame: number, pairs: number[]): Branch 
     const callers = pairs.map((node, at) => (at % 2 === 0 ? node : table.parent[node]));
     return groupByFrame(table, callers);
   };
-  return { frame: table.frames[frame], inclusive, exclusive, expand };
+  return { frame: table.frames[frame], inclusive, exclusive, calls, expand };
 }
 
 function groupByFrame(table: PathTable, pairs: number[]): Branch[] {

@@ -18,6 +18,8 @@ export interface Frame {
   functionId: number | null;
   /** Only for the kind `sampled`. */
   package?: string;
+  /** Only for a function that has one. */
+  label?: string;
 }
 
 /** A tree as columns, in preorder: node 0 is the root, and the nodes below `n` are `n + 1` up to `end[n]`. */
@@ -32,9 +34,11 @@ export interface PathTable {
   /** Microseconds, or allocations. */
   exclusive: Float64Array;
   inclusive: Float64Array;
+  /** As in `CallPaths`, or all 0. */
+  calls: Float64Array;
 }
 
-type NamedFunctions = readonly { name: string; file: string; line: number }[];
+type NamedFunctions = readonly { name: string; file: string; line: number; label?: string | null }[];
 
 type SampledFunctions = Profile["sampled"];
 
@@ -48,6 +52,7 @@ class PathBuilder {
   private readonly parent = [-1];
   private readonly frame: number[];
   private readonly weight = [0];
+  private readonly calls = [0];
   private readonly nodes = new Map<number, number>();
   private readonly frameLimit: number;
 
@@ -59,16 +64,18 @@ class PathBuilder {
   }
 
   /** Finds or makes the node for `frame` below `parent`, and adds to its exclusive weight. */
-  add(parent: number, frame: number, weight: number): number {
+  add(parent: number, frame: number, weight: number, calls: number = 0): number {
     const key = parent * this.frameLimit + frame;
     let node = this.nodes.get(key);
     if (node === undefined) {
       node = this.parent.push(parent) - 1;
       this.frame.push(frame);
       this.weight.push(0);
+      this.calls.push(0);
       this.nodes.set(key, node);
     }
     this.weight[node] += weight;
+    this.calls[node] += calls;
     return node;
   }
 
@@ -81,6 +88,7 @@ class PathBuilder {
     const end = new Int32Array(length).fill(length);
     const frame = new Int32Array(length).fill(this.frame[0]);
     const exclusive = new Float64Array(length);
+    const calls = new Float64Array(length);
     const place = new Int32Array(length);
     const nextChildPlace = new Int32Array(length).fill(1);
     for (let node = 1; node < length; node++) {
@@ -92,9 +100,10 @@ class PathBuilder {
       end[at] = at + size[node];
       frame[at] = this.frame[node];
       exclusive[at] = this.weight[node];
+      calls[at] = this.calls[node];
     }
     const inclusive = addToAncestors(exclusive.slice(), parent);
-    return { frames: this.frames, length, parent, end, frame, exclusive, inclusive };
+    return { frames: this.frames, length, parent, end, frame, exclusive, inclusive, calls };
   }
 }
 
@@ -102,7 +111,14 @@ class PathBuilder {
 function listFrames(functions: NamedFunctions, cutName: string, sampled?: SampledFunctions): Frame[] {
   const nowhere = { file: null, line: null, functionId: null };
   return [
-    ...functions.map(({ name, file, line }, functionId): Frame => ({ kind: "function", name, file, line, functionId })),
+    ...functions.map(({ name, file, line, label }, functionId): Frame => ({
+      kind: "function",
+      name,
+      file,
+      line,
+      functionId,
+      ...(label && { label }),
+    })),
     ...(sampled ?? []).map(({ name, file, line, package: from }): Frame => ({
       kind: "sampled",
       name,
@@ -127,13 +143,15 @@ export function timePaths(profile: {
 }): PathTable {
   const { functions, sampled } = profile;
   const builder = new PathBuilder(listFrames(functions, TIME_CUT_NAME, sampled));
+  const cutFrame = functions.length + (sampled?.length ?? 0);
   for (const thread of profile.threads) {
     const paths = (sampled && thread.wholePaths) || thread.paths;
     const merged = new Int32Array(paths.length);
     for (let node = 0; node < paths.length; node++) {
-      if (node > 0) merged[node] = builder.add(merged[paths.parent[node]], paths.functionId[node], paths.selfUs[node]);
-      if (paths.cutUs[node] > 0)
-        builder.add(merged[node], functions.length + (sampled?.length ?? 0), paths.cutUs[node]);
+      const frame = paths.functionId[node] < 0 ? cutFrame : paths.functionId[node];
+      if (node > 0)
+        merged[node] = builder.add(merged[paths.parent[node]], frame, paths.selfUs[node], paths.calls?.[node]);
+      if (paths.cutUs[node] > 0) builder.add(merged[node], cutFrame, paths.cutUs[node]);
     }
   }
   return builder.finish();
@@ -174,7 +192,7 @@ export function focusPaths(table: PathTable, matches: (frame: Frame) => boolean)
   for (let node = 1; node < table.length; node++) {
     const above = kept[table.parent[node]];
     if (above > 0 || matching[table.frame[node]]) {
-      kept[node] = builder.add(above, table.frame[node], table.exclusive[node]);
+      kept[node] = builder.add(above, table.frame[node], table.exclusive[node], table.calls[node]);
     }
   }
   return builder.finish();

@@ -99,12 +99,15 @@ export interface FunctionProfile extends FunctionLocation {
   meanMs: number | null;
   /** The longest running time of one call. Null where the clock is too coarse to tell. */
   maxMs: number | null;
-  /** Time suspended at an `await` or `yield`, over all calls. */
+  /** Time suspended at an `await` or `yield`, or waiting for a returned promise, over all calls. */
   waitMs: number | null;
   /** Percentiles of one call's running time, within 5%. Null where the clock is too coarse to tell. */
   p50Ms: number | null;
   p99Ms: number | null;
-  /** Of one call from its start to its end, waiting included. Null for a function that doesn't wait, or if none ended. */
+  /**
+   * Of one call from its start to its end, waiting included. Only an async function has them, or with `--requests` the
+   * calls of a plain one that returned a promise. Null too where the clock is too coarse, or a thenable hid the end.
+   */
   latencyP50Ms: number | null;
   latencyP99Ms: number | null;
   latencyMaxMs: number | null;
@@ -130,7 +133,7 @@ export interface WaitSite {
   count: number;
   totalMs: number;
   maxMs: number;
-  /** Percentiles of one wait. Null if none ended, or in a recording that lacks them. */
+  /** Percentiles of one wait. Null if none ended, where the clock is too coarse, or in a recording that lacks them. */
   p50Ms: number | null;
   p99Ms: number | null;
   /** The part of `totalMs` in which the thread was stalled. Null in a run without the sampler. */
@@ -209,11 +212,28 @@ export interface ThreadProfile {
 export interface CallPaths {
   length: number;
   parent: Int32Array;
-  /** -1 for the root. */
+  /** -1 for the root, and in a tree that goes across awaits for callers that weren't kept. */
   functionId: Int32Array;
   selfUs: Float64Array;
   /** Time in callees whose paths the bounded tree had no room for. It belongs to the node's inclusive time. */
   cutUs: Float64Array;
+  /** The calls of an async function on this path, and 0 for any other. Only in a tree that goes across awaits. */
+  calls?: Float64Array;
+  /** Missing where no async call was recorded with its callers. */
+  readChains?: (() => AsyncChains) | undefined;
+}
+
+/** The paths of a thread's async calls, across awaits, as columns. Chain 0 is the empty one, and parents come first. */
+export interface AsyncChains {
+  parent: number[];
+  /** -1 for callers that weren't kept. */
+  functionId: number[];
+  /** 0 for a synchronous function. */
+  calls: number[];
+  /** The tree of the functions that have frames, in which each chain's resumed calls have a node under the root. */
+  probed: CallPaths;
+  /** By node of that tree: the chain that it belongs under, or 0. */
+  chainOfNode: Int32Array;
 }
 
 export interface Timeline {

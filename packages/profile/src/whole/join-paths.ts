@@ -7,7 +7,7 @@ import { StackTree } from "./stack-tree.ts";
 import type { ThreadStacks } from "./thread-stacks.ts";
 import { addToAncestors, inclusiveTimes } from "../model/inclusive-times.ts";
 
-export interface JoinedPaths {
+export interface JoinedPaths extends Pick<CallPaths, "readChains"> {
   /** By stack of the thread's tree, which has grown by the timed paths that no sample met. */
   selfUs: Float64Array;
   cutUs: Float64Array;
@@ -145,7 +145,14 @@ class Join {
       cutUs[this.#home[path]] += probed.cutUs[path];
     }
     const weights = inclusiveTimes({ parent: this.#tree.parent, selfUs, cutUs });
-    return { selfUs, cutUs, weights, framesBetween: (caller, callee) => this.framesBetween(caller, callee) };
+    const { readChains } = probed;
+    return {
+      selfUs,
+      cutUs,
+      weights,
+      readChains,
+      framesBetween: (caller, callee) => this.framesBetween(caller, callee),
+    };
   }
 }
 
@@ -173,5 +180,6 @@ export function projectPaths(tree: StackTree, joined: JoinedPaths, keeps: (frame
     functionId: new Int32Array(kept.frame),
     selfUs,
     cutUs,
+    ...(joined.readChains && { readChains: joined.readChains }),
   };
 }

@@ -113,8 +113,10 @@ class WaitingCall extends AsyncCall implements ReturningCall {
 }
 
 function unstack(call: WaitingCall): void {
-  if (call.place !== UNSTACKED) leaveChain(-call.place);
+  const { place } = call;
   leave(call);
+  // Afterwards, because the frame may get its node only as it exits.
+  if (place !== UNSTACKED) leaveChain(-place);
 }
 
 function beginWait(call: WaitingCall, site: number, yielded: boolean): void {
@@ -141,8 +143,8 @@ function noteEnded(call: WaitingCall, endRunUs: number): void {
 
 function finish(call: WaitingCall): void {
   const { place, since } = call;
-  if (place < 0 && place !== UNSTACKED) leaveChain(-place);
   end(call);
+  if (place < 0 && place !== UNSTACKED) leaveChain(-place);
   if (place >= 0) noteWaitEnded(call, place, since);
   noteEnded(call, floats[at.RUN]);
 }
