@@ -36,8 +36,20 @@ function writeFile(file: string, recording: string, produce: (write: Write) => v
   replaceFile(target, produce);
 }
 
+/** A file with no trace would be valid, and its reader would show nothing and not say why. */
+function requireRequests({ requests }: Profile): void {
+  if (requests?.kept.length) return;
+  const cause = requests
+    ? "no HTTP request came in this run. Send the server some while it is recorded"
+    : "this run didn't follow any. Record it again with --requests";
+  throw new TickflameError(
+    `The format otlp holds requests, and ${cause}: tickflame run --requests --on-port 'LOAD COMMAND' -- node server.js`,
+  );
+}
+
 /** Writes a profile in another tool's format, a chunk at a time. */
 export function exportProfile(profile: Profile, { format, out, gzip }: ExportOptions): void {
+  if (format === "otlp") requireRequests(profile);
   const compress = gzip ?? (format === "pprof" || (typeof out === "string" && out.endsWith(".gz")));
   const produce = prepareExport(profile, format, compress);
   if (typeof out === "function") return produce(out);

@@ -1,5 +1,11 @@
 // A row of the Functions table, or a box of a chart, is a function with probes or a sampled one.
-import { type FunctionProfile, printable, type SampledFunction, TOP_NAME } from "@tickflame/profile/model";
+import {
+  type FunctionProfile,
+  labelledName,
+  printable,
+  type SampledFunction,
+  TOP_NAME,
+} from "@tickflame/profile/model";
 
 export type Code = FunctionProfile | SampledFunction;
 
@@ -7,6 +13,11 @@ export const SAMPLED_MEANING = "It ran without probes, so its times are from sam
 
 export function isSampled(code: Code): code is SampledFunction {
   return !("calls" in code);
+}
+
+/** With its label, if it has one. */
+export function nameOf(code: Code): string {
+  return printable(labelledName(code));
 }
 
 /** Leaves out the sampled callees of a function with probes, which have rows of their own. */

@@ -8,6 +8,7 @@ const ICONS = {
   target: "M8 12.5a4.5 4.5 0 1 0 0-9 4.5 4.5 0 0 0 0 9ZM8 1.5v4M8 10.5v4M1.5 8h4M10.5 8h4",
   moon: "M13.5 9.5A5.8 5.8 0 1 1 6.5 2.5a5 5 0 0 0 7 7Z",
   sun: "M8 11a3 3 0 1 0 0-6 3 3 0 0 0 0 6ZM8 1v1.5M8 13.5V15M1 8h1.5M13.5 8H15M3 3l1 1M12 12l1 1M3 13l1-1M12 4l1-1",
+  chevron: "m6 4 4 4-4 4",
   keyboard: "M1.5 4h13v8.5h-13ZM4.5 7h.1M8 7h.1M11.5 7h.1M5.5 10h5",
 };
 
@@ -30,6 +31,29 @@ export function IconButton({ icon, label, shortcut, onClick }: IconButtonProps):
   return (
     <button class="icon-button" aria-label={label} title={`${label} (${shortcut})`} onClick={onClick}>
       <Icon name={icon} />
+    </button>
+  );
+}
+
+interface DisclosureProps {
+  open: boolean;
+  label: string;
+  onToggle(): void;
+}
+
+/** Opens a row. The keyboard has the arrows for that, so Tab passes it by. */
+export function Disclosure({ open, label, onToggle }: DisclosureProps): JSX.Element {
+  return (
+    <button
+      class="disclosure"
+      tabIndex={-1}
+      aria-expanded={open}
+      aria-label={label}
+      title={`${label} (→)`}
+      onClick={onToggle}
+      onDblClick={(event) => event.stopPropagation()}
+    >
+      <Icon name="chevron" />
     </button>
   );
 }

@@ -1,4 +1,4 @@
-import { printable } from "@tickflame/profile/model";
+import { labelledName, printable } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { cssColour, NEUTRAL } from "./palette.ts";
 import { formatPlace, type Place, type Recording } from "./recording.ts";
@@ -9,14 +9,27 @@ export function Swatch({ recording, id }: { recording: Recording; id: number }):
   return <i class={id >= recording.functions.length ? "swatch sampled" : "swatch"} style={{ backgroundColor }} />;
 }
 
-export function Named({ recording, name, place }: { recording: Recording; name: string; place?: Place }): JSX.Element {
+interface NamedProps {
+  recording: Recording;
+  name: string;
+  place?: Place;
+}
+
+/** `name` ends in that of the place's function, and is followed by its label. Short of room, the name gives way first. */
+export function Named({ recording, name, place }: NamedProps): JSX.Element {
   const where = place ? formatPlace(place) : "";
+  const label = labelledName({ name: "", label: recording.functions[place?.functionId ?? -1]?.label });
   return (
     <>
       <Swatch recording={recording} id={place?.functionId ?? -1} />
-      <span class="name" title={printable(name)}>
+      <span class="name" title={printable(name) + label}>
         {printable(name)}
-      </span>{" "}
+      </span>
+      {label && (
+        <span class="label" title={label.trim()}>
+          {label}
+        </span>
+      )}{" "}
       <span class="place" title={where}>
         <bdi>{where}</bdi>
       </span>

@@ -1,4 +1,4 @@
-import { printable, type Stall } from "@tickflame/profile/model";
+import { type KeptRequest, printable, type Stall } from "@tickflame/profile/model";
 import { decodeColumns } from "../src/columns.ts";
 import {
   COLUMNS_BLOCK,
@@ -42,6 +42,8 @@ export interface Place {
   name?: string;
   /** The stall whose stack led here. */
   stall?: Stall;
+  /** The request whose waterfall led here. The source then has its figures, and not those of the whole run. */
+  request?: KeptRequest;
 }
 
 export function placeOf({ file, line, id }: Code): Place {

@@ -15,6 +15,6 @@ export function packageQuery(name: string): string {
   return `[${name}]`;
 }
 
-export function searchedText({ code, packages, sampled }: Recording, id: number): string {
-  return `${code[id].file}|${code[id].name}${sampled ? ` ${packageQuery(packages[id])}` : ""}`;
+export function searchedText({ code, functions, packages, sampled }: Recording, id: number): string {
+  return `${code[id].file}|${code[id].name} ${functions[id]?.label ?? ""}${sampled ? ` ${packageQuery(packages[id])}` : ""}`;
 }

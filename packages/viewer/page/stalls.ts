@@ -1,5 +1,5 @@
 import { printable, type Stall, TOP_NAME } from "@tickflame/profile/model";
-import { type Code, isSampled, isWebAssembly } from "./code.ts";
+import { type Code, isSampled, isWebAssembly, nameOf } from "./code.ts";
 import { type Place, placeOf, type Recording } from "./recording.ts";
 
 /**
@@ -27,7 +27,7 @@ export function placeOfStall(recording: Recording, stall: Stall): Place | undefi
 
 /** A few frames from each end of the stack, innermost first. */
 export function outlineStack({ code, packages }: Recording, { stack }: Stall): string[] {
-  const lines = stack.map((id) => printable(`${code[id].name} · ${packages[id]}`));
+  const lines = stack.map((id) => `${nameOf(code[id])} · ${printable(packages[id])}`);
   if (lines.length > 11) lines.splice(5, lines.length - 10, `… ${lines.length - 10} more`);
   return lines;
 }

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { type Profile, TickflameError, TIME_CUT_NAME } from "@tickflame/profile";
+import { countOf, type Profile, TickflameError, TIME_CUT_NAME } from "@tickflame/profile";
 import { EXPORT_FORMATS, type ExportFormat } from "@tickflame/profile/export";
 import { exportProfile } from "@tickflame/run/export";
 import { type Command, Option } from "commander";
@@ -21,11 +21,17 @@ const READERS: Record<ExportFormat, string> = {
   pprof: "go tool pprof",
   cpuprofile: "Chrome DevTools or VS Code",
   collapsed: "flamegraph.pl or speedscope",
+  otlp: "Jaeger, or send it to /v1/traces of any OpenTelemetry collector",
 };
 
 function noteLimits(profile: Profile, format: ExportFormat): void {
   const { clock, complete, threads } = profile;
   if (!complete) note(describeIncomplete(profile));
+  if (format === "otlp") {
+    const cut = profile.requests!.kept.filter((request) => request.cut).length;
+    if (cut > 0) note(`${countOf(cut, "request")} did more than is kept of one, so the later spans are missing.`);
+    return;
+  }
   if (clock === null) note("A --count run has no times or call paths, so the export holds each function's calls.");
   if (format !== "chrome" && threads.some(({ wholePaths }) => wholePaths.cutUs.some((us) => us > 0))) {
     note(`The run had more call paths than are kept. The time of the others is in frames named ${TIME_CUT_NAME}.`);

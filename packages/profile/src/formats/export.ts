@@ -6,6 +6,7 @@ import { writeChromeTrace } from "./chrome.ts";
 import { collapsedStacks } from "./collapsed.ts";
 import { cpuProfileJson } from "./cpuprofile.ts";
 import { writeGzipped } from "./gzip.ts";
+import { otlpJson } from "./otlp.ts";
 import { pprofMessage } from "./pprof.ts";
 import { speedscopeJson } from "./speedscope.ts";
 
@@ -32,6 +33,7 @@ const WRITERS = {
   },
   cpuprofile: (profile, write) => writeText(cpuProfileJson(profile), write),
   collapsed: (profile, write) => writeText(collapsedStacks(profile), write),
+  otlp: (profile, write) => writeText(otlpJson(profile), write),
 } satisfies Record<string, (profile: Profile, write: Write) => void>;
 
 export type ExportFormat = keyof typeof WRITERS;

@@ -1,4 +1,4 @@
-import type { Stall } from "@tickflame/profile/model";
+import type { KeptRequest, Stall } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useCallback, useMemo, useState } from "preact/hooks";
 import { ChartPane, type ChartTab } from "../chart/chart-pane.tsx";
@@ -7,6 +7,8 @@ import { findSlowestCall, findStall, timelineContent } from "../chart/timeline.t
 import { type Code, isSampled, selfMsOf, weightOf } from "../code.ts";
 import { Divider } from "../controls.tsx";
 import { type Place, placeOf, type Recording } from "../recording.ts";
+import { findCause } from "../requests/cause.ts";
+import { Waterfall } from "../requests/waterfall.tsx";
 import { parseQuery, searchedText } from "../search.ts";
 import { useShortcuts } from "../shortcuts.ts";
 import { SourcePane } from "../source/source-pane.tsx";
@@ -22,18 +24,28 @@ function hottestPlace({ ran, sampled }: Recording): Place | undefined {
   return written.length > 0 ? placeOf(written.reduce((a, b) => (weight(b) > weight(a) ? b : a))) : undefined;
 }
 
+/** The slowest that ended. One that stays open is often meant to, as a stream of events is. */
+function firstRequest({ requests }: Recording): KeptRequest | undefined {
+  return requests?.kept.find(({ ending }) => ending !== "open") ?? requests?.kept[0];
+}
+
 export function App({ recording }: { recording: Recording }): JSX.Element {
   const timeline = useMemo(() => {
     const content = timelineContent(recording);
     return content && new ChartState(content);
   }, [recording]);
   const [theme, toggleTheme] = useTheme();
-  const [tab, setTab] = useState<ChartTab>(timeline || recording.runningMs === 0 ? "Timeline" : "Flame graph");
+  const [request, setRequest] = useState(() => firstRequest(recording));
+  const [tab, setTab] = useState<ChartTab>(
+    request ? "Request" : timeline || recording.runningMs === 0 ? "Timeline" : "Flame graph",
+  );
   const [query, setQuery] = useState("");
-  const [place, setPlace] = useState(() => hottestPlace(recording));
+  const [place, setPlace] = useState(() =>
+    request ? findCause(recording, request).step?.place : hottestPlace(recording),
+  );
   const [untraced, setUntraced] = useState<Code>();
   const [chartPercent, setChartPercent] = useState(
-    recording.clock === null && recording.allocations.length === 0 ? 14 : 56,
+    recording.clock === null && recording.allocations.length === 0 && !request ? 14 : request ? 52 : 56,
   );
   const [tablePercent, setTablePercent] = useState(innerWidth < 1300 ? 57 : 52);
   const matches = useMemo(() => {
@@ -59,14 +71,22 @@ export function App({ recording }: { recording: Recording }): JSX.Element {
     timeline!.reveal(findStall(timeline!.content, recording, stall));
     timeline!.frame(timeline!.chosen!);
   }
+  function showRequest(chosen: KeptRequest): void {
+    setRequest(chosen);
+    setPlace(findCause(recording, chosen).step?.place);
+    setTab("Request");
+  }
   const selected: Code | undefined = recording.code[place?.functionId ?? -1];
-  useShortcuts({ j: () => selected && showSlowest(selected) });
+  useShortcuts({ j: () => selected && showSlowest(selected), r: () => request && showRequest(request) });
 
   const shared = { recording, onPlace: setPlace };
   return (
     <>
       <Header recording={recording} theme={theme} query={query} onQuery={setQuery} onToggleTheme={toggleTheme} />
-      <main style={{ "--first": `${chartPercent}%` }}>
+      <main
+        class={tab === "Request" ? "beside" : undefined}
+        style={{ "--top": `${chartPercent}%`, "--left": `${tablePercent}%` }}
+      >
         <ChartPane
           {...shared}
           timeline={timeline}
@@ -74,22 +94,23 @@ export function App({ recording }: { recording: Recording }): JSX.Element {
           theme={theme}
           matches={matches}
           selectedId={selected?.id ?? null}
-          onTab={setTab}
+          waterfall={request && <Waterfall key={request.id} {...shared} request={request} onRequest={showRequest} />}
+          onTab={(name) => (name === "Request" ? showRequest(request!) : setTab(name))}
         />
         <Divider orientation="horizontal" percent={chartPercent} onMove={setChartPercent} />
-        <div class="details" style={{ "--first": `${tablePercent}%` }}>
-          <TablePane
-            {...shared}
-            query={query}
-            matches={matches}
-            place={place}
-            onQuery={setQuery}
-            onSlowest={showSlowest}
-            onStall={showStall}
-          />
-          <Divider orientation="vertical" percent={tablePercent} onMove={setTablePercent} />
-          <SourcePane {...shared} place={place} untraced={untraced} onSlowest={showSlowest} />
-        </div>
+        <TablePane
+          {...shared}
+          query={query}
+          matches={matches}
+          place={place}
+          onQuery={setQuery}
+          onSlowest={showSlowest}
+          onStall={showStall}
+          request={request}
+          onRequest={showRequest}
+        />
+        <Divider orientation="vertical" percent={tablePercent} onMove={setTablePercent} />
+        <SourcePane {...shared} place={place} untraced={untraced} onSlowest={showSlowest} />
       </main>
     </>
   );

@@ -17,11 +17,13 @@ interface HeaderProps {
 
 const KEYS: [keys: string, action: string][] = [
   ["1 2 3", "Timeline, flame graph, allocations"],
+  ["R", "The chosen request, in a run with --requests"],
   ["W S", "Zoom in and out (also + and -)"],
   ["A D", "Move left and right"],
   ["0", "Show everything"],
   ["B", "Switch between top-down and bottom-up"],
   ["← → ↑ ↓", "Choose a box in a chart, or a row in a table"],
+  ["→ ←", "Open or close a route, or a repeated wait"],
   ["Enter", "Zoom to the box, or jump to the row's slowest call"],
   ["F", "Zoom to the chosen box"],
   ["J", "Jump to the chosen function's slowest call"],

@@ -1,5 +1,5 @@
 import { countOf, formatCount, printable } from "@tickflame/profile/model";
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Filter, IconButton, Tabs } from "../controls.tsx";
 import { readInks } from "../palette.ts";
@@ -11,7 +11,7 @@ import { ChartState } from "./chart-state.ts";
 import { allocationFlame, timeFlame, type TreeDirection } from "./flame-graph.ts";
 import { Overview } from "./overview.tsx";
 
-export type ChartTab = "Timeline" | "Flame graph" | "Allocations";
+export type ChartTab = "Request" | "Timeline" | "Flame graph" | "Allocations";
 
 interface ChartPaneProps {
   recording: Recording;
@@ -20,6 +20,8 @@ interface ChartPaneProps {
   theme: Theme;
   matches: Uint8Array | null;
   selectedId: number | null;
+  /** What the tab "Request" shows, in a run that has one. */
+  waterfall: ComponentChildren;
   onTab(tab: ChartTab): void;
   onPlace(place: Place): void;
 }
@@ -60,12 +62,13 @@ function formatRange({ content, range, span }: ChartState): string {
 }
 
 export function ChartPane(props: ChartPaneProps): JSX.Element {
-  const { recording, timeline, tab, theme, matches, selectedId, onTab, onPlace } = props;
+  const { recording, timeline, tab, theme, matches, selectedId, waterfall, onTab, onPlace } = props;
   const [direction, setDirection] = useState<TreeDirection>("top-down");
   const [thread, setThread] = useState(-1);
   const [allocatedClass, setAllocatedClass] = useState(-1);
   const inks = useMemo(() => readInks(theme), [theme]);
   const state = useMemo(() => {
+    if (tab === "Request") return undefined;
     if (tab === "Timeline") return timeline;
     const content =
       tab === "Allocations"
@@ -77,6 +80,7 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
 
   const tabs: ChartTab[] = ["Timeline", "Flame graph"];
   if (recording.allocations.length > 0 || recording.settings.allocations) tabs.push("Allocations");
+  const isFlame = tab === "Flame graph" || tab === "Allocations";
   const zoomIn = (): void => state?.zoom(ZOOM_STEP);
   const zoomOut = (): void => state?.zoom(1 / ZOOM_STEP);
   useShortcuts({
@@ -87,7 +91,7 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
     d: () => state?.pan(PAN_STEP_PX),
     0: () => state?.showAll(),
     f: () => state?.chosen && state.frame(state.chosen),
-    b: () => tab !== "Timeline" && setDirection(direction === "top-down" ? "bottom-up" : "top-down"),
+    b: () => isFlame && setDirection(direction === "top-down" ? "bottom-up" : "top-down"),
     escape: () => state?.select(undefined),
   });
 
@@ -99,8 +103,8 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
   return (
     <section class="pane" aria-label="Charts">
       <div class="toolbar">
-        <Tabs label="Chart" names={tabs} current={tab} onPick={onTab} />
-        {tab !== "Timeline" && (
+        <Tabs label="Chart" names={waterfall ? ["Request", ...tabs] : tabs} current={tab} onPick={onTab} />
+        {isFlame && (
           <>
             <div class="segments">
               {Object.entries(DIRECTIONS).map(([value, name]) => (
@@ -156,6 +160,8 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
             )}
           </div>
         </>
+      ) : tab === "Request" ? (
+        waterfall
       ) : (
         <p class="empty">{explainEmpty(recording, tab)}</p>
       )}

@@ -11,7 +11,7 @@ import {
   timePaths,
   topDown,
 } from "@tickflame/profile/model";
-import { asideOf, type Code } from "../code.ts";
+import { asideOf, type Code, nameOf } from "../code.ts";
 import { NEUTRAL } from "../palette.ts";
 import type { Recording } from "../recording.ts";
 import { toBoxes } from "./boxes.ts";
@@ -21,24 +21,26 @@ export type TreeDirection = "top-down" | "bottom-up";
 
 interface Measure extends Pick<ChartContent, "leastStep" | "formatPosition"> {
   format(weight: number): string;
-  /** By frame id, in a graph that can have sampled code. */
-  code?: Code[];
+  /** By frame id. */
+  code: Code[];
 }
 
-const TIME: Measure = { leastStep: 0.01, formatPosition: formatTimePosition, format: (us) => formatMs(us / 1000) };
-const COUNT: Measure = { leastStep: 1, formatPosition: formatCount, format: formatCount };
+const TIME = { leastStep: 0.01, formatPosition: formatTimePosition, format: (us: number) => formatMs(us / 1000) };
+const COUNT = { leastStep: 1, formatPosition: formatCount, format: formatCount };
 
 /** Lays out only what is in view and wide enough to see, because a bottom-up tree can have billions of nodes. */
 function flameBand(root: CallNode, frames: Frame[], direction: TreeDirection, measure: Measure): Band {
   const sampledIds = new Map(frames.flatMap((frame, id) => (frame.kind === "sampled" ? [[frame, id]] : [])));
   const idOf = (frame: Frame): number | null => sampledIds.get(frame) ?? frame.functionId;
+  const nameOfFrame = ({ name, functionId }: Frame): string =>
+    functionId === null ? printable(name) : nameOf(measure.code[functionId]);
   const widthOf = (node: CallNode): number => (direction === "top-down" ? node.inclusive : node.exclusive);
   const share = (weight: number): string => `${measure.format(weight)} (${formatPercent(weight, root.inclusive)})`;
   /** `rest` stands for the node and the lighter siblings after it. Left blank, they would read as self time. */
   let items: { node: CallNode; start: number; width: number; rest?: number }[] = [];
   function label(item: number): string {
     const { node, rest } = items[item];
-    return rest ? `(${formatCount(rest)} smaller)` : printable(node.frame.name);
+    return rest ? `(${formatCount(rest)} smaller)` : nameOfFrame(node.frame);
   }
 
   function layOut({ from, to }: Range, leastWidth: number, rowCount: number): void {
@@ -87,7 +89,7 @@ function flameBand(root: CallNode, frames: Frame[], direction: TreeDirection, me
       };
     let top = node;
     while (top.depth > 1) top = top.parent!;
-    const name = printable(top.frame.name);
+    const name = nameOfFrame(top.frame);
     return {
       ...named,
       facts: [
@@ -100,7 +102,7 @@ function flameBand(root: CallNode, frames: Frame[], direction: TreeDirection, me
 
   const boxes = toBoxes({ length: 0, start: [], end: [], row: [] });
   const aside = (item: number): string =>
-    items[item].rest ? "" : asideOf(measure.code?.[idOf(items[item].node.frame) ?? -1]);
+    items[item].rest ? "" : asideOf(measure.code[idOf(items[item].node.frame) ?? -1]);
   const band: Band = { name: "", boxes, look: "solid", colour: NEUTRAL, label, aside, describe, layOut };
   return band;
 }
@@ -134,5 +136,8 @@ export function allocationFlame(
     ...each,
     stacks: each.stacks.filter((stack) => thread < 0 || stack.thread === thread),
   }));
-  return flameContent(allocationPaths({ functions, allocations: kept }, "site"), direction, COUNT);
+  return flameContent(allocationPaths({ functions, allocations: kept }, "site"), direction, {
+    ...COUNT,
+    code: functions,
+  });
 }

@@ -8,7 +8,7 @@ import {
   SLICE_UNFINISHED,
   type Stall,
 } from "@tickflame/profile/model";
-import { asideOf, isSampled } from "../code.ts";
+import { asideOf, isSampled, nameOf } from "../code.ts";
 import { COLLECTION, COPY, NEUTRAL, STALL } from "../palette.ts";
 import { placeOf, type Recording, type Thread } from "../recording.ts";
 import { holderOf, outlineStack, placeOfStall } from "../stalls.ts";
@@ -33,7 +33,7 @@ const startFact = (startUs: number): Description["facts"][number] => ["Start", f
 
 function callBand({ code, resolutionUs, clock }: Recording, { slices }: Thread): Band {
   const { length, startUs, endUs, depth, functionId, flags } = slices;
-  const label = (slice: number): string => printable(code[functionId[slice]].name);
+  const label = (slice: number): string => nameOf(code[functionId[slice]]);
   const isOpenEnded = (slice: number): boolean => (flags[slice] & SLICE_UNFINISHED) !== 0;
   function describe(slice: number): Description {
     const durationUs = endUs[slice] - startUs[slice];
@@ -74,7 +74,7 @@ function asyncBand({ functions }: Recording, { spans }: Thread, stalls: Stall[])
   const indexOfId = new Map<number, number>();
   spans.id.forEach((id, span) => indexOfId.set(id, span));
   const parent = spans.parentId.map((id) => indexOfId.get(id) ?? -1);
-  const label = (span: number): string => printable(functions[functionId[span]].name);
+  const label = (span: number): string => nameOf(functions[functionId[span]]);
   function describe(span: number): Description {
     const tookUs = endUs[span] - startUs[span];
     const overlapUs = (stall: Stall): number =>
@@ -92,7 +92,7 @@ function asyncBand({ functions }: Recording, { spans }: Thread, stalls: Stall[])
         ...stalled,
         startFact(startUs[span]),
       ],
-      remark: caller && `Called by ${printable(caller.name)}.`,
+      remark: caller && `Called by ${nameOf(caller)}.`,
     };
   }
   const boxes = stackOverlaps({ length, start: startUs, end: endUs, functionId }, parent);
@@ -147,7 +147,7 @@ function stallBand(recording: Recording, stalls: Stall[]): Band {
   const label = (index: number): string => formatMs(stalls[index].durationMs);
   function aside(index: number): string {
     const holder = holderOf(recording, stalls[index]);
-    return holder ? printable(`${holder.name} · ${recording.packages[holder.id]}`) : "";
+    return holder ? `${nameOf(holder)} · ${printable(recording.packages[holder.id])}` : "";
   }
   const [start, end] = [stalls.map((stall) => stall.startUs), stalls.map((stall) => stall.endUs)];
   const order = [...stalls.keys()].sort((a, b) => start[a] - start[b]);

@@ -1,4 +1,4 @@
-import type { FunctionLocation, WaitSite } from "@tickflame/profile/model";
+import type { FunctionLocation, KeptRequest, RequestWaitTotal, WaitSite } from "@tickflame/profile/model";
 import type { CallSite } from "../../src/page-data.ts";
 import type { AllocationSite } from "../allocation-sites.ts";
 import { type Code, isSampled } from "../code.ts";
@@ -37,5 +37,22 @@ export function collectLineFigures(recording: Recording, file: string): Map<numb
   add("waits", recording.waits);
   add("allocations", recording.allocationSites);
   add("sites", recording.sites);
+  return lines;
+}
+
+export type LineWaits = Pick<RequestWaitTotal, "count" | "inclusiveMs" | "pending">;
+
+/** One request's waits, by line. */
+export function collectLineWaits({ waitTotals }: KeptRequest, file: string): Map<number, LineWaits> {
+  const lines = new Map<number, LineWaits>();
+  for (const wait of waitTotals) {
+    if (wait.file !== file) continue;
+    const { count, inclusiveMs, pending } = lines.get(wait.line) ?? { count: 0, inclusiveMs: 0, pending: 0 };
+    lines.set(wait.line, {
+      count: count + wait.count,
+      inclusiveMs: inclusiveMs + wait.inclusiveMs,
+      pending: pending + wait.pending,
+    });
+  }
   return lines;
 }

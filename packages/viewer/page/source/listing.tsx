@@ -1,11 +1,11 @@
 import { countOf, formatCount, formatMs, printable } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { type Code, isSampled, SAMPLED_MEANING, selfMsOf } from "../code.ts";
+import { type Code, isSampled, nameOf, SAMPLED_MEANING, selfMsOf } from "../code.ts";
 import { type Place, placeOf, type Recording } from "../recording.ts";
 import { useVisibleRows } from "../use-visible-rows.ts";
 import { highlight, markSites, type Piece } from "./highlight.ts";
-import { collectLineFigures, type LineFigures } from "./line-figures.ts";
+import { collectLineFigures, collectLineWaits, type LineFigures } from "./line-figures.ts";
 
 interface ListingProps {
   recording: Recording;
@@ -45,7 +45,7 @@ const callsCell = (fn: Code): JSX.Element | string =>
 
 function describeFunction(fn: Code): string {
   const self = fn.selfMs === null ? "" : `, self ${formatMs(selfMsOf(fn))}`;
-  return `${fn.name}: ${isSampled(fn) ? "sampled" : countOf(fn.calls, "call")}${self}`;
+  return `${nameOf(fn)}: ${isSampled(fn) ? "sampled" : countOf(fn.calls, "call")}${self}`;
 }
 
 /** What the gutter has no column or no room for. */
@@ -76,14 +76,19 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
     () => (withFigures ? collectLineFigures(recording, place.file) : new Map<number, LineFigures>()),
     [recording, place.file, withFigures],
   );
+  const ofRun = withFigures && !place.request;
+  const requestWaits = withFigures && place.request ? collectLineWaits(place.request, place.file) : undefined;
   const selected: Code | undefined = withFigures ? recording.code[place.functionId ?? -1] : undefined;
-  const timed = withFigures && recording.clock !== null;
-  const waits = useMemo(() => [...figuresOf.values()].some((figures) => figures.waits.length > 0), [figuresOf]);
+  const timed = ofRun && recording.clock !== null;
+  const hasWaits = useMemo(() => [...figuresOf.values()].some((figures) => figures.waits.length > 0), [figuresOf]);
+  const waits = ofRun && hasWaits;
 
   useLayoutEffect(() => {
     const { scrollTop, clientHeight } = scroller.current!;
     const top = ((place.line ?? 1) - 1) * LINE_PX;
-    if (top < scrollTop || top > scrollTop + clientHeight / 2) scroller.current!.scrollTop = top - 2 * LINE_PX;
+    // The loop around a wait, or the call before it, is often the cause.
+    const abovePx = place.request ? clientHeight / 3 : 2 * LINE_PX;
+    if (top < scrollTop || top > scrollTop + clientHeight / 2) scroller.current!.scrollTop = top - abovePx;
   }, [place]);
 
   // A long line is shown from the selected function on.
@@ -109,11 +114,14 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
       ? highlight([lines[line - 1].slice(column, column + MAX_LINE_CHARACTERS)])[0]
       : highlighted[line - 1 - anchor];
     const sites = figures?.sites.filter((site) => site.column < column + MAX_LINE_CHARACTERS) ?? [];
-    const notes = [...(figures ? listNotes(figures, fn) : []), ...(cut ? ["a long line, shown in part"] : [])];
+    const waited = requestWaits?.get(line);
+    const notes = figures && ofRun ? listNotes(figures, fn) : [];
+    if (waited?.pending) notes.push("still waiting");
+    if (cut) notes.push("a long line, shown in part");
     return (
       <div key={line} class={`line ${inside ? "inside" : ""}`} aria-current={withFigures && line === place.line}>
-        <div class="gutter" title={fn && printable(fn.name)} onClick={fn && (() => onPlace(placeOf(fn)))}>
-          {withFigures && <span class="calls">{fn ? callsCell(fn) : figures?.idleFunctions[0] && "0"}</span>}
+        <div class="gutter" title={fn && nameOf(fn)} onClick={fn && (() => onPlace(placeOf(fn)))}>
+          {ofRun && <span class="calls">{fn ? callsCell(fn) : figures?.idleFunctions[0] && "0"}</span>}
           {timed && (
             <span style={{ "--heat": Math.sqrt(((fn && selfMsOf(fn)) ?? 0) / recording.runningMs) || 0 }}>
               {fn && formatMs(selfMsOf(fn))}
@@ -123,6 +131,8 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
           {waits && (
             <span class="wait">{ended.length > 0 && formatMs(ended.reduce((sum, wait) => sum + wait.totalMs, 0))}</span>
           )}
+          {requestWaits && <span class="count">{waited && formatCount(waited.count)}</span>}
+          {requestWaits && <span class="wait">{waited && formatMs(waited.inclusiveMs)}</span>}
           <span class="line-number">{line}</span>
         </div>
         <Pieces pieces={markSites(pieces, sites, column)} />
@@ -150,12 +160,15 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
     <div class="listing" ref={scroller} tabIndex={0} role="region" aria-label="Source lines" style={style}>
       <div class="line head">
         <div class="gutter">
-          {withFigures && <span class="calls">Calls</span>}
+          {ofRun && <span class="calls">Calls</span>}
           {timed && <span>Self</span>}
           {timed && <span>Total</span>}
           {waits && <span class="wait">Wait</span>}
+          {requestWaits && <span class="count">Waits</span>}
+          {requestWaits && <span class="wait">Waited</span>}
           <span class="line-number" />
         </div>
+        {requestWaits && <small>in this request</small>}
       </div>
       <div class="lines" style={{ height: `${lines.length * LINE_PX}px`, paddingTop: `${first * LINE_PX}px` }}>
         {Array.from({ length: past - first }, (_, offset) => renderLine(first + offset + 1))}

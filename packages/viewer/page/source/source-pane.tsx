@@ -2,7 +2,7 @@ import { formatCount, formatMs, type FunctionProfile, printable, type SampledFun
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { type SourceChange, splitLines } from "../../src/page-data.ts";
-import { type Code, isSampled, isWebAssembly, SAMPLED_MEANING, selfMsOf } from "../code.ts";
+import { type Code, isSampled, isWebAssembly, nameOf, SAMPLED_MEANING, selfMsOf } from "../code.ts";
 import { Icon } from "../controls.tsx";
 import { findDoubts } from "../doubts.ts";
 import { formatPlace, type Place, readJsonBlock, type Recording } from "../recording.ts";
@@ -55,6 +55,9 @@ function summarizeProbed(fn: FunctionProfile, recording: Recording): Summary {
     p99: fn.p99Ms,
     Max: fn.maxMs,
     Wait: fn.waitMs || null,
+    "Latency p50": fn.latencyP50Ms,
+    "Latency p99": fn.latencyP99Ms,
+    "Latency max": fn.latencyMaxMs,
   };
   const figures = Object.entries(times).flatMap(([name, ms]) => (ms === null ? [] : [[name, formatMs(ms)]]));
   const remarks = findDoubts(recording, fn).map(({ meaning }) => meaning);
@@ -100,18 +103,24 @@ export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: S
       </section>
     );
   }
+  const name = fn ? nameOf(fn) : printable(place.name ?? "(top level)");
   const slowest = fn && isSampled(fn) ? "Longest run" : "Slowest call";
   return (
     <section class="pane" aria-label="Source">
       {place.stall && (
-        <StallStack recording={recording} stall={place.stall} selectedId={place.functionId} onPlace={onPlace} />
+        <StallStack
+          recording={recording}
+          stall={place.stall}
+          selectedId={place.functionId}
+          onPlace={(frame) => onPlace({ ...frame, request: place.request })}
+        />
       )}
       <div class="toolbar">
-        <h2>{printable(fn?.name ?? place.name ?? "(top level)")}</h2>
+        <h2 title={name}>{name}</h2>
         <span class="place">
           <bdi>{formatPlace(place)}</bdi>
         </span>
-        {fn && recording.clock !== null && (
+        {fn && recording.clock !== null && !place.request && (
           <button
             class="button"
             title={`Jump to this function's ${slowest.toLowerCase()} (J)`}
@@ -121,7 +130,7 @@ export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: S
           </button>
         )}
       </div>
-      {fn && !place.stall && <Figures fn={fn} recording={recording} />}
+      {fn && !place.stall && !place.request && <Figures fn={fn} recording={recording} />}
       {fn && fn === untraced && (
         <p class="notice" role="alert">
           {isSampled(fn)

@@ -1,4 +1,12 @@
-import { type CopyTotal, formatBytes, formatCount, formatMs, printable, type WaitSite } from "@tickflame/profile/model";
+import {
+  type CopyTotal,
+  formatBytes,
+  formatCount,
+  formatMs,
+  type FunctionProfile,
+  printable,
+  type WaitSite,
+} from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import type { AllocationSite } from "../allocation-sites.ts";
 import { type Code, isSampled, SAMPLED_MEANING, selfMsOf } from "../code.ts";
@@ -109,6 +117,18 @@ export function functionColumns(recording: Recording, onSlowest: (fn: Code) => v
   return columns;
 }
 
+export function latencyColumns(recording: Recording, onSlowest: (fn: Code) => void): Column<FunctionProfile>[] {
+  const longestMs = recording.functions.reduce((top, fn) => Math.max(top, fn.latencyMaxMs ?? 0), 0);
+  const meaning = (call: string): string => `${call}, from its start to its end, waiting included`;
+  return [
+    nameColumn(recording, onSlowest),
+    countColumn("Calls", (fn) => fn.calls),
+    timeColumn("p50", meaning("The median call"), (fn) => fn.latencyP50Ms, longestMs),
+    timeColumn("p99", meaning("The call that one in 100 exceeds"), (fn) => fn.latencyP99Ms, longestMs),
+    timeColumn("Max", meaning("The longest call"), (fn) => fn.latencyMaxMs, longestMs),
+  ];
+}
+
 export function waitColumns(recording: Recording): Column<WaitSite>[] {
   const allMs = recording.waits.reduce((sum, wait) => sum + wait.totalMs, 0);
   const name = (wait: WaitSite): string => `${wait.kind} in ${functionName(recording, wait.functionId)}`;
@@ -118,6 +138,12 @@ export function waitColumns(recording: Recording): Column<WaitSite>[] {
     (wait) => (wait.count ? wait.blockedMs : null),
     allMs,
   );
+  const spread: Column<WaitSite>[] = recording.waits.some((wait) => wait.p50Ms !== null)
+    ? [
+        timeColumn("p50", "The median of the waits that ended", (wait) => wait.p50Ms),
+        timeColumn("p99", "One wait in 100 took longer", (wait) => wait.p99Ms),
+      ]
+    : [timeColumn("Mean", "Per wait that ended", (wait) => (wait.count ? wait.totalMs / wait.count : null))];
   return [
     { title: "Site", value: name, cell: (wait) => <Named recording={recording} name={name(wait)} place={wait} /> },
     countColumn("Waits", (wait) => wait.count),
@@ -128,7 +154,7 @@ export function waitColumns(recording: Recording): Column<WaitSite>[] {
       allMs,
     ),
     ...(recording.stalls ? [blocked] : []),
-    timeColumn("Mean", "Per wait that ended", (wait) => (wait.count ? wait.totalMs / wait.count : null)),
+    ...spread,
     timeColumn("Max", "The longest wait that ended", (wait) => (wait.count ? wait.maxMs : null)),
     { ...countColumn("Pending", (wait) => wait.pending, 76), meaning: "Calls still waiting when the recording ended" },
   ];

@@ -1,11 +1,20 @@
-import { formatCount, type Stall } from "@tickflame/profile/model";
+import { formatCount, type KeptRequest, type Stall } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Code } from "../code.ts";
 import { Tabs } from "../controls.tsx";
 import { type Place, placeOf, type Recording } from "../recording.ts";
 import { packageQuery, parseQuery } from "../search.ts";
-import { allocationColumns, copyColumns, functionColumns, functionName, placeOfCopy, waitColumns } from "./columns.tsx";
+import {
+  allocationColumns,
+  copyColumns,
+  functionColumns,
+  functionName,
+  latencyColumns,
+  placeOfCopy,
+  waitColumns,
+} from "./columns.tsx";
+import { findRoutes, RequestsTable } from "./requests-table.tsx";
 import { Table } from "./table.tsx";
 import {
   firstPassColumns,
@@ -18,7 +27,9 @@ import {
 } from "./whole-run-columns.tsx";
 
 type TableTab =
+  | "Requests"
   | "Functions"
+  | "Latency"
   | "First pass"
   | "Packages"
   | "Stalls"
@@ -37,11 +48,14 @@ interface TablePaneProps {
   /** Must not change between renders. */
   onSlowest(fn: Code): void;
   onStall(stall: Stall): void;
+  /** The one that the waterfall shows. */
+  request: KeptRequest | undefined;
+  onRequest(request: KeptRequest): void;
 }
 
 export function TablePane(props: TablePaneProps): JSX.Element {
-  const { recording, query, matches, place, onPlace, onQuery, onSlowest, onStall } = props;
-  const [tab, setTab] = useState<TableTab>("Functions");
+  const { recording, query, matches, place, onPlace, onQuery, onSlowest, onStall, request, onRequest } = props;
+  const [tab, setTab] = useState<TableTab>(recording.requests?.routes.length ? "Requests" : "Functions");
   const [candidatesOnly, setCandidatesOnly] = useState(false);
   const [byPackage, setByPackage] = useState(false);
   const packages = useMemo(() => listPackages(recording), [recording]);
@@ -49,6 +63,7 @@ export function TablePane(props: TablePaneProps): JSX.Element {
   const columns = useMemo(
     () => ({
       functions: functionColumns(recording, onSlowest),
+      latency: latencyColumns(recording, onSlowest),
       firstPass: firstPassColumns(recording),
       packages: packageColumns(recording),
       stalls: stallColumns(recording),
@@ -62,9 +77,12 @@ export function TablePane(props: TablePaneProps): JSX.Element {
   );
   const rows = useMemo(() => {
     const fits = parseQuery(query) ?? (() => true);
-    const key = (file: string, functionId: number | null): string => `${file}|${functionName(recording, functionId)}`;
+    const key = (file: string, functionId: number | null): string =>
+      `${file}|${functionName(recording, functionId)} ${recording.functions[functionId ?? -1]?.label ?? ""}`;
     const modules = recording.modules?.filter((each) => fits(`${each.file} ${packageQuery(each.package)}`)) ?? [];
     return {
+      Requests: findRoutes(recording, fits),
+      Latency: recording.functions.filter((fn) => fn.latencyMaxMs !== null && matches?.[fn.id] !== 0),
       "First pass": recording.firstPass?.functions.filter(({ file, name }) => fits(`${file}|${name}`)) ?? [],
       Packages: packages.filter(({ name }) => fits(packageQuery(name))),
       Stalls: recording.stalls?.filter(({ stack }) => !matches || stack.some((id) => matches[id])) ?? [],
@@ -83,7 +101,8 @@ export function TablePane(props: TablePaneProps): JSX.Element {
     };
   }, [recording, packages, query, matches, candidatesOnly]);
 
-  const tabs: TableTab[] = ["Functions"];
+  const tabs: TableTab[] = recording.requests?.routes.length ? ["Requests", "Functions"] : ["Functions"];
+  if (recording.functions.some((fn) => fn.latencyMaxMs !== null)) tabs.push("Latency");
   if (recording.firstPass?.functions.length) tabs.push("First pass");
   if (packages.length > 0) tabs.push("Packages");
   if (recording.stalls?.length) tabs.push("Stalls");
@@ -134,6 +153,20 @@ export function TablePane(props: TablePaneProps): JSX.Element {
           </label>
         )}
       </div>
+      {tab === "Requests" && (
+        <RequestsTable recording={recording} routes={rows.Requests} request={request} onRequest={onRequest} />
+      )}
+      {tab === "Latency" && (
+        <Table
+          {...common}
+          columns={columns.latency}
+          rows={rows.Latency}
+          sortBy="p99"
+          selected={recording.functions[place?.functionId ?? -1]}
+          onSelect={(fn) => onPlace(placeOf(fn))}
+          onActivate={onSlowest}
+        />
+      )}
       {tab === "Functions" && (
         <Table
           {...common}

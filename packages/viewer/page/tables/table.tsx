@@ -24,38 +24,38 @@ interface TableProps<Row> {
   empty: string;
   onSelect(row: Row): void;
   onActivate?(row: Row): void;
+  /** The rows that stay below one of `rows`, however those are sorted. */
+  rowsBelow?(row: Row): Row[];
+  /** One cell across all columns, for a row that has none of their figures. */
+  wideCell?(row: Row): ComponentChildren;
+  /** The right arrow opens a row, and the left one closes it. */
+  onOpen?(row: Row, open: boolean): void;
 }
 
 /** Also in the styles. */
 const ROW_PX = 26;
 const LEAST_TEXT_PX = 200;
 
-function sortRows<Row>(rows: Row[], column: Column<Row>, descending: boolean): Row[] {
+function sortRows<Row>(rows: Row[], value: Column<Row>["value"], descending: boolean): Row[] {
   const { compare } = new Intl.Collator(undefined, { numeric: true });
   return rows.toSorted((rowA, rowB) => {
-    const [a, b] = [column.value(rowA), column.value(rowB)];
+    const [a, b] = [value(rowA), value(rowB)];
     if (a === null || b === null) return Number(a === null) - Number(b === null);
     return (typeof a === "string" ? compare(a, b as string) : a - (b as number)) * (descending ? -1 : 1);
   });
 }
 
 export function Table<Row>(props: TableProps<Row>): JSX.Element {
-  const { label, columns, selected, onSelect, onActivate } = props;
+  const { label, columns, selected, onSelect, onActivate, rowsBelow, wideCell, onOpen } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const [sort, setSort] = useState({ title: props.sortBy, descending: true });
-  const rows = useMemo(
-    () =>
-      sortRows(
-        props.rows,
-        columns.find(({ title }) => title === sort.title)!,
-        sort.descending,
-      ),
-    [props.rows, columns, sort],
-  );
+  const sortValue = columns.find(({ title }) => title === sort.title)!.value;
+  const sorted = useMemo(() => sortRows(props.rows, sortValue, sort.descending), [props.rows, sortValue, sort]);
+  const rows = rowsBelow ? sorted.flatMap((row) => [row, ...rowsBelow(row)]) : sorted;
   const { first, past } = useVisibleRows(scroller, rows.length, ROW_PX);
   const selectedIndex = selected === undefined ? -1 : rows.indexOf(selected);
 
-  useLayoutEffect(() => void (scroller.current!.scrollTop = 0), [rows]);
+  useLayoutEffect(() => void (scroller.current!.scrollTop = 0), [sorted]);
   useLayoutEffect(() => {
     if (selectedIndex < 0) return;
     const { scrollTop, clientHeight } = scroller.current!;
@@ -66,6 +66,10 @@ export function Table<Row>(props: TableProps<Row>): JSX.Element {
 
   function pressKey(event: KeyboardEvent): void {
     if (event.key === "Enter" && event.target === scroller.current && selectedIndex >= 0) onActivate?.(selected!);
+    if (onOpen && selectedIndex >= 0 && (event.key === "ArrowRight" || event.key === "ArrowLeft")) {
+      event.preventDefault();
+      onOpen(selected!, event.key === "ArrowRight");
+    }
     const page = Math.floor(scroller.current!.clientHeight / ROW_PX) - 1;
     const step = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity }[
       event.key
@@ -73,6 +77,27 @@ export function Table<Row>(props: TableProps<Row>): JSX.Element {
     if (step === undefined || rows.length === 0) return;
     event.preventDefault();
     onSelect(rows[Math.max(0, Math.min(rows.length - 1, selectedIndex + step))]);
+  }
+
+  function renderCells(row: Row): ComponentChildren {
+    const wide = wideCell?.(row);
+    if (wide) {
+      return (
+        <div role="gridcell" class="text wide" aria-colspan={columns.length}>
+          {wide}
+        </div>
+      );
+    }
+    return columns.map(({ title, widthPx, cell, share }) => (
+      <div
+        key={title}
+        role="gridcell"
+        class={widthPx ? "number" : "text"}
+        style={share && { "--share": share(row) || 0 }}
+      >
+        {cell(row)}
+      </div>
+    ));
   }
 
   const style = {
@@ -120,16 +145,7 @@ export function Table<Row>(props: TableProps<Row>): JSX.Element {
             onClick={() => onSelect(row)}
             onDblClick={() => onActivate?.(row)}
           >
-            {columns.map(({ title, widthPx, cell, share }) => (
-              <div
-                key={title}
-                role="gridcell"
-                class={widthPx ? "number" : "text"}
-                style={share && { "--share": share(row) || 0 }}
-              >
-                {cell(row)}
-              </div>
-            ))}
+            {renderCells(row)}
           </div>
         ))}
       </div>

@@ -1,0 +1,137 @@
+// The rows of a request's waterfall. What it did again and again at one place is one step, with a bar for each time.
+import type {
+  KeptRequest,
+  OutboundCall,
+  RequestCall,
+  RequestStall,
+  RequestWait,
+  Stretch,
+} from "@tickflame/profile/model";
+import { type Place, placeOf, type Recording } from "../recording.ts";
+import { placeOfStall } from "../stalls.ts";
+
+export type Act = { startUs: number; endUs: number; pending: boolean; below: Act[] } & (
+  | { kind: "call"; call: RequestCall }
+  | { kind: "wait"; wait: RequestWait }
+  | { kind: "outbound"; outbound: OutboundCall }
+  | { kind: "stall"; stall: RequestStall }
+  | { kind: "running" }
+);
+
+export interface Step {
+  /** Unique within the request, whichever steps are open. */
+  key: string;
+  depth: number;
+  /** In the order that they began. */
+  acts: Act[];
+  /** Time in which any of them was under way. */
+  coveredUs: number;
+  /** From 1, for one time of an opened step. */
+  ordinal?: number;
+  place: Place | undefined;
+  children: Step[];
+}
+
+const byStart = (a: Act, b: Act): number => a.startUs - b.startUs;
+
+function coveredUs(acts: Act[]): number {
+  let [total, reached] = [0, -Infinity];
+  for (const { startUs, endUs } of acts) {
+    total += Math.max(0, endUs - Math.max(startUs, reached));
+    reached = Math.max(reached, endUs);
+  }
+  return total;
+}
+
+/** A recording doesn't say which promise a wait was for, so this goes by the times. */
+function findWaiter(waits: Act[], act: Act): Act | undefined {
+  const overlapUs = (wait: Act): number => Math.min(wait.endUs, act.endUs) - Math.max(wait.startUs, act.startUs);
+  // `fetch` gives its response before the body has come, so an outbound call may outlast the wait for it.
+  if (act.kind === "outbound") return waits.find((wait) => overlapUs(wait) > (act.endUs - act.startUs) / 2);
+  return waits.find((wait) => wait.startUs < act.endUs && act.endUs <= wait.endUs && (wait.pending || !act.pending));
+}
+
+function nestActs(request: KeptRequest): Act[] {
+  const timesOf = ({
+    startUs,
+    endUs,
+    pending = false,
+  }: Omit<Stretch, "pending"> & Partial<Stretch>): Omit<Act, "kind"> => ({
+    startUs,
+    endUs,
+    pending,
+    below: [],
+  });
+  const top: Act[] = [];
+  const calls = request.calls.map((call): Act => ({ ...timesOf(call), kind: "call", call }));
+  const waitsOf = calls.map((): Act[] => []);
+  for (const wait of request.waits) {
+    const act: Act = { ...timesOf(wait), kind: "wait", wait };
+    waitsOf[wait.call]?.push(act);
+    (calls[wait.call]?.below ?? top).push(act);
+  }
+  function hang(act: Act, call: number): void {
+    (call in calls ? (findWaiter(waitsOf[call], act) ?? calls[call]).below : top).push(act);
+  }
+  request.calls.forEach(({ parent }, index) => hang(calls[index], parent < index ? parent : -1));
+  for (const outbound of request.outbound) hang({ ...timesOf(outbound), kind: "outbound", outbound }, outbound.call);
+  return [
+    ...request.runs.map((run): Act => ({ ...timesOf(run), kind: "running" })),
+    ...request.stalls.map((stall): Act => ({ ...timesOf(stall), kind: "stall", stall })),
+    ...top.sort(byStart),
+  ];
+}
+
+/** Addresses that differ only in a part with a digit are taken for one. */
+export function generalUrl(url: string): string {
+  return url.replace(/(?<!\/)\/(?!v\d+(?:\/|$))[^/]*\d[^/]*/g, "/…");
+}
+
+function keyOf(act: Act): string {
+  if (act.kind === "call") return `call ${act.call.functionId}`;
+  if (act.kind === "wait") return `wait ${act.wait.functionId} ${act.wait.line} ${act.wait.column}`;
+  if (act.kind === "outbound") return `${act.outbound.method} ${generalUrl(act.outbound.url)}`;
+  return act.kind === "stall" ? `stall ${act.stall.stall}` : act.kind;
+}
+
+function placeOfAct(recording: Recording, act: Act): Place | undefined {
+  if (act.kind === "wait") return { file: act.wait.file, line: act.wait.line, functionId: act.wait.functionId };
+  if (act.kind === "stall") return placeOfStall(recording, recording.stalls![act.stall.stall]);
+  const fn = act.kind === "call" ? recording.functions[act.call.functionId] : undefined;
+  return fn && placeOf(fn);
+}
+
+/** A repeated step has the steps below all of its times, merged. If its key is in `opened` it has each time instead. */
+export function outlineRequest(recording: Recording, request: KeptRequest, opened?: ReadonlySet<string>): Step[] {
+  function makeStep(acts: Act[], name: string, parent: Step | undefined, ordinal?: number): Step {
+    const place = placeOfAct(recording, acts[0]) ?? (acts[0].kind === "call" ? undefined : parent?.place);
+    const step: Step = {
+      key: `${parent?.key ?? ""}\n${name}`,
+      depth: parent ? parent.depth + 1 : 0,
+      acts,
+      coveredUs: coveredUs(acts),
+      ordinal,
+      place: place && { ...place, request },
+      children: [],
+    };
+    step.children =
+      acts.length > 1 && opened?.has(step.key)
+        ? acts.map((act, index) => makeStep([act], `${index}`, step, index + 1))
+        : fold(acts.flatMap(({ below }) => below).sort(byStart), step);
+    return step;
+  }
+  function fold(acts: Act[], parent?: Step): Step[] {
+    const groups = new Map<string, Act[]>();
+    for (const act of acts) {
+      const key = keyOf(act);
+      if (!groups.get(key)?.push(act)) groups.set(key, [act]);
+    }
+    return [...groups].map(([key, group]) => makeStep(group, key, parent));
+  }
+  return fold(nestActs(request));
+}
+
+/** Parents first. */
+export function listSteps(steps: Step[]): Step[] {
+  return steps.flatMap((step) => [step, ...listSteps(step.children)]);
+}
