@@ -4,7 +4,7 @@
 // tree which may have sampled code too, so each function and each sampled frame keeps its own time.
 import { addToAncestors, inclusiveTimes } from "./model/inclusive-times.ts";
 import type { AsyncChains, CallPaths, Profile } from "./model/profile.ts";
-import { StackTree } from "./whole/stack-tree.ts";
+import { StackTree } from "./model/stack-tree.ts";
 
 /** What is above a function that the probes had under nothing, from the likeliest to have resumed it to what can't have. */
 const [MICROTASKS, NODE, OTHER_CODE, FUNCTION] = [0, 1, 2, 3];

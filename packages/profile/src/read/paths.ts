@@ -1,6 +1,6 @@
 import { BRIEF_ROWS, CHAIN_ROWS, PATH_ROWS } from "../journal/rows.ts";
 import type { AsyncChains, CallPaths } from "../model/profile.ts";
-import { StackTree } from "../whole/stack-tree.ts";
+import { StackTree } from "../model/stack-tree.ts";
 import { rowsOf, tableOf } from "./read-journal.ts";
 import type { ThreadNames } from "./thread-names.ts";
 

@@ -3,7 +3,7 @@
 // The probes say how long each timed path ran, and the samples only divide that time among the code without probes. So
 // leaving the sampled frames out of the joined tree gives back the probes' own tree, and no time is in it twice.
 import type { CallPaths } from "../model/profile.ts";
-import { StackTree } from "./stack-tree.ts";
+import { StackTree } from "../model/stack-tree.ts";
 import type { ThreadStacks } from "./thread-stacks.ts";
 import { addToAncestors, inclusiveTimes } from "../model/inclusive-times.ts";
 

@@ -1,6 +1,6 @@
 import type { StallRecord } from "../journal/samples.ts";
 import type { Stall } from "../model/whole-run.ts";
-import type { StackTree } from "./stack-tree.ts";
+import type { StackTree } from "../model/stack-tree.ts";
 import type { ThreadStacks } from "./thread-stacks.ts";
 
 /** In a stall of many small things, the heaviest of them all says nothing. */

@@ -4,7 +4,7 @@ import type { FunctionProfile } from "../model/profile.ts";
 import { CUT_NAME, GC_NAME, type Part } from "../model/whole-run.ts";
 import type { RawSamples } from "./raw-samples.ts";
 import { type FrameKind, kindOf, NODE_OWNER, type Owner, type SampledFunctions } from "./sampled-functions.ts";
-import { StackTree } from "./stack-tree.ts";
+import { StackTree } from "../model/stack-tree.ts";
 
 /** Runs of samples as columns, with no gap between them. Times are the run's. */
 export interface ThreadStacks {
