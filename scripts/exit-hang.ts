@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { fail, usersFolder } from "./command-line.ts";
 
 const STOP = `function stop() { console.log("bye"); process.exit(); } setTimeout(stop, Math.random() * 20);`;
 /** Garbage brings V8's limit down to 8 MB above the heap, and the buffers then go past it. */
@@ -31,11 +32,8 @@ const REPEAT = `const [runs, jobs, ...programs] = process.argv.slice(2);
   });`;
 
 const [given, runs = "500"] = process.argv.slice(2);
-if (!given || !/^[1-9]\d*$/.test(runs)) {
-  console.error("Usage: npm run exit-hang -- /path/to/node [RUNS]");
-  process.exit(2);
-}
-const node = path.resolve(process.env.INIT_CWD ?? ".", given);
+if (!given || !/^[1-9]\d*$/.test(runs)) fail("Usage: npm run exit-hang -- /path/to/node [RUNS]");
+const node = path.resolve(usersFolder, given);
 const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "tickflame-exit-"));
 for (const [name, text] of Object.entries({ ...PROGRAMS, "repeat.cjs": REPEAT, "package-lock.json": "{}" })) {
   fs.writeFileSync(path.join(cwd, name), text);

@@ -5,9 +5,9 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import os from "node:os";
 import path from "node:path";
-import { parseArgs } from "node:util";
 import type { Profile } from "@tickflame/profile";
 import { startRun } from "@tickflame/run";
+import { fail, readArguments, usersFolder } from "../command-line.ts";
 import type { BatchRequest, BatchResult } from "./batch.ts";
 import { abortsEngine, readsSourceText } from "./exceptions.ts";
 
@@ -17,24 +17,16 @@ const FILES_PER_PROCESS = 250;
 /** A timeout for each test would start a thread for each. */
 const PROCESS_TIMEOUT_MS = 20 * 60_000;
 
-function fail(message: string): never {
-  console.error(message);
-  process.exit(2);
-}
-
-const { values: flags, positionals } = parseArgs({
-  allowPositionals: true,
-  options: {
-    emitter: { type: "string", default: "text" },
-    count: { type: "boolean" },
-    requests: { type: "boolean" },
-    allocations: { type: "boolean" },
-    filter: { type: "string", default: "" },
-    jobs: { type: "string", default: String(os.availableParallelism()) },
-  },
+const { values: flags, positionals } = readArguments({
+  emitter: { type: "string", default: "text" },
+  count: { type: "boolean" },
+  requests: { type: "boolean" },
+  allocations: { type: "boolean" },
+  filter: { type: "string", default: "" },
+  jobs: { type: "string", default: String(os.availableParallelism()) },
 });
 if (positionals.length !== 1) fail("Name a checkout of tc39/test262: npm run conformance -- DIR");
-const suite = path.resolve(process.env.INIT_CWD ?? ".", positionals[0]);
+const suite = path.resolve(usersFolder, positionals[0]);
 for (const folder of [...FOLDERS, "harness"]) {
   if (!fs.existsSync(path.join(suite, folder))) fail(`${suite} has no ${folder}. Name a checkout of tc39/test262.`);
 }

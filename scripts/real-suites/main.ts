@@ -5,8 +5,8 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import os from "node:os";
 import path from "node:path";
-import { parseArgs } from "node:util";
 import { messageOf, type Profile } from "@tickflame/profile";
+import { fail, readArguments, usersFolder } from "../command-line.ts";
 import { prepare, testFilesOf } from "./prepare.ts";
 import { compare, readTap, type Results } from "./results.ts";
 import { type Suite, SUITES } from "./suites.ts";
@@ -15,26 +15,16 @@ import { type Suite, SUITES } from "./suites.ts";
 const TIMEOUT_MS = 20 * 60_000;
 const repo = path.resolve(import.meta.dirname, "../..");
 const cli = path.join(repo, "dist/cli.cjs");
-/** npm starts a script in the package's folder, but a relative path is meant from where the user stands. */
-const usersFolder = process.env.INIT_CWD ?? process.cwd();
 
 type TestedNode = { binary: string; version: string };
 type Row = Record<string, string | number> & { differ: number };
 
-function fail(message: string): never {
-  console.error(message);
-  process.exit(2);
-}
-
-const { values: flags, positionals } = parseArgs({
-  allowPositionals: true,
-  options: {
-    suite: { type: "string", multiple: true, default: SUITES.map(({ name }) => name) },
-    from: { type: "string" },
-    work: { type: "string", default: path.join(os.homedir(), ".cache/tickflame-real-suites") },
-    filter: { type: "string", default: "" },
-    shard: { type: "string", default: "1/1" },
-  },
+const { values: flags, positionals } = readArguments({
+  suite: { type: "string", multiple: true, default: SUITES.map(({ name }) => name) },
+  from: { type: "string" },
+  work: { type: "string", default: path.join(os.homedir(), ".cache/tickflame-real-suites") },
+  filter: { type: "string", default: "" },
+  shard: { type: "string", default: "1/1" },
 });
 const suites = flags.suite.map(
   (given) =>

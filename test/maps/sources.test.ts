@@ -41,6 +41,10 @@ const CASES: Record<string, [change: (map: object) => object, file: string, isTh
   nameless: [naming(null), "dist/index.js"],
   folder: [naming("."), "dist/index.js"],
   "past-the-end": [naming("../src/index.js", { mappings: "ACAA" }), "dist/index.js"],
+  "partly-past": [
+    (map: any) => ({ ...map, sources: ["../src/index.js"], mappings: `${map.mappings};ACAA` }),
+    "dist/index.js",
+  ],
 };
 
 function packagesIn(folder: string) {
@@ -84,12 +88,13 @@ describe.concurrent("every package's function keeps a file of its own", () => {
   test("in a list of version 0.1.0, under the name that it had then", async () => {
     const { project } = packagesIn("packages");
     const former = ["scoped/src/index.js", "packages/encoded/src/%255Bslug%255D/a%2520b/%2540swc.js", "src/index.js"];
-    project.write({ "list.txt": [...former, "packages/nameless/dist"].map((file) => `${file}|run\n`).join("") });
+    former.push("packages/nameless/dist", "packages/partly-past/src/index.js");
+    project.write({ "list.txt": former.map((file) => `${file}|run\n`).join("") });
     const { stderr } = await project.tickflame(["run", "--candidates", "list.txt", "--", "node", "main.js"]);
     expect(stderr).not.toContain("matches no function");
     const inPackages = ["@acme/scoped", "webpack4", "webpack5"].map((name) => `packages/${name}/src/index.js`);
     const others = ["src/index.js", "packages/encoded/src/[slug]/a b/@swc.js", "packages/nameless/dist/index.js"];
-    expect(callsIn(project)).toMatchObject(once([...inPackages, ...others]));
+    expect(callsIn(project)).toMatchObject(once([...inPackages, ...others, "packages/partly-past/dist/index.js"]));
     expect(callsIn(project)).not.toHaveProperty(["packages/literal/src/a%20b.js|run"]);
     await recordRun(project, ".tickflame", ["--only", "src/index.js|run"]);
     expect(callsIn(project)).toEqual(once(["src/index.js"]));
@@ -106,15 +111,15 @@ describe.concurrent("every package's function keeps a file of its own", () => {
 
   test("when webpack bundles a scoped package", async () => {
     const project = makeProject({
-      "shop/package.json": '{ "name": "@acme/shop" }',
-      "shop/src/[id] x.js": "function total(n) { return n * 2; }\nconsole.log(total(require('dep')()));",
+      "store/package.json": '{ "name": "@acme/shop" }',
+      "store/src/[id] x.js": "function total(n) { return n * 2; }\nconsole.log(total(require('dep')()));",
       "node_modules/dep/index.js": "module.exports = function dep() { return 1; };",
     });
     const options = { mode: "development", devtool: "source-map", target: "node", entry: "./src/[id] x.js" } as const;
-    const places = { context: project.path("shop"), output: { path: project.path("shop/dist") } };
+    const places = { context: project.path("store"), output: { path: project.path("store/dist") } };
     await new Promise((resolve) => webpack({ ...options, ...places }, resolve));
-    await recordRun(project, ".tickflame", ["--count"], ["shop/dist/main.js"]);
-    expect(callsIn(project)).toMatchObject({ "shop/src/[id] x.js|total": 1, "node_modules/dep/index.js|dep": 1 });
+    await recordRun(project, ".tickflame", ["--count"], ["store/dist/main.js"]);
+    expect(callsIn(project)).toMatchObject({ "store/src/[id] x.js|total": 1, "node_modules/dep/index.js|dep": 1 });
   });
 });
 

@@ -1,9 +1,9 @@
 // Ordinary uses of what the loader wraps or watches, which must neither change nor go unnoticed.
-import { execFileSync } from "node:child_process";
 import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
-import { makeProject, nodeBinary } from "../support/project.ts";
+import { permissionFlag } from "../support/node.ts";
+import { makeProject } from "../support/project.ts";
 import { callsOf } from "../support/record.ts";
 
 const WORK = "function work() { return 1; } work();";
@@ -83,14 +83,27 @@ describe.concurrent("under run", () => {
     expect(refused.complete).toBe(true);
   });
 
+  test("so is an ES module", async () => {
+    const files = {
+      "main.cjs": `${WORK} (async () => {
+        for (const name of ["natives", "torn", "twice"]) await import(\`./\${name}.mjs\`).catch(({ name }) => console.log(name));
+      })();`,
+      "natives.mjs": `#!/usr/bin/env node
+        import fs, {\n  statSync,\n} from "node:fs"; import "node:os"
+        export * as path from 'node:path'; export default function work() { return import.meta.url; } work();
+        export const done = await %NeverOptimizeFunction(work); export { fs, statSync as stat };`,
+      "torn.mjs": "export function torn() { return (1; }",
+      "twice.mjs": "export function twice() { return 1; } export { twice };",
+    };
+    const { complete, warnings } = await asPlain(files, ["--allow-natives-syntax"]);
+    expect([complete, warnings]).toEqual([false, [expect.stringMatching(/^natives\.mjs:6:/)]]);
+  });
+
   test.skipIf(process.platform === "win32")(
     "a shell's Node that may not read the loader runs, and is named",
     async () => {
-      const flag = execFileSync(nodeBinary, ["--help"]).includes(" --permission")
-        ? "permission"
-        : "experimental-permission";
       const project = makeProject({ "main.cjs": `setTimeout(console.log, 400, "ran");` });
-      const line = `true && node --${flag} --allow-fs-read="$PWD" main.cjs`;
+      const line = `true && node ${permissionFlag} --allow-fs-read="$PWD" main.cjs`;
       const { status, stdout, stderr } = await project.tickflame(["run", "--", "sh", "-c", line]);
       expect([status, stdout], stderr).toEqual([0, "ran\n"]);
       if (process.platform === "linux") expect(stderr).toMatch(/nothing was recorded\. No Node process .* joined/);

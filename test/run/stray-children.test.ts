@@ -1,15 +1,13 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
+import { permissionFlag } from "../support/node.ts";
 import { makeProject, nodeBinary } from "../support/project.ts";
 import { callsOf, recordFiles, recordRun } from "../support/record.ts";
 
 const CHILD = "function child() { return 1; } child();";
 /** Long enough for a busy wrapper to look. */
 const STRAY = "setTimeout(() => {}, 400);";
-const permission = process.allowedNodeEnvironmentFlags.has("--permission")
-  ? "--permission"
-  : "--experimental-permission";
 
 test("a Node that a shell or a script starts with an env of its own joins", async () => {
   const project = makeProject({
@@ -36,7 +34,7 @@ test.runIf(process.platform === "linux")("one that didn't join is named, and the
       function start() {
         exec('env -i "' + process.execPath + '" cleared.js');
         exec('NODE_OPTIONS= "' + process.execPath + '" replaced.js');
-        execFile(process.execPath, ["${permission}", "--allow-fs-read=" + __dirname, "confined.js"], (error, stdout) =>
+        execFile(process.execPath, ["${permissionFlag}", "--allow-fs-read=" + __dirname, "confined.js"], (error, stdout) =>
           require("node:assert").equal(stdout, "ran\\n", error));
       }
       start();`,

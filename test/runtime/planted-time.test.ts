@@ -45,12 +45,11 @@ test.each(CASES)("the %s clock finds the time of seed %i, or flags it", async (c
 
   expect(found.length).toBeGreaterThan(8);
   if (clock === "exact") expect(found.filter(({ isFlagged }) => isFlagged)).toEqual([]);
-  // The flag allows for all but one in a hundred of the errors of chance, so one total may be a little further off.
-  const wrong = found.filter(({ off, isFlagged }) => off > 0.15 && !isFlagged);
-  if (wrong.length > 1 || wrong[0]?.off > 0.3) expect(wrong).toEqual([]);
+  expect(found.filter(({ off, isFlagged }) => off > 0.15 && !isFlagged)).toEqual([]);
   // Flagging everything would not do. Any clock can find one long call, and `auto` a fair share of the rest.
   expect(found.find(({ name }) => name === "steady")!.off).toBeLessThan(0.3);
   if (clock === "auto") {
+    expect(found.map(({ isFlagged }) => isFlagged)).toContain(false);
     const right = found.filter(({ off }) => off <= 0.15);
     expect(sum(right.map(({ insideMs }) => insideMs))).toBeGreaterThan(sum(found.map(({ insideMs }) => insideMs)) / 3);
   }

@@ -5,11 +5,18 @@ import { BY_SAMPLES } from "../support/timing.ts";
 
 /** A sample stands for the time since the one before, which on a busy machine is several milliseconds. */
 const TOLERANCE = 0.15;
+/** Enough to tell a function that got its samples from one that got none. */
+const FLAGGED_TOLERANCE = 0.75;
 const SAMPLE = ["--clock", "sample"];
 
-/** Each of the functions spins for as long as the program prints. */
+/**
+ * Each of the functions spins for as long as the program prints. It saves between them, or it would be interrupted to
+ * do so, and its readings would have that time of ours.
+ */
 const KINDS = `${SPIN}
+  const { flush } = require("tickflame/runtime");
   const took = {};
+  function save() { flush(); }
   function declared(
     name = "declared",
   ) { took[name] = spin(200); }
@@ -24,9 +31,9 @@ const KINDS = `${SPIN}
   /* tickflame ignore next */
   function unlisted() { return spin(200); }
   function main() {
-    declared(); arrow()("arrow>(returned)");
+    declared(); save(); arrow()("arrow>(returned)"); save();
     const cart = new Cart();
-    took.main = cart.size && [...cart.items()] && unlisted();
+    save(); cart.size; save(); [...cart.items()]; save(); took.main = unlisted(); save();
     return Cart.load();
   }
   main().then(() => console.log(JSON.stringify(took)));`;
@@ -34,11 +41,14 @@ const KINDS = `${SPIN}
 function expectTimes({ fn }: ReturnType<typeof recordingOf>, stdout: string) {
   const took = Object.entries<number>(JSON.parse(stdout));
   expect(took).toHaveLength(7);
-  for (const [name, ms] of took) expect(Math.abs(fn(name).selfMs! / ms - 1), name).toBeLessThan(TOLERANCE);
+  for (const [name, ms] of took) {
+    const { selfMs, imprecise } = fn(name);
+    expect(Math.abs(selfMs! / ms - 1), name).toBeLessThan(imprecise ? FLAGGED_TOLERANCE : TOLERANCE);
+  }
 }
 
 describe("the sample clock", BY_SAMPLES, () => {
-  test("gives every kind of function its count and its time, and no figure of single calls", async () => {
+  test("gives every kind of function its count and its time, and no figure of single calls", { retry: 0 }, async () => {
     const recorded = await record(KINDS, SAMPLE);
     const { profile, fn, stdout, project } = recorded;
     expect(profile).toMatchObject({ mode: "survey", clock: "sample", complete: true, warnings: [] });

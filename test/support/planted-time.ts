@@ -4,7 +4,7 @@ import { SPIN } from "./record.ts";
 const PRELUDE = `${SPIN}
 const fs = require("node:fs");
 const { Worker, isMainThread, parentPort } = require("node:worker_threads");
-const { mark, pause, resume } = require("tickflame/runtime");
+const { flush, mark, pause, resume } = require("tickflame/runtime");
 const cell = new Int32Array(new SharedArrayBuffer(4));
 const truths = {};
 /* tickflame ignore next */
@@ -73,6 +73,8 @@ export function plantTime(seed: number, hotCalls: number) {
       await sleep(120);
       burst(${2 * hotCalls});
       await phase0(); await phase1(); await phase2(); await phase3();
+      // With its samples just saved, the thread isn't interrupted for them.
+      flush();
       await sleep(15); burst(${hotCalls}); timed(steady);
       new Worker(__filename).on("message", (more) => report(Object.assign(truths, more)));
     }

@@ -95,3 +95,18 @@ test("tickflame run follows another transformer's source map, under automock and
   // Jest finds the place to write to by its column.
   expect(project.read("sum.test.ts")).toContain("toMatchInlineSnapshot(`6`)");
 });
+
+test("with a transformer that has no map, coverage adds no function and moves no line", async () => {
+  const project = await packedProject(
+    {
+      "package.json": JSON.stringify({ jest: { transform: { "\\.js$": "./compile.cjs" } } }),
+      "compile.cjs": `exports.process = (code) => ({ code: "\\n\\n" + code });`,
+      "src/sum.js": "\nexports.sum = function sum(...all) {\n  return all.reduce((a, b) => a + b);\n};\n",
+      "sum.test.js": `test("sums", () => expect(require("./src/sum").sum(1, 2, 3)).toBe(6));`,
+    },
+    ["jest"],
+  );
+  await packedCli(project, ["run", "--include", "src", "--", "node", ...jest("--coverage")]);
+  const { functions } = expectRun(project, "survey", { "src/sum.js|sum": 1, "src/sum.js|sum>all.reduce": 2 });
+  expect(functions.map(({ line }) => line)).toEqual([2, 3]);
+});

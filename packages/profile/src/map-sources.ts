@@ -9,6 +9,7 @@ export interface RawMap {
   sourceRoot?: string | null;
   sources?: readonly (string | null)[];
   sourcesContent?: readonly (string | null)[];
+  mappings?: unknown;
   sections?: { map: RawMap }[];
 }
 
@@ -59,6 +60,31 @@ export function listSources<Map extends RawMap>(given: Map): { sources: ListedSo
     return { ...map, sources: indexes, sourceRoot: undefined, sourcesContent: undefined };
   }
   return { numbered: number(given) as Map, sources };
+}
+
+const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+const DIGITS = new Int8Array(128).map((_, code) => BASE64.indexOf(String.fromCharCode(code)));
+
+/** Whether a segment names a source that its map doesn't list. The list may then be out of step for the others too. */
+export function hasBadIndex({ sections, sources = [], mappings }: RawMap): boolean {
+  if (sections) return sections.some(({ map }) => hasBadIndex(map));
+  if (typeof mappings !== "string") return false;
+  // Only the second number of each segment is decoded, which takes no memory.
+  for (let at = 0, field = 0, bits = 0, shift = 0, source = 0; at < mappings.length; at++) {
+    const digit = DIGITS[mappings.charCodeAt(at)];
+    if (digit < 0) field = 0;
+    else if (field !== 1) field += digit & 32 ? 0 : 1;
+    else {
+      bits |= (digit & 31) << shift;
+      shift += 5;
+      if (digit & 32) continue;
+      source += bits & 1 ? -(bits >>> 1) : bits >>> 1;
+      if (source < 0 || source >= sources.length) return true;
+      bits = shift = 0;
+      field++;
+    }
+  }
+  return false;
 }
 
 function attempt<Result>(work: () => Result): Result | undefined {

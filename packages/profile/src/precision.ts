@@ -10,19 +10,22 @@ interface Miss {
 
 /** A total that may be further off than this share is flagged. */
 const PROMISED_SHARE = 0.15;
-/** Chance goes past this many standard deviations once in a hundred times. */
-const DEVIATIONS = 2.6;
+/** Chance goes past this many standard deviations once in two thousand times. */
+const DEVIATIONS = 3.5;
+/** A long stretch's variance, in squared gaps. Even ticks give a quarter at most, and real ones are less even. */
+const STRETCH_VARIANCE = 0.5;
 /** Of a thread's running time, and in all. A smaller miss is only flagged where it matters. */
 const WARNED_SHARE = 0.1;
 const LEAST_WARNED_US = 20_000;
 
 /**
  * For a function that ran in `stretches` stretches. One that is shorter than a gap gets all of it or none, and a longer
- * one is off by up to a gap. What a clock missed may all be one function's, as far as its stretches go.
+ * one is off by up to a gap. What a clock missed may all be one function's, on top of chance, as far as its stretches go.
  */
 export function errorUs(totalUs: number, stretches: number, { gapUs, longestGapUs, missedUs }: TickErrors): number {
-  const chances = Math.min(stretches, totalUs / gapUs) + 1;
-  return Math.max(DEVIATIONS * gapUs * Math.sqrt(chances), longestGapUs, Math.min(missedUs, stretches * longestGapUs));
+  const variance = Math.min(stretches * STRETCH_VARIANCE, totalUs / gapUs) + STRETCH_VARIANCE;
+  const chanceUs = DEVIATIONS * gapUs * Math.sqrt(variance);
+  return Math.max(chanceUs, longestGapUs, Math.min(chanceUs + missedUs, stretches * longestGapUs));
 }
 
 export function isImprecise(totalUs: number, offUs: number): boolean {

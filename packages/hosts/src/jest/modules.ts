@@ -97,7 +97,9 @@ function instrumentCompiled(compiled: Compiled): Transformed {
   const { filename, result, cacheFolder } = compiled;
   const inputSourceMap = mapToSource(compiled);
   const runtime = { kind: "sandbox" } as const;
-  const made = instrumentSource(result.code, { filename, selection, runtime, inputSourceMap, sourceMap: true });
+  const written = result.code === result.originalCode ? undefined : result.originalCode;
+  const request = { filename, selection, runtime, inputSourceMap, written };
+  const made = instrumentSource(result.code, { ...request, sourceMap: true });
   if (!made.map) return result;
   // Stack traces, inline snapshots and V8's coverage all go through this map.
   const map = JSON.stringify(made.map);

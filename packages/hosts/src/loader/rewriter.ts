@@ -14,6 +14,7 @@ import { givesWayToCoverage } from "./coverage.ts";
 import { openLoadCache, type Rewritten } from "./load-cache.ts";
 import { hasProbes } from "./probed-text.ts";
 import { keepStackColumns } from "./stack-columns.ts";
+import { v8Accepts } from "./v8-syntax.ts";
 import { checkVitestWorker, standInForVite } from "../vitest/adapt.ts";
 
 const { existsSync, readFileSync, statSync } = fs;
@@ -112,15 +113,6 @@ function writtenStamp(source: string, filename: string): string {
   }
 }
 
-/** V8 knows some syntax that the parser doesn't, such as that of `--allow-natives-syntax`. This can't tell for a module. */
-function compiles(source: string): boolean {
-  try {
-    return Boolean(vm.compileFunction(source));
-  } catch {
-    return false;
-  }
-}
-
 function checkHeap(bytes: number): void {
   const shortage = heapShortage(bytes);
   if (shortage) throw new Error(`Instrumenting it ${shortage}`);
@@ -213,7 +205,7 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
             "and a source map on disk may give wrong lines for them. Run with --enable-source-maps.",
         );
       }
-      tell(filename, result, () => sourceType !== "module" && compiles(source));
+      tell(filename, result, () => v8Accepts(source, sourceType, result.problem!));
       onRewritten(filename, source, result);
       return result.code ?? source;
     },

@@ -47,10 +47,14 @@ export function findSampleErrors(records: SamplesRecord[], raw: RawSamples): Sam
       Math.min(Math.max(cpuUs - busyUs - check.gaps * idleShare * wakingUs, 0), idleUs);
     errors.missedUs += unseenUs(LEAST_WAKING_US);
     errors.hiddenUs += unseenUs(MOST_WAKING_US);
-    // A late sample that finds a function asleep gives it the work that came before.
-    if (busyUs - cpuUs - queuedUs > WAITING_SHARE * (busyUs + idleUs)) errors.missedUs += Math.min(lateUs, cpuUs);
-    // Between waits, time in the queue for a core is a part of the work that it held up, and is missed with it.
-    else if (idleShare > WAITING_SHARE && cpuUs > busyUs) errors.missedUs += Math.min(lateUs, queuedUs);
+    // Time in the queue for a core is a part of the work that it held up, and is missed with it.
+    const readyUs = cpuUs + queuedUs;
+    if (busyUs - readyUs > WAITING_SHARE * (busyUs + idleUs)) {
+      // A late sample that finds a function asleep gives it the work that came before.
+      errors.missedUs += Math.min(lateUs, readyUs);
+    } else if (idleShare > WAITING_SHARE) {
+      errors.missedUs += Math.min(lateUs, queuedUs, Math.max(readyUs - busyUs, 0));
+    }
   }
   errors.gapUs = Math.max(errors.gapUs, Math.sqrt(squaredGapsUs / (gaps || 1)));
   return errors;

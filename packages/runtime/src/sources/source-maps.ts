@@ -1,6 +1,6 @@
 // A script's source map, as the sampler needs it. Node decodes it, and only once a position is asked for.
 import { SourceMap, type SourceMapPayload, type SourceMapping } from "node:module";
-import { findSources, listSources, type MapPlace } from "@tickflame/profile/map-sources";
+import { findSources, hasBadIndex, listSources, type MapPlace } from "@tickflame/profile/map-sources";
 import { heapShortage } from "@tickflame/run";
 
 const MOST_MAPPINGS_LENGTH = 8e6;
@@ -32,12 +32,13 @@ export interface Payload extends Partial<SourceMapPayload> {
 
 const partsOf = (payload: Payload): Payload[] => payload.sections?.map(({ map }) => map) ?? [payload];
 
-/** Undefined for a map that is empty or too large. `nodes` is Node's own reading of the same map, if it has one. */
+/** Undefined for a map that is empty, broken or too large. `nodes` is Node's own reading of the same map, if it has one. */
 export function openMap(payload: Payload, place: MapPlace, nodes?: SourceMap): ScriptMap | undefined {
   const parts = partsOf(payload);
   const length = parts.reduce((sum, { mappings = "" }) => sum + mappings.length, 0);
   if (!parts.some(({ mappings = "" }) => /[^;]/.test(mappings))) return undefined;
   if (!nodes && (length > MOST_MAPPINGS_LENGTH || heapShortage(length * HEAP_BYTES_PER_CHARACTER))) return undefined;
+  if (hasBadIndex(payload)) return undefined;
   const { sources, numbered } = listSources(payload);
   const files = findSources(sources, place).map((file) => file?.path);
   if (!files.some(Boolean)) return undefined;

@@ -5,6 +5,7 @@ import { messageOf, TickflameError } from "@tickflame/profile";
 import { findMapComment, inlineMapOf, type MapComment, mapFileOf } from "@tickflame/profile/map-comment";
 import {
   findSources,
+  hasBadIndex,
   isRelativeSource,
   type ListedSource,
   listSources,
@@ -41,6 +42,8 @@ export interface InputMap {
   /** Its segments index `sources`, or lie past their end if the map is broken. */
   trace: TraceMap;
   sources: InputSource[];
+  /** Such a map names no function. Stack traces still go through it, as they do without probes. */
+  isBroken: boolean;
 }
 
 function readText(file: string): string | undefined {
@@ -58,7 +61,8 @@ function formerPathOf(url: string, file: SourceFile | undefined, { folder, root 
 }
 
 function load(input: object | string, place: MapPlace): InputMap {
-  const { sources, numbered } = listSources(typeof input === "string" ? JSON.parse(input) : input);
+  const raw = typeof input === "string" ? JSON.parse(input) : input;
+  const { sources, numbered } = listSources(raw);
   const files = findSources(sources, place);
   const toMap = encodeURI(relativePath(path.dirname(place.script), place.folder));
   return {
@@ -70,6 +74,7 @@ function load(input: object | string, place: MapPlace): InputMap {
       file: files[index],
       formerPath: formerPathOf(url, files[index], place),
     })),
+    isBroken: hasBadIndex(raw),
   };
 }
 

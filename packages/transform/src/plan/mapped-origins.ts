@@ -22,9 +22,6 @@ function looksGenerated({ baseName, place: { node } }: FoundFunction): boolean {
   return node.params.length === 0 && node.body.type === "Identifier";
 }
 
-/** Istanbul's own function, which its map puts at the head of one of the program's. */
-const ISTANBUL_COUNTERS = /^cov_[0-9a-z]{6,}$/;
-
 /** `file` is undefined where the map has no name for the source. */
 type Mapped = Omit<Position, "file"> & { source: number; file: string | undefined };
 
@@ -57,6 +54,18 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
     const segment = position && traceSegment(map.trace, position.line - 1, Math.max(0, position.column - back));
     if (!segment || segment.length === 1) return undefined;
     return { source: segment[1], file: names[segment[1]]?.file, line: segment[2] + 1, column: segment[3] };
+  }
+
+  if (map.isBroken) {
+    // A list of version 0.1.0 has each function under the source that the map gave it.
+    const formerFileOf = ({ place }: FoundFunction): string | undefined => {
+      const { file, former = file } = names[trace(place.node.loc?.start)?.source ?? -1] ?? {};
+      return former;
+    };
+    return {
+      ...unmapped,
+      ofFunction: (found) => ({ ...unmapped.ofFunction(found)!, formerFile: formerFileOf(found) }),
+    };
   }
 
   /** The generators that are the bodies of async functions, and the reverse. */
@@ -99,8 +108,8 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
   let helperEnd = 0;
 
   function ofFunction(found: FoundFunction): Origin | undefined {
-    if (ISTANBUL_COUNTERS.test(found.baseName) || (found.place.node.start ?? Infinity) < helperEnd)
-      return asHelper(found);
+    // Istanbul's map puts its own function at the head of one of the program's.
+    if (found.skip === "compiler helper" || (found.place.node.start ?? Infinity) < helperEnd) return asHelper(found);
     const lowered = asyncOriginals.get(found);
     if (lowered) {
       const formerName = originalOf(lowered.at.source).names.take(found.baseName);

@@ -102,6 +102,14 @@ function isPureSelector({ node, parent }: Place<FunctionNode>): boolean {
   return path.type === "Identifier" && path.name === parameter.name;
 }
 
+/** The function that holds a file's coverage counters. */
+function isIstanbuls({ node }: Place<FunctionNode>): boolean {
+  if (node.type !== "FunctionDeclaration" || !/^cov_[0-9a-z]{6,}$/.test(node.id?.name ?? "")) return false;
+  const [first] = node.body.body;
+  const declared = first?.type === "VariableDeclaration" ? first.declarations[0].id : undefined;
+  return declared?.type === "Identifier" && declared.name === "path";
+}
+
 /** Why a function is left alone together with everything in it. */
 export function reasonToSkipWhole(place: Place<FunctionNode>): SkipReason | undefined {
   const { body } = place.node;
@@ -110,6 +118,7 @@ export function reasonToSkipWhole(place: Place<FunctionNode>): SkipReason | unde
     if (value.value === "use asm") return "asm.js";
     if (value.value === "worklet") return "worklet";
   }
+  if (isIstanbuls(place)) return "compiler helper";
   return isExportGetter(place) || isExportLoop(place) ? "CommonJS export" : undefined;
 }
 
