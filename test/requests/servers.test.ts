@@ -150,3 +150,22 @@ test.for(["express", "express4"])("%s: a route has the patterns that its routers
     "/nothing/:id",
   ]);
 });
+
+test.for(["fastify", "fastify4"])("%s: a route has its prefix, though a hook turns the request down", async (name) => {
+  const project = makeProject({
+    "main.mjs": `${PRELUDE}import fastify from "${name}";
+      const app = fastify().addHook("onRequest", async (request, reply) => request.url.endsWith("root") ? reply.code(403).send() : undefined);
+      app.register(async (api) => api.get("/users/:name", async () => "hello"), { prefix: "/api" });
+      await app.listen({ port: 0, host: "127.0.0.1" });
+      for (const path of ["/api/users/ada", "/api/users/root", "/nothing/7"]) await get(app.server.address().port, path);
+      process.exit();`,
+  });
+  project.link(name);
+  const { status, stderr } = await project.tickflame(["run", "--requests", "--no-sampler", "--", "node", "main.mjs"]);
+  expect(status, stderr).toBe(0);
+  expect(routeCounts(checkRecording(project.path(".tickflame")))).toEqual({
+    "GET /api/users/:name": 2,
+    "GET /nothing/:id": 1,
+  });
+  expect(stderr).toMatch(/^Requests +GET /m);
+});

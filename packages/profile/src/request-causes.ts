@@ -11,6 +11,8 @@ export interface Cause {
   /** The same for requests that were slow for one reason. */
   key: string;
   text: string;
+  /** By other code than the request's. */
+  isHeldUp?: boolean;
 }
 
 type WaitStep = RequestStep & { type: "wait" };
@@ -70,7 +72,8 @@ export function causeOf(
   const waits = steps.filter((step) => step.type === "wait");
   const blockedMs = row.blockedMs ?? 0;
   const [blocking] = row.stalls.toSorted((a, b) => b.blockedMs - a.blockedMs);
-  const [own] = row.stalls.filter(({ ownMs }) => ownMs > row.runningMs / 2);
+  // A stall's stack is this request's only if most of the stall was.
+  const own = row.stalls.find(({ ownMs, stall }) => ownMs > Math.max(row.runningMs, stall.durationMs) / 2);
   // A stall lies within the waits, and is taken to fall on them evenly.
   const unblocked = 1 - blockedMs / Math.max(row.durationMs - row.runningMs, blockedMs, 1e-9);
   const explainedMs = steps.filter(({ depth }) => depth === 0).reduce((sum, step) => sum + step.wallMs, row.runningMs);
@@ -100,10 +103,10 @@ export function causeOf(
   if (blockedMs > 0) {
     const text = `${formatMs(blockedMs)} held up by ${describeCulprit(blocking, row)}`;
     const key = text.endsWith(MANY_REQUESTS) ? "crowded" : `blocked ${describeHolder(blocking.stall)}`;
-    causes.push({ key, ms: blockedMs, text });
+    causes.push({ key, ms: blockedMs, text, isHeldUp: true });
   }
-  const { key, text } = causes.reduce((most, each) => (each.ms > most.ms ? each : most));
-  return { key, text };
+  const { key, text, isHeldUp } = causes.reduce((most, each) => (each.ms > most.ms ? each : most));
+  return { key, text, isHeldUp };
 }
 
 export const isOfRoute = (route: RouteTimes, request: KeptRequest): boolean =>
@@ -134,7 +137,10 @@ export function tellingRequests(profile: Profile, route: RouteTimes, stalls: Sta
   const first: TellingRequest[] = typical
     ? [{ request: typical, role: "typical", cause: causeOf(profile, typical, stalls) }]
     : [];
-  return [...first, ...slow.slice(0, MOST_CAUSES), ...others];
+  // Stalls hold up every route, and must not crowd out what is wrong with this one.
+  const [, ...alsoHeldUp] = slow.filter(({ cause }) => cause.isHeldUp);
+  const chosen = [...slow.filter((each) => !alsoHeldUp.includes(each)), ...alsoHeldUp].slice(0, MOST_CAUSES);
+  return [...first, ...slow.filter((each) => chosen.includes(each)), ...others];
 }
 
 function describeRoute(route: RouteTimes): string {

@@ -15,6 +15,7 @@ import {
   formatCandidateDebug,
   formatCandidateList,
   type Profile,
+  requestLines,
   streamChromeTrace,
   tableFor,
 } from "@tickflame/profile";
@@ -167,5 +168,10 @@ export function describeWritten(
 
 /** The summary of a run that has no wrapper. */
 export function describeFinished(finished: FinishedRun, folder: string): string[] {
-  return [...finished.profile.warnings, ...describeTime(finished.profile), describeWritten(finished, folder)];
+  return [
+    ...finished.profile.warnings,
+    ...describeTime(finished.profile),
+    ...requestLines(finished.profile),
+    describeWritten(finished, folder),
+  ];
 }

@@ -82,10 +82,20 @@ export function formatHotPlaces({ hottest, ownBelow }: Findings, terminal: Termi
   return [formatTable(columns, rows, terminal), ...legendOf(probed, terminal)].join("\n");
 }
 
+/** What is broken off an indented line stands further in. */
+function wrapIndented(line: string, terminal: Terminal): string[] {
+  if (textWidth(line) <= terminal.width) return [line];
+  const text = line.trimStart();
+  const indent = " ".repeat(line.length - text.length);
+  const hanging = indent && `${indent}  `;
+  const pieces = wrap(text, { ...terminal, width: terminal.width - hanging.length }).split("\n");
+  return pieces.map((piece, index) => (index === 0 ? indent : hanging) + piece);
+}
+
 /** Lines beside a label. Long ones are broken, so this is not for a command that is to be pasted. */
 export function formatLabelled(label: string, lines: string[], terminal: Terminal): string {
   const room = { ...terminal, width: Math.max(terminal.width - LABEL_WIDTH, LABEL_WIDTH) };
-  const broken = lines.flatMap((line) => wrap(printable(line), room).split("\n"));
+  const broken = lines.flatMap((line) => wrapIndented(printable(line), room));
   return broken.map((line, index) => labelled(index === 0 ? label : "", line)).join("\n");
 }
 

@@ -19,8 +19,10 @@ import type { Ended } from "./launch.ts";
 import type { Launched, Pass, Request } from "./pass.ts";
 
 /** A file with no function registers too, if it may start children. */
-function hasProbes({ functions, idleFunctions, topLevelWaits, copies, allocations }: Profile): boolean {
-  return [functions, idleFunctions, topLevelWaits, copies, allocations].some(({ length }) => length > 0);
+function hasProbes({ functions, idleFunctions, topLevelWaits, copies, allocations, requests }: Profile): boolean {
+  return [functions, idleFunctions, topLevelWaits, copies, allocations, requests?.routes ?? []].some(
+    ({ length }) => length > 0,
+  );
 }
 
 function outcomeOf({ status, signal, interruptedBy, load }: Ended): RunOutcome {

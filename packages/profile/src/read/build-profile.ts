@@ -131,18 +131,21 @@ function describeThread(placed: Placed, names: ThreadNames, plan: () => Thinning
   };
 }
 
+const hasServed = ({ requests }: Journal): boolean => requests.some((record) => "route" in record);
+
 function sampledThread(
   profile: ThreadProfile,
   { journal, shiftUs }: Placed,
   { functionIds }: ThreadNames,
 ): SampledThread {
   const records = journal.sampler.length > 0 ? journal : undefined;
-  return { profile, records, isOnSampleClock: usesSampleClock(journal), shiftUs, functionIds };
+  const followsRequests = hasServed(journal);
+  return { profile, records, isOnSampleClock: usesSampleClock(journal), followsRequests, shiftUs, functionIds };
 }
 
 /** A request's id is the same whichever threads are read. */
 function requestThreads(placed: Placed[], everyThread: Placed[], names: ThreadNames[]): RequestThread[] {
-  const serving = everyThread.filter(({ journal }) => journal.requests.some((record) => "route" in record));
+  const serving = everyThread.filter(({ journal }) => hasServed(journal));
   return placed.map((one, index) => ({
     names: names[index],
     shiftUs: one.shiftUs,

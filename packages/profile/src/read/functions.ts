@@ -12,7 +12,8 @@ import {
 import { isOnSampleClock } from "../model/names-table.ts";
 import type { FunctionLocation, FunctionProfile } from "../model/profile.ts";
 import { errorUs, isImprecise, warnOfMisses } from "../precision.ts";
-import { bucketMiddleUs, LatencySum, readLatencies } from "./latencies.ts";
+import { bucketMiddleUs } from "../journal/buckets.ts";
+import { LatencySum, readLatencies } from "./latencies.ts";
 import { type Journal, rowsOf, tableOf } from "./read-journal.ts";
 import { findRecursive, SAMPLE_US, usesSampleClock } from "./samples.ts";
 import { locationOf, type ThreadNames } from "./thread-names.ts";

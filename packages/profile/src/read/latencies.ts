@@ -1,4 +1,5 @@
 // Percentiles of how long calls and waits lasted, over all threads.
+import { bucketMiddleUs } from "../journal/buckets.ts";
 import { BUCKETS, LEAST_TICKED_CALL_US } from "../journal/format.ts";
 import { LATENCY_BUCKET_ROWS, LATENCY_ROWS, LATENCY_SCALE } from "../journal/rows.ts";
 import { type Journal, rowsOf } from "./read-journal.ts";
@@ -8,10 +9,6 @@ const LEAST_USUAL_GAPS = 4;
 const LEAST_LONGEST_GAPS = 2;
 /** A shorter percentile is given if whatever the ticks timed couldn't move it by more than this factor. */
 const MOST_DOUBT = 1.1;
-
-export function bucketMiddleUs(bucket: number): number {
-  return 2 ** ((bucket >> 4) - 5) * (1 + ((bucket & 15) + 0.5) / 16);
-}
 
 /** One thread's, of one function or site. */
 interface Measured {

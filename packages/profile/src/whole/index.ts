@@ -22,6 +22,7 @@ export interface SampledThread {
   /** Undefined if the sampler never started. */
   records: { samples: SamplesRecord[]; places: PlacesRecord[]; loads: LoadsRecord[] } | undefined;
   isOnSampleClock: boolean;
+  followsRequests: boolean;
   /** What to add to the thread's times to get the run's. */
   shiftUs: number;
   /** From the thread's own ids to the profile's. */
@@ -157,9 +158,9 @@ export function joinSamples(
   const isShown = (id: number): boolean => isTimed(id) || fromSamples.has(id);
   const isTopLevel = (id: number): boolean => sampled.all[id - functions.length]?.name === TOP_NAME;
 
-  const stacks = threads.map(({ profile, shiftUs, isOnSampleClock }, index) => {
+  const stacks = threads.map(({ profile, shiftUs, isOnSampleClock, followsRequests }, index) => {
     const openCallsAt = isOnSampleClock ? () => [] : openCallsReader(() => profile.readTimeline().slices);
-    const context = { functions, sampled, isShown, isTimed, openCallsAt };
+    const context = { functions, sampled, followsRequests, isShown, isTimed, openCallsAt };
     return raws[index] && stackSamples(raws[index], profile.startUs - shiftUs, shiftUs, context);
   });
   const totals = new FrameTotals(functions.length + sampled.all.length, functions.length);

@@ -28,18 +28,22 @@ export const NODE_OWNER: Owner = { file: NATIVE_FILE, line: null, package: NODE_
 const V8_STATES: Record<string, FrameKind | undefined> = { "(idle)": "idle", [GC_NAME]: "gc", "(program)": "outside" };
 const LOADER = /^node:internal\/(?:modules\/|bootstrap\/realm$)/;
 const INTERNAL = /^node:(?:internal\/|diagnostics_channel$|async_hooks$)/;
+const HOOKS =
+  /^node:(?:internal\/(?:async_hooks$|promise_hooks$|async_local_storage\/|async_context_frame$)|async_hooks$)/;
 /** The functions that instrumenting adds to a file. */
 const ADDED = /^cov_[0-9a-z]+_[a-z]\d*$/;
 
 export const isTop = (frame: SampledFrame): boolean => frame[2] === 0 && frame[3] === 0 && frame[0] === "";
 
-export function kindOf(frame: SampledFrame): FrameKind {
+/** `followsRequests` is whether we turned on Node's async hooks, whose cost is then ours. */
+export function kindOf(frame: SampledFrame, followsRequests: boolean = false): FrameKind {
   const { 0: name, 1: script, 2: line } = frame;
   if (script === RECORDER_SCRIPT) return "own work";
   // A bundle may hold the runtime.
   if (frame[4]?.[1] === OWN_SCRIPT) return "wrapper";
   if (script === OWN_SCRIPT) return isTop(frame) ? "own work" : "wrapper";
   if (script === "node:internal/perf/observe") return "observer";
+  if (followsRequests && HOOKS.test(script)) return "wrapper";
   if (script.startsWith("node:"))
     return LOADER.test(script) ? "loader" : INTERNAL.test(script) ? "plumbing" : "node api";
   if (script.startsWith("wasm://")) return "borrowed";

@@ -23,6 +23,7 @@ export interface ThreadStacks {
 export interface StackContext {
   functions: FunctionProfile[];
   sampled: SampledFunctions;
+  followsRequests: boolean;
   /** A function that isn't shown was only counted, and is a part of its caller. */
   isShown(functionId: number): boolean;
   /** Whether this thread's probes timed the function. */
@@ -127,13 +128,15 @@ class StackNamer {
   }
 
   #walk(node: number, parent: number): Walked {
-    const { sampled, isShown } = this.#context;
+    const { sampled, isShown, followsRequests } = this.#context;
     const above = this.walked[parent];
     const frame = this.#raw.frameOf[node];
     const source = this.#raw.frames[frame];
     const functionId = this.#raw.functionIds[frame];
     const isOurs = above.kind === "own work" || (above.kind === "wrapper" && source[0].startsWith("RegExp: "));
-    const kind = isOurs ? above.kind : (this.#kinds[frame] ??= functionId >= 0 ? "program" : kindOf(source));
+    const kind = isOurs
+      ? above.kind
+      : (this.#kinds[frame] ??= functionId >= 0 ? "program" : kindOf(source, followsRequests));
     const walked = { ...above, kind, depth: above.depth + 1, root: above.root || node };
     if (kind === "program" || (kind === "borrowed" && above.isInProgram)) {
       let id = functionId;

@@ -1,12 +1,10 @@
 // Histograms of how long async calls and single waits last. A page has none.
-import { BUCKET_BIAS, BUCKETS, LATENCY_SCALE, LEAST_TICKED_CALL_US } from "@tickflame/profile/journal";
+import { bucketOf, BUCKETS, LATENCY_SCALE, LEAST_TICKED_CALL_US } from "@tickflame/profile/journal";
 import * as at from "../memory.ts";
 import { largeTable, memory, stats, words } from "./state.ts";
 
 /** By key: its row, from 1. */
 const rows = /* @__PURE__ */ largeTable(2 * at.MAX_FUNCTIONS);
-const asFloat = /* @__PURE__ */ new Float32Array(1);
-const asBits = /* @__PURE__ */ (() => new Int32Array(asFloat.buffer))();
 
 /** From 0, or -1 if there is no room. */
 function rowOf(key: number): number {
@@ -22,8 +20,7 @@ function record(key: number, us: number, exact: boolean, count: number): void {
   const row = exact || us >= LEAST_TICKED_CALL_US ? rowOf(key) : -1;
   if (row < 0) return;
   const { latencies, latencyBuckets } = memory;
-  asFloat[0] = us / LATENCY_SCALE;
-  const bucket = (asBits[0] >> 19) - BUCKET_BIAS;
+  const bucket = bucketOf(us / LATENCY_SCALE);
   latencyBuckets[row * BUCKETS + (bucket < 0 ? 0 : bucket < BUCKETS ? bucket : BUCKETS - 1)] += count;
   if (exact) latencies[row * at.LATENCY + at.EXACT_LATENCIES] += count;
   if (us > latencies[row * at.LATENCY + at.LONGEST_LATENCY]) latencies[row * at.LATENCY + at.LONGEST_LATENCY] = us;
