@@ -123,12 +123,12 @@ function beginWait(call: WaitingCall, site: number, yielded: boolean): void {
   call.place = site;
   call.yielded = yielded;
   waits[site * at.WAITS + at.BEGUN_WAITS]++;
-  if (!yielded) call.watched?.wait(site);
+  call.watched?.wait(site);
 }
 
 function noteWaitEnded(call: WaitingCall, site: number, since: Reading): void {
-  if (call.yielded) return;
-  if (call.since !== since) recordWaitLatency(site, floats[at.RUN] - since.runUs, isExactSince(since.nowUs), 1);
+  if (!call.yielded && call.since !== since)
+    recordWaitLatency(site, floats[at.RUN] - since.runUs, isExactSince(since.nowUs), 1);
   call.watched?.resume();
 }
 
