@@ -14,9 +14,10 @@ let arrived;
 async function lookUp() {
   await sleep(2); // one row
 }
+const find = () => lookUp();
 async function listAll() {
   for (let row = 0; row < 5; row++) {
-    await lookUp(); // the loop
+    await find(); // the loop
   }
 }
 async function hang(ms) {

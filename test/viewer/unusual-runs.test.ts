@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { formatMs } from "@tickflame/profile";
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
 import { browserTest } from "../support/browser.ts";
@@ -126,7 +127,7 @@ browserTest("a call that isn't in a thinned trace isn't made up, and a large fil
     for (let i = 0; i < 3e6; i++) hot();
     ${names.map((name) => `for (let i = 0; i < 1e4; i++) hot(); ${name}();`).join("")}
     main();`;
-  const { project, profile } = await recordFiles({ "big.cjs": source });
+  const { project, profile } = await recordFiles({ "big.cjs": source }, ["--clock", "tick"]);
   const { slices, sliceThresholdUs } = profile.threads[0].readTimeline();
   expect(sliceThresholdUs).toBeGreaterThan(0);
   const missing = profile.functions.find(({ id }) => !slices.functionId.includes(id))!;
@@ -136,6 +137,23 @@ browserTest("a call that isn't in a thinned trace isn't made up, and a large fil
   await textOf(page, "[role=alert]").toContain("The timeline has no call of this function");
   await textOf(page, ".line[aria-current=true] .line-number").toBe(String(missing.line));
   expect(await page.locator(".line").count()).toBeLessThan(100);
+});
+
+browserTest("the flame graph goes across awaits, and says where that changes a total", async () => {
+  const source = `async function query() { await 0; for (const until = Date.now() + 20; Date.now() < until; ); }
+    async function list() { for (let i = 0; i < 3; i++) await query(); }
+    process.on("beforeExit", async () => { process.removeAllListeners("beforeExit"); await list(); });`;
+  const { project, profile } = await recordFiles({ "main.cjs": source }, ["--no-sampler", "--clock", "exact"]);
+  const { totalMs } = profile.functions.find(({ name }) => name === "query")!;
+  const page = await openView((await writeView(project)).file);
+  await page.getByRole("tab", { name: "Flame graph" }).click();
+  const [, handler, list, query] = (await readRows(page, 4)).split("\n");
+  expect(handler).toMatch(/process\.on "beforeExit" .* Total across awaits .* Calls 1 .*by the stack/);
+  expect(list).toMatch(/^list .* Total across awaits /);
+  expect(query).toMatch(/^query .* Calls 3/);
+  expect(query).toContain(`Total ${formatMs(totalMs)} (`);
+  await page.getByRole("checkbox", { name: "Across awaits" }).uncheck();
+  expect(await readRows(page, 2)).toMatch(/\nquery [^\n]* Total \d/);
 });
 
 browserTest("a run with no samples in which no function ran says so", async () => {

@@ -169,10 +169,14 @@ browserTest(
 
     await page.keyboard.press("Escape");
     await openTab(page, "Waits");
-    const [{ blockedMs, totalMs }] = profile.waits;
+    const [{ blockedMs, totalMs, p50Ms, p99Ms }] = profile.waits;
     expect(blockedMs).toBeGreaterThan(400);
     await eventually(() => page.getByRole("columnheader").nth(3).textContent()).toBe("Blocked");
-    await cellsOf(page, "await in health").toEqual(["1", ...[totalMs, blockedMs, totalMs, totalMs].map(formatMs), "0"]);
+    await cellsOf(page, "await in health").toEqual([
+      "1",
+      ...[totalMs, blockedMs, p50Ms, p99Ms, totalMs].map(formatMs),
+      "0",
+    ]);
     await openTab(page, "Functions");
     await page.getByRole("searchbox").fill("health");
     await rowOf(page, "health").locator(".name").dblclick();
@@ -253,6 +257,7 @@ browserTest("a run without samples has none of this", async () => {
     "Timeline ",
     "Flame graph ",
     "Functions 5",
+    "Latency 1",
     "Waits 1",
   ]);
   await openTab(page, "Waits");

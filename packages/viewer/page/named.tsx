@@ -13,12 +13,14 @@ interface NamedProps {
   recording: Recording;
   name: string;
   place?: Place;
+  /** Of a function that has no frame id. */
+  label?: string | null;
 }
 
 /** `name` ends in that of the place's function, and is followed by its label. Short of room, the name gives way first. */
-export function Named({ recording, name, place }: NamedProps): JSX.Element {
+export function Named({ recording, name, place, label: given }: NamedProps): JSX.Element {
   const where = place ? formatPlace(place) : "";
-  const label = labelledName({ name: "", label: recording.functions[place?.functionId ?? -1]?.label });
+  const label = labelledName({ name: "", label: given ?? recording.functions[place?.functionId ?? -1]?.label });
   return (
     <>
       <Swatch recording={recording} id={place?.functionId ?? -1} />

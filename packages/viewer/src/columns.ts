@@ -1,5 +1,6 @@
 // Call paths, slices and spans as variable-length integers, with times in whole nanoseconds. A slice takes about
 // five bytes once gzipped, which keeps a page with a million of them small enough to mail.
+import type { CallPaths } from "@tickflame/profile/model";
 import type { ThreadColumns } from "./page-data.ts";
 
 const NS_PER_US = 1000;
@@ -27,6 +28,11 @@ class Writer {
 
   column(values: ArrayLike<number>, length: number, scale = 1): void {
     for (let i = 0; i < length; i++) this.integer(Math.round(values[i] * scale));
+  }
+
+  paths({ length, parent, functionId, selfUs, cutUs }: CallPaths): void {
+    for (const values of [parent, functionId]) this.column(values, length);
+    for (const values of [selfUs, cutUs]) this.column(values, length, NS_PER_US);
   }
 
   /** Ends are rounded, not durations, so that what nested still nests. */
@@ -63,6 +69,16 @@ class Reader {
     return values;
   }
 
+  paths(length: number): CallPaths {
+    return {
+      length,
+      parent: this.column(new Int32Array(length)),
+      functionId: this.column(new Int32Array(length)),
+      selfUs: this.column(new Float64Array(length), NS_PER_US),
+      cutUs: this.column(new Float64Array(length), NS_PER_US),
+    };
+  }
+
   intervals(length: number): { startUs: Float64Array; endUs: Float64Array } {
     const startUs = new Float64Array(length);
     const endUs = new Float64Array(length);
@@ -78,10 +94,13 @@ class Reader {
 export function encodeColumns(threads: ThreadColumns[]): Uint8Array {
   const writer = new Writer();
   writer.integer(threads.length);
-  for (const { paths, slices, spans } of threads) {
-    writer.column([paths.length, slices.length, spans.length], 3);
-    for (const values of [paths.parent, paths.functionId]) writer.column(values, paths.length);
-    for (const values of [paths.selfUs, paths.cutUs]) writer.column(values, paths.length, NS_PER_US);
+  for (const { paths, asyncPaths, slices, spans } of threads) {
+    writer.column([paths.length, asyncPaths?.length ?? 0, slices.length, spans.length], 4);
+    writer.paths(paths);
+    if (asyncPaths) {
+      writer.paths(asyncPaths);
+      writer.column(asyncPaths.calls!, asyncPaths.length);
+    }
     writer.intervals(slices);
     for (const values of [slices.functionId, slices.depth, slices.flags]) writer.column(values, slices.length);
     writer.intervals(spans);
@@ -96,15 +115,13 @@ export function encodeColumns(threads: ThreadColumns[]): Uint8Array {
 export function decodeColumns(bytes: Uint8Array): ThreadColumns[] {
   const reader = new Reader(bytes);
   return Array.from({ length: reader.integer() }, () => {
-    const [paths, slices, spans] = reader.column(new Int32Array(3));
+    const [paths, asyncPaths, slices, spans] = reader.column(new Int32Array(4));
     return {
-      paths: {
-        length: paths,
-        parent: reader.column(new Int32Array(paths)),
-        functionId: reader.column(new Int32Array(paths)),
-        selfUs: reader.column(new Float64Array(paths), NS_PER_US),
-        cutUs: reader.column(new Float64Array(paths), NS_PER_US),
-      },
+      paths: reader.paths(paths),
+      asyncPaths:
+        asyncPaths > 0
+          ? { ...reader.paths(asyncPaths), calls: reader.column(new Float64Array(asyncPaths)) }
+          : undefined,
       slices: {
         length: slices,
         ...reader.intervals(slices),

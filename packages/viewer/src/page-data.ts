@@ -30,6 +30,8 @@ export type PageThread = Omit<ThreadProfile, "paths" | "readTimeline" | "wholePa
 /** With the code that has no probes, so a `functionId` is a frame id. */
 export interface ThreadColumns {
   paths: CallPaths;
+  /** The same time with each resumed call under its callers, and `calls`. Missing where no async call was recorded. */
+  asyncPaths?: CallPaths;
   slices: Slices;
   spans: Spans;
 }

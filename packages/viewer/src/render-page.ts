@@ -2,7 +2,14 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import { type Candidate, chooseCandidates, isMostlyOverhead, packageNamer, type Profile } from "@tickflame/profile";
+import {
+  type Candidate,
+  chooseCandidates,
+  isMostlyOverhead,
+  packageNamer,
+  type Profile,
+  withAsyncCallers,
+} from "@tickflame/profile";
 import { encodeColumns } from "./columns.ts";
 import {
   type CallSite,
@@ -51,7 +58,8 @@ function jsonBlock(id: string, value: unknown): string {
 function splitThreads(profile: Profile): { threads: PageThread[]; columns: ThreadColumns[] } {
   const threads: PageThread[] = [];
   const columns: ThreadColumns[] = [];
-  for (const thread of profile.threads) {
+  const acrossAwaits = withAsyncCallers(profile).threads;
+  for (const [index, thread] of profile.threads.entries()) {
     const { processKey, pid, threadId, processName, threadName, startUs, endUs, complete, openStack } = thread;
     const { slices, spans, ...events } = thread.readWholeTimeline();
     threads.push({
@@ -66,7 +74,8 @@ function splitThreads(profile: Profile): { threads: PageThread[]; columns: Threa
       openStack,
       ...events,
     });
-    columns.push({ paths: thread.wholePaths, slices, spans });
+    const asyncPaths = acrossAwaits[index] === thread ? undefined : acrossAwaits[index].wholePaths;
+    columns.push({ paths: thread.wholePaths, asyncPaths, slices, spans });
   }
   return { threads, columns };
 }

@@ -17,6 +17,8 @@ test("every column comes back as it went in", () => {
       const callers = functionId.toReversed();
       return {
         paths: { length, parent: callers, functionId, selfUs: a, cutUs: b },
+        asyncPaths:
+          length % 2 ? { length, parent: functionId, functionId: callers, selfUs: b, cutUs: a, calls: big } : undefined,
         slices: { length, functionId, startUs: a, endUs: b, depth, flags },
         spans: {
           length,

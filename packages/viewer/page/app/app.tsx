@@ -7,7 +7,7 @@ import { findSlowestCall, findStall, timelineContent } from "../chart/timeline.t
 import { type Code, isSampled, selfMsOf, weightOf } from "../code.ts";
 import { Divider } from "../controls.tsx";
 import { type Place, placeOf, type Recording } from "../recording.ts";
-import { findCause } from "../requests/cause.ts";
+import { placeOfCause } from "../requests/cause.ts";
 import { Waterfall } from "../requests/waterfall.tsx";
 import { parseQuery, searchedText } from "../search.ts";
 import { useShortcuts } from "../shortcuts.ts";
@@ -40,12 +40,10 @@ export function App({ recording }: { recording: Recording }): JSX.Element {
     request ? "Request" : timeline || recording.runningMs === 0 ? "Timeline" : "Flame graph",
   );
   const [query, setQuery] = useState("");
-  const [place, setPlace] = useState(() =>
-    request ? findCause(recording, request).step?.place : hottestPlace(recording),
-  );
+  const [place, setPlace] = useState(() => (request ? placeOfCause(recording, request) : hottestPlace(recording)));
   const [untraced, setUntraced] = useState<Code>();
   const [chartPercent, setChartPercent] = useState(
-    recording.clock === null && recording.allocations.length === 0 && !request ? 14 : request ? 52 : 56,
+    request ? 52 : recording.clock === null && recording.allocations.length === 0 ? 14 : 56,
   );
   const [tablePercent, setTablePercent] = useState(innerWidth < 1300 ? 57 : 52);
   const matches = useMemo(() => {
@@ -73,7 +71,7 @@ export function App({ recording }: { recording: Recording }): JSX.Element {
   }
   function showRequest(chosen: KeptRequest): void {
     setRequest(chosen);
-    setPlace(findCause(recording, chosen).step?.place);
+    setPlace(placeOfCause(recording, chosen));
     setTab("Request");
   }
   const selected: Code | undefined = recording.code[place?.functionId ?? -1];
@@ -94,7 +92,7 @@ export function App({ recording }: { recording: Recording }): JSX.Element {
           theme={theme}
           matches={matches}
           selectedId={selected?.id ?? null}
-          waterfall={request && <Waterfall key={request.id} {...shared} request={request} onRequest={showRequest} />}
+          waterfall={request && <Waterfall {...shared} request={request} onRequest={showRequest} />}
           onTab={(name) => (name === "Request" ? showRequest(request!) : setTab(name))}
         />
         <Divider orientation="horizontal" percent={chartPercent} onMove={setChartPercent} />

@@ -24,7 +24,7 @@ const KEYS: [keys: string, action: string][] = [
   ["B", "Switch between top-down and bottom-up"],
   ["← → ↑ ↓", "Choose a box in a chart, or a row in a table"],
   ["→ ←", "Open or close a route, or a repeated wait"],
-  ["Enter", "Zoom to the box, or jump to the row's slowest call"],
+  ["Enter", "Zoom to the box, or jump to the row's slowest call or its waterfall"],
   ["F", "Zoom to the chosen box"],
   ["J", "Jump to the chosen function's slowest call"],
   ["/", "Search. Enter then goes to the table, and Esc clears it"],

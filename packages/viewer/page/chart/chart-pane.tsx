@@ -66,6 +66,7 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
   const [direction, setDirection] = useState<TreeDirection>("top-down");
   const [thread, setThread] = useState(-1);
   const [allocatedClass, setAllocatedClass] = useState(-1);
+  const [acrossAwaits, setAcrossAwaits] = useState(true);
   const inks = useMemo(() => readInks(theme), [theme]);
   const state = useMemo(() => {
     if (tab === "Request") return undefined;
@@ -73,9 +74,9 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
     const content =
       tab === "Allocations"
         ? allocationFlame(recording, direction, thread, allocatedClass)
-        : timeFlame(recording, direction, thread);
+        : timeFlame(recording, direction, thread, acrossAwaits);
     return content && new ChartState(content);
-  }, [recording, timeline, tab, direction, thread, allocatedClass]);
+  }, [recording, timeline, tab, direction, thread, allocatedClass, acrossAwaits]);
   useRedraw(state);
 
   const tabs: ChartTab[] = ["Timeline", "Flame graph"];
@@ -119,6 +120,15 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
             </div>
             <Filter label="Thread" all="All threads" options={threads} value={thread} onPick={setThread} />
           </>
+        )}
+        {tab === "Flame graph" && recording.threads.some(({ asyncPaths }) => asyncPaths) && (
+          <label
+            class="check"
+            title="Keeps what runs after an await under the calls that started it. Otherwise it is under whoever resumed it, as on the stack and in the tables"
+          >
+            <input type="checkbox" checked={acrossAwaits} onChange={() => setAcrossAwaits(!acrossAwaits)} />
+            Across awaits
+          </label>
         )}
         {tab === "Allocations" && (
           <Filter label="Class" all="All classes" options={classes} value={allocatedClass} onPick={setAllocatedClass} />

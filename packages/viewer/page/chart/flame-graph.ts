@@ -6,6 +6,7 @@ import {
   formatMs,
   formatPercent,
   type Frame,
+  inclusiveByGroup,
   type PathTable,
   printable,
   timePaths,
@@ -23,10 +24,14 @@ interface Measure extends Pick<ChartContent, "leastStep" | "formatPosition"> {
   format(weight: number): string;
   /** By frame id. */
   code: Code[];
+  /** Whether going across awaits has changed a frame's total. */
+  isRegrouped?(frame: Frame): boolean;
 }
 
 const TIME = { leastStep: 0.01, formatPosition: formatTimePosition, format: (us: number) => formatMs(us / 1000) };
 const COUNT = { leastStep: 1, formatPosition: formatCount, format: formatCount };
+/** A smaller change is from rounding, and is lost in three digits. */
+const UNSEEN_SHARE = 1e-4;
 
 /** Lays out only what is in view and wide enough to see, because a bottom-up tree can have billions of nodes. */
 function flameBand(root: CallNode, frames: Frame[], direction: TreeDirection, measure: Measure): Band {
@@ -76,28 +81,20 @@ function flameBand(root: CallNode, frames: Frame[], direction: TreeDirection, me
     const sampled = packageName === undefined ? undefined : `Sampled, in ${printable(packageName)}.`;
     const place =
       file === null ? undefined : { file, line: line ?? (sampled ? null : 1), functionId: idOf(node.frame) };
-    const named = { title: label(item), place, remark: sampled };
+    const named = { title: label(item), place };
     if (node === root) return { ...named, facts: [["Total", measure.format(node.inclusive)]] };
-    const [total, self] = [share(node.inclusive), share(node.exclusive)];
-    if (direction === "top-down" || node.depth === 1)
-      return {
-        ...named,
-        facts: [
-          ["Total", total],
-          ["Self", self],
-        ],
-      };
     let top = node;
-    while (top.depth > 1) top = top.parent!;
-    const name = nameOfFrame(top.frame);
-    return {
-      ...named,
-      facts: [
-        [`Self of ${name}`, self],
-        [`Total of ${name}`, total],
-      ],
-      remark: sampled ? `Through these callers. ${sampled}` : "Through these callers.",
-    };
+    while (direction === "bottom-up" && top.depth > 1) top = top.parent!;
+    const of = top === node ? "" : ` of ${nameOfFrame(top.frame)}`;
+    const isRegrouped = measure.isRegrouped?.(top.frame);
+    const times: Description["facts"] = [
+      [`Total${of}${isRegrouped ? " across awaits" : ""}`, share(node.inclusive)],
+      [`Self${of}`, share(node.exclusive)],
+    ];
+    const calls: Description["facts"] = node.calls ? [[`Calls${of}`, formatCount(node.calls)]] : [];
+    const remarks = [of && "Through these callers.", sampled, isRegrouped && "The table's Total goes by the stack."];
+    const facts = of ? [...calls, ...times.reverse()] : [...times, ...calls];
+    return { ...named, facts, remark: remarks.filter(Boolean).join(" ") };
   }
 
   const boxes = toBoxes({ length: 0, start: [], end: [], row: [] });
@@ -119,10 +116,26 @@ function flameContent(table: PathTable, direction: TreeDirection, measure: Measu
   };
 }
 
+function totalsByFrame(table: PathTable): Float64Array {
+  return inclusiveByGroup(table, [...table.frames.keys()], table.frames.length);
+}
+
 /** `thread` is an index into the recording's threads, or -1 for all of them. */
-export function timeFlame(recording: Recording, direction: TreeDirection, thread: number): ChartContent | undefined {
+export function timeFlame(
+  recording: Recording,
+  direction: TreeDirection,
+  thread: number,
+  acrossAwaits: boolean,
+): ChartContent | undefined {
   const threads = thread < 0 ? recording.threads : [recording.threads[thread]];
-  return flameContent(timePaths({ ...recording, threads }), direction, { ...TIME, code: recording.code });
+  const [onStack, measure] = [timePaths({ ...recording, threads }), { ...TIME, code: recording.code }];
+  if (!acrossAwaits || !threads.some(({ asyncPaths }) => asyncPaths)) return flameContent(onStack, direction, measure);
+  const table = timePaths({ ...recording, threads: threads.map((each) => ({ paths: each.asyncPaths ?? each.paths })) });
+  const [before, after] = [totalsByFrame(onStack), totalsByFrame(table)];
+  const regrouped = new Set(
+    table.frames.filter((_, id) => Math.abs(after[id] - before[id]) > before[id] * UNSEEN_SHARE),
+  );
+  return flameContent(table, direction, { ...measure, isRegrouped: (frame) => regrouped.has(frame) });
 }
 
 /** `thread` and `allocatedClass` are indexes into the recording's lists, or -1 for all. */

@@ -7,14 +7,22 @@ import { Named } from "../named.tsx";
 import { cssColour, NEUTRAL } from "../palette.ts";
 import { formatPlace, type Recording } from "../recording.ts";
 import { holderOf } from "../stalls.ts";
-import { generalUrl, type Step } from "./steps.ts";
+import { nameCulprit } from "./cause.ts";
+import { canOpen, costMsOf, generalUrl, type Step } from "./steps.ts";
 
 /** Deeper steps are indented no further, so that their names keep some room. */
 const MAX_INDENT = 10;
 
 const formatUs = (us: number): string => formatMs(us / 1000);
 
-function titleOf(recording: Recording, { acts }: Step): string {
+function formatTime(request: KeptRequest, { acts, coveredUs }: Step): string {
+  if (acts[0].kind === "running") return formatMs(request.runningMs);
+  const costs = acts.flatMap((act) => (act.kind === "stall" ? [costMsOf(act.stall)] : []));
+  if (costs.length > 0) return formatMs(costs.reduce((sum, ms) => sum + ms));
+  return `${acts.some((act) => act.pending) ? "≥ " : ""}${formatUs(coveredUs)}`;
+}
+
+function titleOf(recording: Recording, request: KeptRequest, { acts }: Step): string {
   const [act] = acts;
   if (act.kind === "running") return "Running";
   if (act.kind === "wait") return act.wait.kind;
@@ -27,15 +35,23 @@ function titleOf(recording: Recording, { acts }: Step): string {
     const differ = acts.some((each) => each.kind === "outbound" && each.outbound.url !== url);
     return printable(`${method} ${differ ? generalUrl(url) : url}`);
   }
-  const { ownMs, blockedMs, heldBy } = act.stall;
-  if (ownMs > blockedMs) return "Its own stall";
-  return `Held up by ${heldBy ? printable(`${heldBy.method} ${heldBy.route}`) : "a stall"}`;
+  if (acts.length > 1) return "Shorter stalls";
+  return act.stall.ownMs > act.stall.blockedMs ? "Its own stall" : `Held up by ${nameCulprit(request, act.stall)}`;
 }
 
 export function describeStep(recording: Recording, request: KeptRequest, step: Step): Description {
   const { acts } = step;
   const [act] = acts;
-  const durations = acts.map(({ startUs, endUs }) => endUs - startUs);
+  if (act.kind === "running") {
+    return {
+      title: "Running",
+      facts: [["Ran", formatMs(request.runningMs)]],
+      remark: "Only the longer stretches are drawn.",
+    };
+  }
+  const durations = acts.map((each) =>
+    each.kind === "stall" ? costMsOf(each.stall) * 1000 : each.endUs - each.startUs,
+  );
   const facts: Description["facts"] =
     acts.length > 1
       ? [
@@ -51,23 +67,21 @@ export function describeStep(recording: Recording, request: KeptRequest, step: S
     each.kind === "outbound" ? [each.outbound.failed ? "failed" : (each.outbound.status ?? "none yet")] : [],
   );
   if (answers.length > 0) facts.push(["Status", [...new Set(answers)].join(", ")]);
-  const holder = act.kind === "stall" && holderOf(recording, recording.stalls![act.stall.stall]);
+  const holder = act.kind === "stall" && acts.length === 1 && holderOf(recording, recording.stalls![act.stall.stall]);
   if (holder) facts.push(["In", nameOf(holder)]);
-  const remarks = [
-    act.kind === "running" && "Only the longer stretches are drawn.",
-    acts.some(({ pending }) => pending) &&
-      `Under way when the ${request.ending === "open" ? "recording" : "request"} ended.`,
-  ];
-  return { title: titleOf(recording, step), facts, remark: remarks.filter(Boolean).join(" ") };
+  const ended = request.ending === "open" ? "recording" : "request";
+  const remark = acts.some(({ pending }) => pending) ? `Under way when the ${ended} ended.` : undefined;
+  return { title: titleOf(recording, request, step), facts, remark };
 }
 
-function StepName({ recording, step }: { recording: Recording; step: Step }): JSX.Element {
+function StepName({ recording, request, step }: Pick<StepRowProps, "recording" | "request" | "step">): JSX.Element {
   const { acts, place, ordinal } = step;
   const [act] = acts;
   const fn = act.kind === "call" ? recording.functions[act.call.functionId] : undefined;
-  if (ordinal && act.kind !== "outbound") return <span class="name">no. {formatCount(ordinal)}</span>;
+  if (ordinal && (act.kind === "call" || act.kind === "wait"))
+    return <span class="name">no. {formatCount(ordinal)}</span>;
   if (fn) return <Named recording={recording} name={fn.name} place={place} />;
-  const title = titleOf(recording, step);
+  const title = titleOf(recording, request, step);
   return (
     <>
       <span class={`name ${act.kind}`} title={title}>
@@ -115,10 +129,10 @@ export function StepRow({
 }: StepRowProps): JSX.Element {
   const { acts, depth, place } = step;
   const { kind } = acts[0];
-  const repeats = acts.length > 1 && kind !== "running";
+  const bars = kind === "running" && request.runs.length === 0 ? [] : acts;
+  const repeats = canOpen(step);
   const colour =
     kind === "call" ? cssColour(recording.colours[place?.functionId ?? -1] ?? NEUTRAL, "light") : undefined;
-  const pending = acts.some((act) => act.pending);
   return (
     <div
       id={selected ? "selected-step" : undefined}
@@ -134,16 +148,16 @@ export function StepRow({
       <div role="gridcell" class="text" style={{ "--depth": Math.min(depth, MAX_INDENT) }}>
         {repeats && <Disclosure open={open} label="Show each one" onToggle={() => onOpen(!open)} />}
         {repeats && <b class="badge">{formatCount(acts.length)} × </b>}
-        <StepName recording={recording} step={step} />
+        <StepName recording={recording} request={request} step={step} />
       </div>
       <div role="gridcell" class="number">
-        {kind === "running" ? formatMs(request.runningMs) : `${pending ? "≥ " : ""}${formatUs(step.coveredUs)}`}
+        {formatTime(request, step)}
       </div>
       <div role="gridcell" class="bars">
         {request.stalls.map((stall, at) => (
           <span key={at} class="stalled" style={positionIn(request, stall)} />
         ))}
-        {acts.map((act, at) => (
+        {bars.map((act, at) => (
           <i
             key={at}
             class={act.pending ? `${kind} pending` : kind}

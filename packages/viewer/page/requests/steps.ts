@@ -14,7 +14,7 @@ export type Act = { startUs: number; endUs: number; pending: boolean; below: Act
   | { kind: "call"; call: RequestCall }
   | { kind: "wait"; wait: RequestWait }
   | { kind: "outbound"; outbound: OutboundCall }
-  | { kind: "stall"; stall: RequestStall }
+  | { kind: "stall"; stall: RequestStall; /** True if it shares a step with the other short ones. */ minor: boolean }
   | { kind: "running" }
 );
 
@@ -32,9 +32,15 @@ export interface Step {
   children: Step[];
 }
 
+/** A busy server has many stalls, and a row for each would push the request's own steps out of view. */
+const MOST_STALL_STEPS = 2;
+
+/** What a stall took of a request: the time in which it held the loop, or in which it was held up, whichever is more. */
+export const costMsOf = ({ ownMs, blockedMs }: RequestStall): number => Math.max(ownMs, blockedMs);
+
 const byStart = (a: Act, b: Act): number => a.startUs - b.startUs;
 
-function coveredUs(acts: Act[]): number {
+export function coveredUs(acts: Act[]): number {
   let [total, reached] = [0, -Infinity];
   for (const { startUs, endUs } of acts) {
     total += Math.max(0, endUs - Math.max(startUs, reached));
@@ -73,13 +79,15 @@ function nestActs(request: KeptRequest): Act[] {
   function hang(act: Act, call: number): void {
     (call in calls ? (findWaiter(waitsOf[call], act) ?? calls[call]).below : top).push(act);
   }
-  request.calls.forEach(({ parent }, index) => hang(calls[index], parent < index ? parent : -1));
+  // A plain function is known to wait only when it returns, so it comes after the calls that it made.
+  request.calls.forEach(({ parent }, index) => hang(calls[index], parent));
   for (const outbound of request.outbound) hang({ ...timesOf(outbound), kind: "outbound", outbound }, outbound.call);
-  return [
-    ...request.runs.map((run): Act => ({ ...timesOf(run), kind: "running" })),
-    ...request.stalls.map((stall): Act => ({ ...timesOf(stall), kind: "stall", stall })),
-    ...top.sort(byStart),
-  ];
+  const stalls = request.stalls
+    .toSorted((a, b) => costMsOf(b) - costMsOf(a))
+    .map((stall, rank): Act => ({ ...timesOf(stall), kind: "stall", stall, minor: rank >= MOST_STALL_STEPS }));
+  // The step is there even if no stretch was long enough to keep.
+  const runs = request.runs.length > 0 ? request.runs : [{ startUs: request.startUs, endUs: request.startUs }];
+  return [...runs.map((run): Act => ({ ...timesOf(run), kind: "running" })), ...stalls, ...top.sort(byStart)];
 }
 
 /** Addresses that differ only in a part with a digit are taken for one. */
@@ -91,7 +99,7 @@ function keyOf(act: Act): string {
   if (act.kind === "call") return `call ${act.call.functionId}`;
   if (act.kind === "wait") return `wait ${act.wait.functionId} ${act.wait.line} ${act.wait.column}`;
   if (act.kind === "outbound") return `${act.outbound.method} ${generalUrl(act.outbound.url)}`;
-  return act.kind === "stall" ? `stall ${act.stall.stall}` : act.kind;
+  return act.kind === "stall" && !act.minor ? `stall ${act.stall.stall}` : act.kind;
 }
 
 function placeOfAct(recording: Recording, act: Act): Place | undefined {
@@ -104,7 +112,9 @@ function placeOfAct(recording: Recording, act: Act): Place | undefined {
 /** A repeated step has the steps below all of its times, merged. If its key is in `opened` it has each time instead. */
 export function outlineRequest(recording: Recording, request: KeptRequest, opened?: ReadonlySet<string>): Step[] {
   function makeStep(acts: Act[], name: string, parent: Step | undefined, ordinal?: number): Step {
-    const place = placeOfAct(recording, acts[0]) ?? (acts[0].kind === "call" ? undefined : parent?.place);
+    const { kind } = acts[0];
+    const own = kind === "stall" && acts.length > 1 ? undefined : placeOfAct(recording, acts[0]);
+    const place = own ?? (kind === "call" ? undefined : parent?.place);
     const step: Step = {
       key: `${parent?.key ?? ""}\n${name}`,
       depth: parent ? parent.depth + 1 : 0,
@@ -126,10 +136,12 @@ export function outlineRequest(recording: Recording, request: KeptRequest, opene
       const key = keyOf(act);
       if (!groups.get(key)?.push(act)) groups.set(key, [act]);
     }
-    return [...groups].map(([key, group]) => makeStep(group, key, parent));
+    return [...groups].map(([key, group]) => makeStep(group.sort(byStart), key, parent));
   }
   return fold(nestActs(request));
 }
+
+export const canOpen = ({ acts }: Step): boolean => acts.length > 1 && acts[0].kind !== "running";
 
 /** Parents first. */
 export function listSteps(steps: Step[]): Step[] {

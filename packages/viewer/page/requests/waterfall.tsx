@@ -7,7 +7,7 @@ import { useSize } from "../use-size.ts";
 import { useVisibleRows } from "../use-visible-rows.ts";
 import { findCause } from "./cause.ts";
 import { describeStep, StepRow } from "./step-row.tsx";
-import { listSteps, outlineRequest, type Step } from "./steps.ts";
+import { canOpen, listSteps, outlineRequest, type Step } from "./steps.ts";
 
 interface WaterfallProps {
   recording: Recording;
@@ -77,13 +77,19 @@ function Axis({ durationUs }: { durationUs: number }): JSX.Element {
 
 export function Waterfall({ recording, request, onPlace, onRequest }: WaterfallProps): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
-  const [opened, setOpened] = useState<ReadonlySet<string>>(new Set());
-  const [chosenKey, setChosenKey] = useState(findCause(recording, request).step?.key);
+  // Another request starts afresh, but in the same elements, so that the keyboard's focus stays.
+  const fresh = useMemo(
+    () => ({ request, opened: new Set<string>(), chosenKey: findCause(recording, request).step?.key }),
+    [recording, request],
+  );
+  const [changed, setChanged] = useState(fresh);
+  if (changed.request !== request) setChanged(fresh);
+  const { opened, chosenKey } = changed.request === request ? changed : fresh;
   const steps = useMemo(() => listSteps(outlineRequest(recording, request, opened)), [recording, request, opened]);
   const { first, past } = useVisibleRows(scroller, steps.length, STEP_PX);
   const chosenAt = steps.findIndex(({ key }) => key === chosenKey);
   const chosen: Step | undefined = steps[chosenAt];
-  const act = chosen?.acts[0];
+  const act = chosen?.acts.length === 1 ? chosen.acts[0] : undefined;
   const culprit = recording.requests!.kept.find(({ id }) => act?.kind === "stall" && id === act.stall.heldBy?.id);
 
   useLayoutEffect(() => {
@@ -92,20 +98,21 @@ export function Waterfall({ recording, request, onPlace, onRequest }: WaterfallP
     // The heading covers the first row's worth of the view.
     const top = chosenAt * STEP_PX;
     scroller.current!.scrollTop = Math.min(top, Math.max(scrollTop, top + 2 * STEP_PX - clientHeight));
-  }, [chosenKey]);
+  }, [request, chosenKey]);
 
   function choose({ key, place }: Step): void {
-    setChosenKey(key);
+    setChanged((state) => ({ ...state, chosenKey: key }));
     if (place) onPlace(place);
   }
-  function setOpen({ key, acts }: Step, open: boolean): void {
-    if (acts[0].kind !== "running")
-      setOpened(new Set(open ? [...opened, key] : [...opened].filter((each) => each !== key)));
+  function setOpen(step: Step, open: boolean): void {
+    if (!canOpen(step)) return;
+    const keys = open ? [...opened, step.key] : [...opened].filter((key) => key !== step.key);
+    setChanged((state) => ({ ...state, opened: new Set(keys) }));
   }
   function pressKey(event: KeyboardEvent): void {
     const page = Math.floor(scroller.current!.clientHeight / STEP_PX) - 1;
     const by = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity }[event.key];
-    if (by !== undefined && steps.length > 0) choose(steps[Math.max(0, Math.min(steps.length - 1, chosenAt + by))]);
+    if (by !== undefined) choose(steps[Math.max(0, Math.min(steps.length - 1, chosenAt + by))]);
     else if (!chosen) return;
     else if (event.key === "Enter" && culprit) onRequest(culprit);
     else if (event.key === "Enter") setOpen(chosen, !opened.has(chosen.key));
@@ -158,7 +165,9 @@ export function Waterfall({ recording, request, onPlace, onRequest }: WaterfallP
             />
           ))}
         </div>
-        {steps.length === 0 && <p class="empty">It called no async function of yours, and made no outbound call.</p>}
+        {request.calls.length + request.waits.length + request.outbound.length === 0 && (
+          <p class="empty">It called no async function of yours, and made no outbound call.</p>
+        )}
       </div>
       <div class="status" role="status">
         {culprit && (
@@ -166,7 +175,7 @@ export function Waterfall({ recording, request, onPlace, onRequest }: WaterfallP
             Show that request
           </button>
         )}
-        {chosen ? <Facts {...describeStep(recording, request, chosen)} /> : "Click a bar for its line."}
+        {chosen ? <Facts {...describeStep(recording, request, chosen)} /> : "Click a step for its line."}
       </div>
     </>
   );

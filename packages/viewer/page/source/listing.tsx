@@ -87,7 +87,7 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
     const { scrollTop, clientHeight } = scroller.current!;
     const top = ((place.line ?? 1) - 1) * LINE_PX;
     // The loop around a wait, or the call before it, is often the cause.
-    const abovePx = place.request ? clientHeight / 3 : 2 * LINE_PX;
+    const abovePx = place.request ? clientHeight / 3 : Math.min(2 * LINE_PX, clientHeight / 4);
     if (top < scrollTop || top > scrollTop + clientHeight / 2) scroller.current!.scrollTop = top - abovePx;
   }, [place]);
 
@@ -165,7 +165,11 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
           {timed && <span>Total</span>}
           {waits && <span class="wait">Wait</span>}
           {requestWaits && <span class="count">Waits</span>}
-          {requestWaits && <span class="wait">Waited</span>}
+          {requestWaits && (
+            <span class="wait" title="A sum, so waits that ran side by side each count">
+              Waited
+            </span>
+          )}
           <span class="line-number" />
         </div>
         {requestWaits && <small>in this request</small>}

@@ -6,6 +6,7 @@ import { type Code, isSampled, isWebAssembly, nameOf, SAMPLED_MEANING, selfMsOf 
 import { Icon } from "../controls.tsx";
 import { findDoubts } from "../doubts.ts";
 import { formatPlace, type Place, readJsonBlock, type Recording } from "../recording.ts";
+import { Callers } from "./callers.tsx";
 import { Listing } from "./listing.tsx";
 import { StallStack } from "./stall-stack.tsx";
 
@@ -55,11 +56,10 @@ function summarizeProbed(fn: FunctionProfile, recording: Recording): Summary {
     p99: fn.p99Ms,
     Max: fn.maxMs,
     Wait: fn.waitMs || null,
-    "Latency p50": fn.latencyP50Ms,
-    "Latency p99": fn.latencyP99Ms,
-    "Latency max": fn.latencyMaxMs,
   };
   const figures = Object.entries(times).flatMap(([name, ms]) => (ms === null ? [] : [[name, formatMs(ms)]]));
+  const latency = [fn.latencyP50Ms, fn.latencyP99Ms, fn.latencyMaxMs];
+  if (fn.latencyMaxMs !== null) figures.push(["Latency p50, p99, max", latency.map(formatMs).join(", ")]);
   const remarks = findDoubts(recording, fn).map(({ meaning }) => meaning);
   return { figures: [["Calls", formatCount(fn.calls)], ...figures], remarks };
 }
@@ -130,7 +130,12 @@ export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: S
           </button>
         )}
       </div>
-      {fn && !place.stall && !place.request && <Figures fn={fn} recording={recording} />}
+      {fn && !place.stall && !place.request && (
+        <>
+          <Figures fn={fn} recording={recording} />
+          {!isSampled(fn) && <Callers recording={recording} fn={fn} onPlace={onPlace} />}
+        </>
+      )}
       {fn && fn === untraced && (
         <p class="notice" role="alert">
           {isSampled(fn)

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Disclosure } from "../controls.tsx";
 import type { Recording } from "../recording.ts";
-import { findCause } from "../requests/cause.ts";
+import { BLOCKED, findCause } from "../requests/cause.ts";
 import { Ending } from "../requests/waterfall.tsx";
 import { countColumn, timeColumn } from "./columns.tsx";
 import { type Column, Table } from "./table.tsx";
@@ -22,6 +22,10 @@ interface RequestsTableProps {
   onRequest(request: KeptRequest): void;
 }
 
+/** A request is slow if it takes this many times its route's median. */
+const SLOW_FACTOR = 2;
+const MOST_BLOCKED = 2;
+
 const isRoute = (row: Row): row is RouteRow => "kept" in row;
 const nameOfRoute = ({ method, route }: Row | RouteTimes): string => `${method} ${route}`;
 
@@ -39,11 +43,17 @@ export function findRoutes({ requests }: Recording, fits: (text: string) => bool
 }
 
 /** The slowest for each cause, and the typical one. Ten requests that one stall held up say no more than one. */
-function pickTelling(recording: Recording, kept: KeptRequest[]): KeptRequest[] {
+function pickTelling(recording: Recording, { kept, p50Ms }: RouteRow): KeptRequest[] {
   const seen = new Set<string>();
-  return kept.filter((request) => {
-    const key = `${request.ending} ${findCause(recording, request).key}`;
-    return request.typical || (!seen.has(key) && seen.add(key));
+  let blocked = 0;
+  return kept.filter((request, rank) => {
+    const { typical, ending, startUs, endUs } = request;
+    if (typical) return true;
+    if (rank > 0 && ending === "finished" && (endUs - startUs) / 1000 < SLOW_FACTOR * p50Ms!) return false;
+    const { key } = findCause(recording, request);
+    if (seen.has(`${ending} ${key}`)) return false;
+    seen.add(`${ending} ${key}`);
+    return !key.startsWith(BLOCKED) || ++blocked <= MOST_BLOCKED;
   });
 }
 
@@ -93,7 +103,7 @@ export function RequestsTable({ recording, routes, request, onRequest }: Request
   const [opened, setOpened] = useState<ReadonlySet<string>>(new Set());
   const [pickedRoute, setPickedRoute] = useState<{ route: RouteRow; shown: KeptRequest | undefined }>();
   const telling = useMemo(
-    () => new Map(routes.map((route) => [route, pickTelling(recording, route.kept)])),
+    () => new Map(routes.map((route) => [route, pickTelling(recording, route)])),
     [recording, routes],
   );
   const figures = useMemo(() => figureColumns(recording), [recording]);
@@ -129,6 +139,11 @@ export function RequestsTable({ recording, routes, request, onRequest }: Request
     setPickedRoute(isRoute(row) ? { route: row, shown: shown ?? request } : undefined);
     if (shown) onRequest(shown);
   }
+  function enterWaterfall(row: Row): void {
+    select(row);
+    // Its tab may not have been drawn yet.
+    setTimeout(() => document.querySelector<HTMLElement>("[role=treegrid]")?.focus());
+  }
   // Only routes are given to a column: a request's row is one wide cell.
   const columns = [{ title: "Route", value: nameOfRoute, cell: routeCell }, ...figures] as Column<Row>[];
   return (
@@ -143,7 +158,7 @@ export function RequestsTable({ recording, routes, request, onRequest }: Request
       wideCell={(row) => !isRoute(row) && <RequestCell recording={recording} request={row} />}
       onSelect={select}
       onOpen={setOpen}
-      onActivate={() => document.querySelector<HTMLElement>("[role=treegrid]")?.focus()}
+      onActivate={enterWaterfall}
     />
   );
 }

@@ -1,4 +1,4 @@
-import { formatCount, type KeptRequest, type Stall } from "@tickflame/profile/model";
+import { formatCount, type KeptRequest, labelledName, type Stall } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Code } from "../code.ts";
@@ -83,7 +83,8 @@ export function TablePane(props: TablePaneProps): JSX.Element {
     return {
       Requests: findRoutes(recording, fits),
       Latency: recording.functions.filter((fn) => fn.latencyMaxMs !== null && matches?.[fn.id] !== 0),
-      "First pass": recording.firstPass?.functions.filter(({ file, name }) => fits(`${file}|${name}`)) ?? [],
+      "First pass":
+        recording.firstPass?.functions.filter(({ file, name, label }) => fits(`${file}|${name} ${label ?? ""}`)) ?? [],
       Packages: packages.filter(({ name }) => fits(packageQuery(name))),
       Stalls: recording.stalls?.filter(({ stack }) => !matches || stack.some((id) => matches[id])) ?? [],
       Modules: modules,
@@ -183,7 +184,7 @@ export function TablePane(props: TablePaneProps): JSX.Element {
           {...common}
           columns={columns.firstPass}
           sortBy="Self"
-          {...picking(rows[tab], ({ file, line, name }) => ({ file, line, name, functionId: null }))}
+          {...picking(rows[tab], (fn) => ({ file: fn.file, line: fn.line, name: labelledName(fn), functionId: null }))}
         />
       )}
       {tab === "Packages" && (

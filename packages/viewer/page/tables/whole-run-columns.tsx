@@ -120,7 +120,7 @@ export function firstPassColumns(recording: Recording): Column<CarriedFunction>[
     {
       title: "Function, as the first pass timed it",
       value: (fn) => fn.name,
-      cell: (fn) => <Named recording={recording} name={fn.name} place={{ ...fn, functionId: null }} />,
+      cell: (fn) => <Named recording={recording} name={fn.name} label={fn.label} place={{ ...fn, functionId: null }} />,
     },
     {
       title: "Calls",
