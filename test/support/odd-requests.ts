@@ -10,7 +10,7 @@ export const SECRET = "hunter2";
 const SERVER = `const http = require("node:http");
 const express = require("express");
 const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
-let arrived;
+let arrived, crunched;
 async function lookUp() {
   await sleep(2); // one row
 }
@@ -37,11 +37,12 @@ app.get("/stuck/:ms", async (request, response) => {
   response.end();
 });
 app.get("/victim", async (request, response) => {
-  await hang(150);
+  await Promise.all([hang(1), new Promise((done) => (crunched = done))]);
   response.end();
 });
 app.get("/crunch", (request, response) => {
   crunch();
+  crunched();
   response.end();
 });
 app.get("/reset", (request) => request.socket.destroy());

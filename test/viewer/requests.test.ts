@@ -119,6 +119,7 @@ browserTest("labels are shown and found, and they and paths are text", async () 
 browserTest("an async function has its latency, and its calls by their callers", async () => {
   const page = await openView(view.file, TALL);
   const { latencyP50Ms, latencyP99Ms, latencyMaxMs } = functionNamed(run.profile, "lookUp");
+  await openTab(page, "Timeline");
   await openTab(page, "Latency");
   await cellsOf(page, "lookUp").toEqual(["10", ...[latencyP50Ms, latencyP99Ms, latencyMaxMs].map(formatMs)]);
   // Eight of these calls were made after an await, with no handler on the stack.

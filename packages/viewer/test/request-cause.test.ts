@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import { findCause, placeOfCause } from "../page/requests/cause.ts";
+import { outlineRequest } from "../page/requests/steps.ts";
+
+const functions = [
+  { id: 0, name: "app.get", label: "/a", file: "app.js", line: 3, calls: 1, totalMs: 1000 },
+  { id: 1, name: "app.post", label: "/a", file: "app.js", line: 9, calls: 1, totalMs: 1000 },
+];
+const recording: any = { functions, code: functions, stalls: Array(5).fill({ stack: [0], durationMs: 100 }) };
+const request = (facts: object): any => ({
+  ...{ method: "POST", route: "/a", ending: "finished", startUs: 0, endUs: 1e6, runningMs: 1, othersMs: 0 },
+  ...{ blockedMs: 0, calls: [], waits: [], outbound: [], runs: [], stalls: [] },
+  ...facts,
+});
+
+test("short stalls share a step, and no one of them is blamed for the others", () => {
+  const stalls = [60, 190, 70, 120, 80].map((blockedMs, stall) => {
+    const startUs = stall * 2e5;
+    return { stall, startUs, endUs: startUs + blockedMs * 1000, ownMs: 0, blockedMs, heldBy: null };
+  });
+  const stalled = request({ stalls, blockedMs: 520 });
+  const [, ...steps] = outlineRequest(recording, stalled);
+  expect(steps.map(({ acts, coveredUs, place }) => [acts.length, coveredUs / 1000, place?.line])).toEqual([
+    [1, 190, 3],
+    [1, 120, 3],
+    [3, 210, undefined],
+  ]);
+  const rest = "and 330 ms in 4 other stalls";
+  expect(findCause(recording, stalled).text).toBe(`190 ms held up by a stall in app.get "/a", ${rest}`);
+  expect(findCause(recording, { ...stalled, othersMs: 500 }).text).toBe(`190 ms held up by other requests, ${rest}`);
+});
+
+test("a short await isn't blamed for a long wait on a callback", () => {
+  const times = { startUs: 0, endUs: 5000, pending: false };
+  const calls = [{ ...times, parent: -1, functionId: 1 }];
+  const waits = [{ ...times, call: 0, functionId: 1, file: "app.js", line: 10, column: 0, kind: "await" }];
+  expect(findCause(recording, request({ calls, waits })).text).toContain("at no await of yours");
+  expect(findCause(recording, request({ calls, waits, endUs: 7000 })).text).toBe("5.00 ms in 1 wait at app.js:10");
+});
+
+test("a request with no steps shows the handler of its route and method", () => {
+  expect(placeOfCause(recording, request({}))).toMatchObject({ file: "app.js", line: 9 });
+});
