@@ -8,8 +8,19 @@ const functions = [
 ];
 const recording: any = { functions, code: functions, stalls: Array(5).fill({ stack: [0], durationMs: 100 }) };
 const request = (facts: object): any => ({
-  ...{ method: "POST", route: "/a", ending: "finished", startUs: 0, endUs: 1e6, runningMs: 1, othersMs: 0 },
-  ...{ blockedMs: 0, calls: [], waits: [], outbound: [], runs: [], stalls: [] },
+  method: "POST",
+  route: "/a",
+  ending: "finished",
+  startUs: 0,
+  endUs: 1e6,
+  runningMs: 1,
+  othersMs: 0,
+  blockedMs: 0,
+  calls: [],
+  waits: [],
+  outbound: [],
+  runs: [],
+  stalls: [],
   ...facts,
 });
 
