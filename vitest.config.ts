@@ -1,9 +1,10 @@
 import { configDefaults, defineConfig } from "vitest/config";
 
-/** These mostly wait for npm or for heap snapshots. `npm run test:slow` has them, so that `npm test` stays short. */
+/** These mostly wait for npm, heap snapshots or a load. `npm run test:slow` has them, so that `npm test` stays short. */
 const SLOW = [
   "test/installed.test.ts",
   "test/leaks/suite.test.ts",
+  "test/requests/frameworks.test.ts",
   "test/run/on-port-servers.test.ts",
   "test/toolchain/vitest-versions.test.ts",
 ];

@@ -7,6 +7,9 @@ import path from "node:path";
 /** Files or folders. Add any whose programs may behave otherwise on another Node. */
 const TESTS = [
   "test/maps/own-tools.test.ts",
+  "test/requests/frameworks.test.ts",
+  "test/requests/servers.test.ts",
+  "test/requests/shapes.test.ts",
   "test/run/joined-frames.test.ts",
   "test/run/left-as-plain.test.ts",
   "test/run/loader.test.ts",
