@@ -6,7 +6,7 @@ export function wrapMethod(owner: object, key: string, wrap: (original: Method) 
   if (typeof original !== "function") return;
   // An inherited method is looked up at each call: tracing libraries replace every emitter's `emit` later.
   function inherited(this: unknown, ...args: unknown[]): unknown {
-    return Reflect.apply(Reflect.get(Object.getPrototypeOf(owner), key), this, args);
+    return Reflect.apply(Object.getPrototypeOf(owner)[key], this, args);
   }
   const value = Object.assign(wrap(Object.hasOwn(owner, key) ? (original as Method) : inherited), original);
   Object.setPrototypeOf(value, Object.getPrototypeOf(original));

@@ -50,6 +50,7 @@ export class Context {
 
   /** Calls a method of the program's, and has all that it starts belong to a request. */
   apply(request: Request, method: (...args: unknown[]) => unknown, self: unknown, args: unknown[]): unknown {
+    if (request === this.#owner) return Reflect.apply(method, self, args);
     const storage = this.#storage!;
     this.#enter(request);
     try {
