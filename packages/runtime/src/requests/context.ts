@@ -79,16 +79,22 @@ export class Context {
   start(): void {
     const hooks = process.getBuiltinModule("node:async_hooks");
     const storage = (this.#storage = new hooks.AsyncLocalStorage<Request | undefined>());
+    const skipsPromises = canSkipPromises(hooks);
     // Node ends the process if a hook throws, as one does when the program's stack is nearly full.
-    const enter = (isPromise: boolean): void => {
+    const beforePromise = (): void => {
       try {
         this.turn++;
-        const resource = isPromise ? undefined : hooks.executionAsyncResource();
-        const isTask = resource !== undefined && !("then" in resource);
-        if (isTask) this.task++;
+        this.#enter(this.current());
+      } catch {}
+    };
+    const before = (): void => {
+      try {
+        if (!skipsPromises && "then" in hooks.executionAsyncResource()) return beforePromise();
+        this.turn++;
+        this.task++;
         let request = this.current();
         // A connection keeps the context that opened it, and a pool then lends it to other requests.
-        if (request !== undefined && isTask && isConnection(resource)) {
+        if (request !== undefined && isConnection(hooks.executionAsyncResource())) {
           storage.enterWith((request = undefined));
         }
         this.#enter(request);
@@ -100,11 +106,9 @@ export class Context {
       } catch {}
     };
     // V8's own promise hooks cost a fraction of what async_hooks' do, which only newer releases can leave out.
-    const options = { before: () => enter(false), after, trackPromises: false };
+    const options = { before, after, trackPromises: false };
     hooks.createHook(options).enable();
-    if (canSkipPromises(hooks)) {
-      process.getBuiltinModule("node:v8").promiseHooks.createHook({ before: () => enter(true), after });
-    }
+    if (skipsPromises) process.getBuiltinModule("node:v8").promiseHooks.createHook({ before: beforePromise, after });
   }
 
   #enter(request: Request | undefined): void {

@@ -24,7 +24,8 @@ export function adaptFastify(requestOf: RequestOf): void {
   subscribe("fastify.initialization", (message) => {
     (message as { fastify: Fastify }).fastify.addHook("onRequest", (given, _reply, done) => {
       const request = requestOf(given.raw);
-      if (request) request.pattern = given.routeOptions ? given.routeOptions.url : given.routerPath;
+      const options = given.routeOptions;
+      if (request) request.pattern = options ? options.url : given.routerPath;
       done();
     });
   });

@@ -21,6 +21,8 @@ export type Hear = (emitter: never, event: unknown, value: unknown) => void;
 /** The emitters that belong to a request: its message, response or stream, and those of its outbound calls. */
 export const owners = makeStamp<{ request: Request; hear?: Hear }>();
 
+const { listenerCount } = process.getBuiltinModule("node:events").prototype;
+
 const requestOf = (emitter: unknown): Request | undefined => owners.get(emitter)?.request;
 const wrapped = new WeakSet<object>();
 const isFirstSight = (object: object): boolean => !wrapped.has(object) && Boolean(wrapped.add(object));
@@ -32,7 +34,10 @@ function bindEmitters(prototype: object, context: Context): void {
     return function (...args) {
       const owner = owners.get(this);
       if (owner?.request.isOpen) owner.hear?.(this as never, args[0], args[1]);
-      return owner?.request.isOpen ? context.apply(owner.request, emit, this, args) : Reflect.apply(emit, this, args);
+      // Most events have no listener, and entering a context is the dearest thing that a request does.
+      return owner?.request.isOpen && Reflect.apply(listenerCount, this, [args[0]]) > 0
+        ? context.apply(owner.request, emit, this, args)
+        : Reflect.apply(emit, this, args);
     };
   });
 }
