@@ -19,6 +19,7 @@ const request = (facts: object): any => ({
   calls: [],
   waits: [],
   outbound: [],
+  waitTotals: [],
   runs: [],
   stalls: [],
   ...facts,
@@ -47,6 +48,15 @@ test("a short await isn't blamed for a long wait on a callback", () => {
   const waits = [{ ...times, call: 0, functionId: 1, file: "app.js", line: 10, column: 0, kind: "await" }];
   expect(findCause(recording, request({ calls, waits })).text).toContain("at no await of yours");
   expect(findCause(recording, request({ calls, waits, endUs: 7000 })).text).toBe("5.00 ms in 1 wait at app.js:10");
+});
+
+test("a loop of which only the beginning was kept has its whole count and time", () => {
+  const place = { functionId: 1, file: "app.js", line: 10, column: 0, kind: "await" };
+  const calls = [{ startUs: 0, endUs: 1e6, parent: -1, functionId: 1 }];
+  const waits = [0, 1, 2].map((ms) => ({ ...place, call: 0, startUs: ms * 1000, endUs: ms * 1000 + 600 }));
+  const waitTotals = [{ ...place, count: 1500, totalMs: 900, inclusiveMs: 900, pending: 0 }];
+  const { text, step } = findCause(recording, request({ cut: true, runningMs: 50, calls, waits, waitTotals }));
+  expect([text, step?.total?.count]).toEqual(["900 ms in 1,500 waits at app.js:10", 1500]);
 });
 
 test("a request with no steps shows the handler of its route and method", () => {

@@ -10,7 +10,7 @@ import {
 import { nameOf } from "../code.ts";
 import { formatPlace, type Place, placeOf, type Recording } from "../recording.ts";
 import { holderOf } from "../stalls.ts";
-import { costMsOf, coveredUs, generalUrl, listSteps, outlineRequest, type Step } from "./steps.ts";
+import { costMsOf, coveredUs, generalUrl, keyOfWait, listSteps, outlineRequest, type Step } from "./steps.ts";
 
 export interface Cause {
   /** The same for requests that were slow for one reason. */
@@ -107,10 +107,29 @@ function findHandler({ functions }: Recording, request: KeptRequest): Place | un
   return found.length === 1 ? { ...placeOf(found[0]), request } : undefined;
 }
 
+/** The steps of a request that is cut have only its beginning, so this goes by its totals. */
+function causeInTotals(request: KeptRequest, steps: Step[]): Cause | undefined {
+  const { waitTotals, runningMs, startUs, endUs } = request;
+  const most = waitTotals.at(0);
+  if (!most || most.totalMs < runningMs) return undefined;
+  // The loop is the outermost wait that is repeated about as often.
+  const loop = waitTotals
+    .filter(({ count }) => count >= most.count / 2 && most.count >= LEAST_LOOP)
+    .reduce((outer, each) => (each.inclusiveMs > outer.inclusiveMs ? each : outer), most);
+  const [waits, where] = [countOf(loop.count, "wait"), ` at ${formatPlace(loop)}`];
+  const overlap = loop.inclusiveMs * 1000 > endUs - startUs;
+  const text = overlap ? `${waits} side by side${where}` : `${formatMs(loop.inclusiveMs)} in ${waits}${where}`;
+  const step = listSteps(steps).find(
+    ({ acts: [act] }) => act.kind === "wait" && keyOfWait(act.wait) === keyOfWait(loop),
+  );
+  return { key: where, text, step, place: { ...loop, request } };
+}
+
 function explain(recording: Recording, request: KeptRequest): Cause {
   const steps = outlineRequest(recording, request);
   const pending = request.ending === "finished" ? undefined : causeInPending(request, steps);
-  const known = pending ?? causeInStall(recording, request, steps);
+  const known =
+    pending ?? causeInStall(recording, request, steps) ?? (request.cut ? causeInTotals(request, steps) : undefined);
   if (known) return known;
   const waiting = causeInWaits(steps);
   const [waitedUs, ranUs] = [waiting?.step?.coveredUs ?? 0, request.runningMs * 1000];
@@ -119,11 +138,11 @@ function explain(recording: Recording, request: KeptRequest): Cause {
   const elsewhereUs =
     request.endUs - request.startUs - ranUs - coveredUs(followed.sort((a, b) => a.startUs - b.startUs));
   const place = first?.place ?? findHandler(recording, request);
-  if (elsewhereUs > Math.max(waitedUs, ranUs)) {
+  if (!request.cut && elsewhereUs > Math.max(waitedUs, ranUs)) {
     const text = "waited at no await of yours: for a callback, a dependency or the client";
     return { key: "elsewhere", text, step: first, place };
   }
-  if (waiting && waitedUs >= ranUs) return waiting;
+  if ((!request.cut || request.waitTotals.length === 0) && waiting && waitedUs >= ranUs) return waiting;
   return { key: "running", text: `${formatMs(request.runningMs)} running`, step: first, place };
 }
 

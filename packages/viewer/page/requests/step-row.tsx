@@ -12,14 +12,26 @@ import { canOpen, costMsOf, generalUrl, type Step } from "./steps.ts";
 
 /** Deeper steps are indented no further, so that their names keep some room. */
 const MAX_INDENT = 10;
+/** Of more bars, each would be hidden by the gap before the next. */
+const MOST_PARTED = 40;
 
 const formatUs = (us: number): string => formatMs(us / 1000);
 
-function formatTime(request: KeptRequest, { acts, coveredUs }: Step): string {
+/** Whether a step may have had more times than were kept. */
+const isPartial = ({ cut }: KeptRequest, { acts, total }: Step): boolean =>
+  total ? total.count > acts.length : cut && acts.length > 1 && acts[0].kind !== "stall";
+
+function formatTimes(request: KeptRequest, step: Step): string {
+  if (step.total) return formatCount(step.total.count);
+  return `${isPartial(request, step) ? "≥ " : ""}${formatCount(step.acts.length)}`;
+}
+
+function formatTime(request: KeptRequest, step: Step): string {
+  const { acts, coveredUs } = step;
   if (acts[0].kind === "running") return formatMs(request.runningMs);
   const costs = acts.flatMap((act) => (act.kind === "stall" ? [costMsOf(act.stall)] : []));
   if (costs.length > 0) return formatMs(costs.reduce((sum, ms) => sum + ms));
-  return `${acts.some((act) => act.pending) ? "≥ " : ""}${formatUs(coveredUs)}`;
+  return `${isPartial(request, step) || acts.some((act) => act.pending) ? "≥ " : ""}${formatUs(coveredUs)}`;
 }
 
 function titleOf(recording: Recording, request: KeptRequest, { acts }: Step): string {
@@ -55,7 +67,7 @@ export function describeStep(recording: Recording, request: KeptRequest, step: S
   const facts: Description["facts"] =
     acts.length > 1
       ? [
-          ["Times", formatCount(acts.length)],
+          [isPartial(request, step) ? "Of the first" : "Times", formatCount(acts.length)],
           ["Mean", formatUs(durations.reduce((sum, us) => sum + us) / acts.length)],
           ["Max", formatUs(Math.max(...durations))],
         ]
@@ -147,13 +159,13 @@ export function StepRow({
     >
       <div role="gridcell" class="text" style={{ "--depth": Math.min(depth, MAX_INDENT) }}>
         {repeats && <Disclosure open={open} label="Show each one" onToggle={() => onOpen(!open)} />}
-        {repeats && <b class="badge">{formatCount(acts.length)} × </b>}
+        {repeats && <b class="badge">{formatTimes(request, step)} × </b>}
         <StepName recording={recording} request={request} step={step} />
       </div>
       <div role="gridcell" class="number">
         {formatTime(request, step)}
       </div>
-      <div role="gridcell" class="bars">
+      <div role="gridcell" class={acts.length > MOST_PARTED ? "bars dense" : "bars"}>
         {request.stalls.map((stall, at) => (
           <span key={at} class="stalled" style={positionIn(request, stall)} />
         ))}

@@ -5,6 +5,7 @@ import type {
   RequestCall,
   RequestStall,
   RequestWait,
+  RequestWaitTotal,
   Stretch,
 } from "@tickflame/profile/model";
 import { type Place, placeOf, type Recording } from "../recording.ts";
@@ -28,6 +29,8 @@ export interface Step {
   coveredUs: number;
   /** From 1, for one time of an opened step. */
   ordinal?: number;
+  /** In a request that is cut: all the waits at its place, if no other step has any of them. */
+  total?: RequestWaitTotal;
   place: Place | undefined;
   children: Step[];
 }
@@ -79,8 +82,11 @@ function nestActs(request: KeptRequest): Act[] {
   function hang(act: Act, call: number): void {
     (call in calls ? (findWaiter(waitsOf[call], act) ?? calls[call]).below : top).push(act);
   }
+  // Calls past the last wait that was kept would stand apart from the rest of their loop.
+  const lacksWaits = request.waitTotals.reduce((sum, { count }) => sum + count, 0) > request.waits.length;
+  const waitsUntilUs = (lacksWaits && request.waits.at(-1)?.startUs) || Infinity;
   // A plain function is known to wait only when it returns, so it comes after the calls that it made.
-  request.calls.forEach(({ parent }, index) => hang(calls[index], parent));
+  request.calls.forEach(({ parent, startUs }, index) => startUs <= waitsUntilUs && hang(calls[index], parent));
   for (const outbound of request.outbound) hang({ ...timesOf(outbound), kind: "outbound", outbound }, outbound.call);
   const stalls = request.stalls
     .toSorted((a, b) => costMsOf(b) - costMsOf(a))
@@ -95,9 +101,12 @@ export function generalUrl(url: string): string {
   return url.replace(/(?<!\/)\/(?!v\d+(?:\/|$))[^/]*\d[^/]*/g, "/…");
 }
 
+export const keyOfWait = ({ functionId, line, column }: RequestWait | RequestWaitTotal): string =>
+  `wait ${functionId} ${line} ${column}`;
+
 function keyOf(act: Act): string {
   if (act.kind === "call") return `call ${act.call.functionId}`;
-  if (act.kind === "wait") return `wait ${act.wait.functionId} ${act.wait.line} ${act.wait.column}`;
+  if (act.kind === "wait") return keyOfWait(act.wait);
   if (act.kind === "outbound") return `${act.outbound.method} ${generalUrl(act.outbound.url)}`;
   return act.kind === "stall" && !act.minor ? `stall ${act.stall.stall}` : act.kind;
 }
@@ -107,6 +116,12 @@ function placeOfAct(recording: Recording, act: Act): Place | undefined {
   if (act.kind === "stall") return placeOfStall(recording, recording.stalls![act.stall.stall]);
   const fn = act.kind === "call" ? recording.functions[act.call.functionId] : undefined;
   return fn && placeOf(fn);
+}
+
+function findTotal({ waits, waitTotals }: KeptRequest, acts: Act[]): RequestWaitTotal | undefined {
+  const key = keyOf(acts[0]);
+  const total = acts[0].kind === "wait" ? waitTotals.find((each) => keyOfWait(each) === key) : undefined;
+  return total && waits.filter((wait) => keyOfWait(wait) === key).length === acts.length ? total : undefined;
 }
 
 /** A repeated step has the steps below all of its times, merged. If its key is in `opened` it has each time instead. */
@@ -121,6 +136,7 @@ export function outlineRequest(recording: Recording, request: KeptRequest, opene
       acts,
       coveredUs: coveredUs(acts),
       ordinal,
+      total: request.cut && !ordinal ? findTotal(request, acts) : undefined,
       place: place && { ...place, request },
       children: [],
     };

@@ -92,6 +92,10 @@ export function Waterfall({ recording, request, onPlace, onRequest }: WaterfallP
   const act = chosen?.acts.length === 1 ? chosen.acts[0] : undefined;
   const culprit = recording.requests!.kept.find(({ id }) => act?.kind === "stall" && id === act.stall.heldBy?.id);
 
+  // What the first step waited for is below it.
+  useLayoutEffect(() => {
+    scroller.current!.scrollTop = (chosenAt + 4) * STEP_PX - scroller.current!.clientHeight;
+  }, [request]);
   useLayoutEffect(() => {
     if (chosenAt < 0) return;
     const { scrollTop, clientHeight } = scroller.current!;
@@ -126,11 +130,7 @@ export function Waterfall({ recording, request, onPlace, onRequest }: WaterfallP
   return (
     <>
       <Heading recording={recording} request={request} />
-      {request.cut && (
-        <p class="notice">
-          Only the first of what it did is drawn. The figures beside the source cover all of its waits.
-        </p>
-      )}
+      {request.cut && <p class="notice">Only its first steps are drawn. The source has all of its waits.</p>}
       <div
         class="waterfall"
         ref={scroller}
