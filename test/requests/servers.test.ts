@@ -3,6 +3,7 @@ import { checkRecording } from "../support/check-trace.ts";
 import { cli, makeProject, nodeBinary } from "../support/project.ts";
 import { recordFiles } from "../support/record.ts";
 import { durationMsOf, keptAt, lineFinder, routeCounts } from "../support/requests.ts";
+import { expectBetween } from "../support/timing.ts";
 
 const PRELUDE = `import http from "node:http";
 import { once } from "node:events";
@@ -112,6 +113,27 @@ test("the requests of a cluster's workers are summed by route, and have ids of t
   const { kept } = profile.requests!;
   expect(kept.map(({ id }) => id).sort()).toEqual(["1.1", "1.2", "1.3", "2.1", "2.2", "2.3"]);
   expect(kept.map(({ blockedMs }) => blockedMs)).toEqual(kept.map(() => null));
+  expect(kept.filter(({ typical }) => typical)).toHaveLength(1);
+});
+
+test("a request that two stalls held up charges each with its own time", async () => {
+  const source = `${PRELUDE}
+    function longer() { for (const until = Date.now() + 400; Date.now() < until; ); }
+    function shorter() { for (const until = Date.now() + 200; Date.now() < until; ); }
+    let arrive;
+    const arrival = new Promise((resolve) => (arrive = resolve));
+    const answered = get(await listen(http.createServer((request, response) => arrive(response))), "/");
+    const response = await arrival;
+    for (const stall of [longer, shorter]) await sleep(30).then(stall);
+    await sleep(30);
+    response.end();
+    await answered;
+    process.exit();`;
+  const { project } = await recordFiles({ "main.mjs": source }, ["--requests"]);
+  const { stdout } = await project.tickflame(["report", "--requests"]);
+  const [, heldMs, restMs] = /(\d+) ms held up by longer .*, and (\d+) ms by \d other stall/.exec(stdout) ?? [];
+  expectBetween(Number(heldMs), 380, 570);
+  expect(Number(restMs)).toBeGreaterThan(180);
 });
 
 test.for(["express", "express4"])("%s: a route has the patterns that its routers were mounted at", async (name) => {

@@ -101,8 +101,12 @@ export function causeOf(
     },
   ];
   if (blockedMs > 0) {
-    const text = `${formatMs(blockedMs)} held up by ${describeCulprit(blocking, row)}`;
-    const key = text.endsWith(MANY_REQUESTS) ? "crowded" : `blocked ${describeHolder(blocking.stall)}`;
+    const culprit = describeCulprit(blocking, row);
+    const heldMs = Math.min(blocking.blockedMs, blockedMs);
+    const others = countOf(row.stalls.filter((each) => each.blockedMs > 0).length - 1, "other stall");
+    const rest = heldMs < 0.9 * blockedMs ? `, and ${formatMs(blockedMs - heldMs)} by ${others}` : "";
+    const text = `${formatMs(heldMs)} held up by ${culprit}${rest}`;
+    const key = culprit === MANY_REQUESTS ? "crowded" : `blocked ${describeHolder(blocking.stall)}`;
     causes.push({ key, ms: blockedMs, text, isHeldUp: true });
   }
   const { key, text, isHeldUp } = causes.reduce((most, each) => (each.ms > most.ms ? each : most));

@@ -18,6 +18,8 @@ export interface RequestThread {
 
 type WaitPlace = Pick<Model.RequestWait, "functionId" | "file" | "line" | "column" | "kind">;
 
+const routeKey = ({ method, route }: { method: string; route: string }): string => `${method} ${route}`;
+
 function percentileMs(parts: RouteRecord[], count: number, share: number): number {
   const buckets = parts.flatMap(({ histogram }) =>
     histogram.flatMap((bucket, at) => (at % 2 === 0 ? [{ bucket, count: histogram[at + 1] }] : [])),
@@ -33,7 +35,7 @@ function percentileMs(parts: RouteRecord[], count: number, share: number): numbe
 function sumRoutes(records: RouteRecord[]): Model.RouteTimes[] {
   const groups = new Map<string, RouteRecord[]>();
   for (const record of records) {
-    const key = `${record.method} ${record.route}`;
+    const key = routeKey(record);
     if (!groups.get(key)?.push(record)) groups.set(key, [record]);
   }
   const routes = [...groups.values()].map((parts): Model.RouteTimes => {
@@ -158,6 +160,18 @@ function readRequest(
   };
 }
 
+/** Each thread has a typical request of a route, and its own median may be far from that of all. */
+function leaveOneTypical(routes: Model.RouteTimes[], kept: Model.KeptRequest[]): void {
+  const mediansMs = new Map(routes.map((route) => [routeKey(route), route.p50Ms ?? 0]));
+  const offMs = (request: Model.KeptRequest): number =>
+    Math.abs((request.endUs - request.startUs) / 1000 - (mediansMs.get(routeKey(request)) ?? 0));
+  const taken = new Set<string>();
+  for (const request of kept.filter(({ typical }) => typical).sort((a, b) => offMs(a) - offMs(b))) {
+    request.typical = !taken.has(routeKey(request));
+    taken.add(routeKey(request));
+  }
+}
+
 /** Null if no thread would have followed a request. */
 export function readRequests(
   threads: RequestThread[],
@@ -176,8 +190,10 @@ export function readRequests(
       "request" in record ? [readRequest(record.request, thread, index, run)] : [],
     ),
   );
+  const routes = sumRoutes(records.flatMap((record) => ("route" in record ? [record.route] : [])));
+  leaveOneTypical(routes, kept);
   return {
-    routes: sumRoutes(records.flatMap((record) => ("route" in record ? [record.route] : []))),
+    routes,
     kept: kept.sort((a, b) => b.endUs - b.startUs - (a.endUs - a.startUs)),
   };
 }
