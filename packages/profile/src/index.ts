@@ -34,7 +34,15 @@ export {
 } from "./findings-text.ts";
 export { isSameFunction, type Place } from "./frame-places.ts";
 export { withNodeFramesFolded } from "./node-frames.ts";
-export { causeOf, describeCulprit, isOfRoute, requestLines, routeName, tellingRequests } from "./request-causes.ts";
+export {
+  causeOf,
+  describeCulprit,
+  isOfRoute,
+  requestCaveats,
+  requestLines,
+  routeName,
+  tellingRequests,
+} from "./request-causes.ts";
 export { findRequests, type RequestDetail, requestDetail, type RequestStep } from "./request-rows.ts";
 export { type StallRow, stallRows } from "./stall-rows.ts";
 export type { FunctionGroup } from "./function-groups.ts";

@@ -77,6 +77,10 @@ export function causeOf(
   // A stall lies within the waits, and is taken to fall on them evenly.
   const unblocked = 1 - blockedMs / Math.max(row.durationMs - row.runningMs, blockedMs, 1e-9);
   const explainedMs = steps.filter(({ depth }) => depth === 0).reduce((sum, step) => sum + step.wallMs, row.runningMs);
+  const elsewhere =
+    profile.mode === "narrowed"
+      ? "at no await of a listed function"
+      : "at no await of yours: for a callback, a dependency or the client";
   const causes: (Cause & { ms: number })[] = [
     {
       key: "running",
@@ -97,7 +101,7 @@ export function causeOf(
     {
       key: "elsewhere",
       ms: (row.durationMs - explainedMs) * unblocked,
-      text: `${formatMs(row.durationMs - explainedMs)} at no await of yours: for a callback, a dependency or the client`,
+      text: `${formatMs(row.durationMs - explainedMs)} ${elsewhere}`,
     },
   ];
   if (blockedMs > 0) {
@@ -158,6 +162,14 @@ function describeRoute(route: RouteTimes): string {
   return `${routeName(route)}: ${facts.filter(Boolean).join(", ")}`;
 }
 
+/** What a run can't say of its requests. */
+export function requestCaveats({ mode, stalls }: Profile): string[] {
+  return [
+    ...(mode === "narrowed" ? ["A narrowed run has the waits of its listed functions alone."] : []),
+    ...(stalls ? [] : ["Without the sampler, time that a stall cost a request shows as waiting."]),
+  ];
+}
+
 /** For a summary: the routes with the most time, with the longest requests, and with some that didn't finish. */
 export function requestLines(profile: Profile): string[] {
   if (!profile.requests) return [];
@@ -180,5 +192,6 @@ export function requestLines(profile: Profile): string[] {
       ({ request, role, cause }) => `  ${role} #${request.id}, ${formatMs(durationMsOf(request))}: ${cause.text}`,
     ),
   ]);
-  return routes.length > chosen.size ? [...lines, `and ${countOf(routes.length - chosen.size, "more route")}`] : lines;
+  const rest = routes.length > chosen.size ? [`and ${countOf(routes.length - chosen.size, "more route")}`] : [];
+  return [...lines, ...rest, ...requestCaveats(profile)];
 }

@@ -11,6 +11,9 @@ export function wrapMethod(owner: object, key: string, wrap: (original: Method) 
   const value = Object.assign(wrap(Object.hasOwn(owner, key) ? (original as Method) : inherited), original);
   Object.setPrototypeOf(value, Object.getPrototypeOf(original));
   Object.defineProperties(value, { name: { value: original.name }, length: { value: original.length } });
-  const enumerable = Object.getOwnPropertyDescriptor(owner, key)?.enumerable ?? false;
+  // A new key is hidden on an object, but on a prototype it must not hide the inherited one from `for`-`in`.
+  let holder = owner;
+  while (!Object.hasOwn(holder, key) && Object.hasOwn(owner, "constructor")) holder = Object.getPrototypeOf(holder);
+  const enumerable = Object.getOwnPropertyDescriptor(holder, key)?.enumerable ?? false;
   Reflect.defineProperty(owner, key, { value, enumerable, writable: true, configurable: true });
 }

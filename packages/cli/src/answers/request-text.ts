@@ -11,6 +11,7 @@ import {
   type KeptRequest,
   labelledName,
   type Profile,
+  requestCaveats,
   type RequestDetail,
   type RequestStep,
   routeName,
@@ -89,6 +90,7 @@ export function requestSections(profile: Profile, { top, terminal }: View): stri
   return [
     formatTop(routes, { top, noun: "route", terminal }, (rows) => formatTable(routeColumns(rows), rows, terminal)),
     `${prose(title, terminal, "bold")}\n${formatKept(lines, terminal)}`,
+    ...requestCaveats(profile).map((text) => prose(text, terminal, "yellow")),
     prose(`${rest}For one request's own tree: --request ID`, terminal, "dim"),
   ];
 }

@@ -69,12 +69,10 @@ export function nextCommands(
 ): string[][] {
   const { profile } = pass.finished;
   const from = outFolder(request);
-  const hasRoutes = Boolean(profile.requests?.routes.length);
-  const table = !hasRoutes && findings && tableFor(findings);
+  const table = sampled.requests?.routes.length ? "requests" : findings && tableFor(findings);
   return [
     ...(profile.settings.allocations ? [["allocations", ...from]] : []),
     ...(request.copies ? [["report", ...from, "--copies"]] : []),
-    ...(hasRoutes ? [["report", ...from, "--requests"]] : []),
     ...(table ? [["report", ...(sampled === profile ? from : [shown(sampled.path)]), `--${table}`]] : []),
     ...secondPass(request, pass, findings),
     [profile.mode === "count" ? "report" : "view", ...from],

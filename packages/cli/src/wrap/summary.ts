@@ -146,7 +146,7 @@ function printRecorded(request: Request, pass: Pass, survey?: Profile): void {
   const sections = [
     [`tickflame: ${headline(pass, profile)}`, ...endingOf(pass, profile).map(printable)].join("\n"),
     ...placeSections(pass, profile, sampled, findings, terminal),
-    formatLabelled("Requests", requestLines(profile), terminal),
+    formatLabelled("Requests", requestLines(sampled), terminal),
     pass.note && prose(`No function was recorded, only samples. ${pass.note}`, terminal, "yellow"),
     shortfall && printable(shortfall),
     ending.join("\n"),

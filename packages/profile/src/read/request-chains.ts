@@ -1,7 +1,8 @@
-// A call that a dependency makes after an await of its own has no caller on the stack: a Koa handler behind a body
-// parser, or a transaction's callback. This finds the wait that was for it, so that the two aren't added up.
+// Finds the waits of a request that were for other waits of it, where the stack didn't show that, so that the two
+// aren't added up.
 import { PROMPT_US } from "../journal/requests.ts";
 import type { FunctionProfile } from "../model/profile.ts";
+import { waitKey } from "../model/request-tree.ts";
 import type * as Model from "../model/requests.ts";
 
 type RequestCall = Model.RequestCall & { endTask: number };
@@ -12,10 +13,10 @@ function isInside(inner: FunctionProfile | undefined, outer: FunctionProfile | u
   return inner.name.startsWith(`${outer.name}>`) || (inner.line > outer.line && inner.endLine < outer.endLine);
 }
 
-/** The calls are in the order that they began. */
-function coveredUs(calls: RequestCall[]): number {
+/** They are in the order that they began. */
+function coveredUs(stretches: Pick<Model.Stretch, "startUs" | "endUs">[]): number {
   let [totalUs, untilUs] = [0, -Infinity];
-  for (const { startUs, endUs } of calls) {
+  for (const { startUs, endUs } of stretches) {
     totalUs += Math.max(endUs - Math.max(startUs, untilUs), 0);
     untilUs = Math.max(untilUs, endUs);
   }
@@ -23,6 +24,9 @@ function coveredUs(calls: RequestCall[]): number {
 }
 
 /**
+ * A call that a dependency makes after an await of its own has no caller on the stack: a Koa handler behind a body
+ * parser, or a transaction's callback.
+ *
  * Changes `parent` and `ownUs`. Lying within a wait proves nothing, so the wait must also have ended straight after the
  * call, or be in a function whose text holds the call's. The waits are in the order that they began.
  */
@@ -52,5 +56,37 @@ export function adoptOrphans(calls: RequestCall[], waits: RequestWait[], functio
   }
   for (const [wait, inner] of adopted) {
     wait.ownUs = Math.max(wait.ownUs - coveredUs(inner.sort((a, b) => a.startUs - b.startUs)), 0);
+  }
+}
+
+/** The waits that led up to the end of this one: those that the same event ended first, and the steps before them. */
+function findSteps(wait: RequestWait, ended: RequestWait[]): RequestWait[] {
+  const others = ended.filter(
+    (each) => each.endUs > wait.startUs && each.endUs < wait.endUs && waitKey(each) !== waitKey(wait),
+  );
+  const steps = others.filter(({ endTask }) => endTask === wait.endTask);
+  let fromUs = Math.min(...steps.map(({ startUs }) => startUs));
+  for (const each of steps.length > 0 ? others.toReversed() : []) {
+    if (each.endUs > fromUs || each.endUs < fromUs - PROMPT_US) continue;
+    steps.push(each);
+    fromUs = each.startUs;
+  }
+  return steps;
+}
+
+/**
+ * A promise that is handed on, as in `retry(query())` or `query().then(next)`, is waited for by a call that didn't
+ * make it. And a request that finished didn't wait for what was still under way, such as the timer of a time limit,
+ * while it waited for something else. Changes `ownUs`.
+ */
+export function giveUpSharedTime(waits: RequestWait[], hasFinished: boolean): void {
+  const ended = waits.filter(({ pending }) => !pending).sort((a, b) => a.endUs - b.endUs);
+  for (const wait of waits) {
+    if (wait.ownUs <= PROMPT_US || (wait.pending && !hasFinished)) continue;
+    const shared = (wait.pending ? ended : findSteps(wait, ended))
+      .map(({ startUs, endUs }) => ({ startUs: Math.max(startUs, wait.startUs), endUs }))
+      .filter(({ startUs, endUs }) => endUs > startUs)
+      .sort((a, b) => a.startUs - b.startUs);
+    wait.ownUs = Math.min(wait.ownUs, Math.max(wait.endUs - wait.startUs - coveredUs(shared), 0));
   }
 }

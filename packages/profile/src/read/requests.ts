@@ -4,7 +4,7 @@ import { PENDING, type RequestRecord, type RouteRecord } from "../journal/reques
 import type * as Model from "../model/requests.ts";
 import { placeOutbound, waitKey } from "../model/request-tree.ts";
 import type { Stall } from "../model/whole-run.ts";
-import { adoptOrphans } from "./request-chains.ts";
+import { adoptOrphans, giveUpSharedTime } from "./request-chains.ts";
 import { stallsWithin } from "./request-stalls.ts";
 import type { ThreadNames } from "./thread-names.ts";
 import type { FunctionProfile } from "../model/profile.ts";
@@ -111,6 +111,7 @@ function readRequest(
     )
     .sort(byStart);
   adoptOrphans(calls, waits, functions);
+  giveUpSharedTime(waits, ending === "finished");
   const outbound = record.outbound.map(([call, from, to, client, verb, url, answer, failed]): Model.OutboundCall => {
     return { call, client, method: verb, url, status: answer, failed, ...stretch(from, to) };
   });

@@ -17,8 +17,13 @@ const OBJECT = Object.prototype;
 const ARRAY = Array.prototype;
 const nativeThen = PROMISE.then;
 const then = uncurry<Promise<unknown>>(nativeThen);
-/** One that was patched before this loaded may do anything with its arguments. */
-const isThenNative = /\[native code\]/.test(uncurry<string>(Function.prototype.toString)(nativeThen));
+const NativePromise: PromiseConstructor | undefined = getOwnPropertyDescriptor(PROMISE, "constructor")?.value;
+const { species: SPECIES } = Symbol;
+const nativeSpecies = NativePromise && findGetter(NativePromise, SPECIES);
+const isNative = (method: unknown): boolean =>
+  typeof method === "function" && /\[native code\]/.test(uncurry<string>(Function.prototype.toString)(method));
+/** What was patched before this loaded may do anything. */
+const wasUnpatched = isNative(nativeThen) && isNative(nativeSpecies) && NativePromise?.prototype === PROMISE;
 
 type Settle = (value: unknown) => void;
 
@@ -33,35 +38,49 @@ function mayBeThenable(value: object): boolean {
   return false;
 }
 
+/** Whether `then` would make a plain promise of it, and run none of the program's code. */
+function derivesNatively(promise: object): boolean {
+  return (
+    getPrototypeOf(promise) === PROMISE &&
+    findGetter(promise, "constructor") === undefined &&
+    promise.constructor === NativePromise &&
+    findGetter(NativePromise, SPECIES) === nativeSpecies
+  );
+}
+
 function canFollow(value: object): value is Promise<unknown> {
   return (
-    isThenNative &&
+    wasUnpatched &&
     isPromise(value) &&
-    getPrototypeOf(value) === PROMISE &&
+    derivesNatively(value) &&
     findGetter(value, "then") === undefined &&
     value.then === nativeThen
   );
 }
 
+/** Rejects the promise that adopts it, for far less than a `throw`. */
 // oxlint-disable-next-line no-thenable
-const NEVER = { __proto__: null, then() {} };
+const REJECTING = { __proto__: null, then: (_resolve: Settle, reject: Settle) => reject(undefined) };
+const ignore = (): void => {};
 
 function adopt(promise: Promise<unknown>, call: ReturningCall, resolve: Settle, reject: Settle): void {
+  if (!derivesNatively(promise)) {
+    call.loseTrack();
+    call.x();
+    return void then(promise, resolve, reject);
+  }
   const passOn = (settle: Settle, value: unknown): unknown => {
     call.x();
     settle(value);
-    return NEVER;
+    return REJECTING;
   };
   const derived = then(
     promise,
     (value: unknown) => passOn(resolve, value),
     (error: unknown) => passOn(reject, error),
   );
-  // A stack trace follows `derived` to `resolve`, and on to the callers. It never settles, so that is never called.
-  // Without a prototype, `then` looks up nothing that the program may have patched.
-  if (isPromise(derived) && getPrototypeOf(derived) === PROMISE && !hasOwn(derived, "constructor")) {
-    if (setPrototypeOf(derived, null)) then(derived, resolve);
-  }
+  // A stack trace follows `derived` to `resolve`, and on to the callers. It always rejects, so that is never called.
+  then(derived, resolve, ignore);
 }
 
 /** Is returned in a promise's place. Only the engine ever sees it. */

@@ -27,8 +27,9 @@ interface Wait {
   readonly startUs: number;
   readonly ranUs: number;
   readonly watched: Pick<WatchedCall, "end"> | undefined;
-  /** The earlier ones on the same promise, and how many that makes. */
-  readonly next: Wait | undefined;
+  /** The next on the same promise, which is most often its caller's, and has to end after it. */
+  next: Wait | undefined;
+  /** Its place among those, from 1. */
   readonly count: number;
   /** What has been recorded so far. `waitedUs` is -1 until the first end. */
   waitedUs: number;
@@ -73,6 +74,7 @@ class Given {
 class Stamp extends Given {
   #isResolved: boolean;
   #waits: Wait | undefined;
+  #lastWait: Wait | undefined;
 
   constructor(promise: object, isResolved: boolean) {
     super(promise);
@@ -89,16 +91,17 @@ class Stamp extends Given {
 
   static wait(promise: object, id: number, site: number): void {
     const stamp = #waits in promise ? promise : new Stamp(promise, false);
-    const next = stamp.#waits;
-    const isKept = (next?.count ?? 0) < (stamp.#isResolved ? MOST_CALLS_ON_RESOLVED : MOST_CALLS_ON_PENDING);
+    const last = stamp.#lastWait;
+    const count = (last?.count ?? 0) + 1;
+    const isKept = count <= (stamp.#isResolved ? MOST_CALLS_ON_RESOLVED : MOST_CALLS_ON_PENDING);
     if (!isKept && !stamp.#isResolved) return;
-    const wait = begin(id, site, next);
-    if (isKept) stamp.#waits = wait;
+    const wait = begin(id, site, count);
+    if (isKept) stamp.#lastWait = last ? (last.next = wait) : (stamp.#waits = wait);
     if (stamp.#isResolved) end(wait);
   }
 }
 
-function begin(id: number, site: number, next: Wait | undefined): Wait {
+function begin(id: number, site: number, count: number): Wait {
   if (words[at.GATE] === at.RAISED) slowPath.observe();
   const depth = words[at.DEPTH];
   const isStacked = stack[depth] === id;
@@ -112,8 +115,8 @@ function begin(id: number, site: number, next: Wait | undefined): Wait {
     startUs: isOpened ? frames[depth * at.FRAME + at.START] : floats[at.NOW],
     ranUs: !isStacked ? NaN : isOpened ? floats[at.RUN] - frames[depth * at.FRAME + at.RUN_START] : 0,
     watched: watching.watcher?.beginReturned(id, isStacked ? depth : depth + 1, site),
-    next,
-    count: (next?.count ?? 0) + 1,
+    next: undefined,
+    count,
     waitedUs: -1,
     blockedUs: 0,
     wasExact: false,
@@ -140,9 +143,13 @@ function noteReturned(promise: object, id: number, site: number): void {
 let isHooked = false;
 
 /** A promise that settled before the first call of this would seem to be pending, so call it as early as can be. */
-export function makeReturnProbe(firstFunction: number, firstSite: number): NonNullable<Probes["w"]> {
+export function watchSettling(): void {
   if (!isHooked) process.getBuiltinModule("node:v8").promiseHooks.onSettled(noteResolved);
   isHooked = true;
+}
+
+export function makeReturnProbe(firstFunction: number, firstSite: number): NonNullable<Probes["w"]> {
+  watchSettling();
   return (value, site, id) => {
     if (typeof value === "object" && isPromise(value)) noteReturned(value, firstFunction + id, firstSite + site);
     return value;

@@ -12,6 +12,7 @@ import { makeRuntime } from "../record/runtime.ts";
 import { buffer, floats, platform } from "../record/state.ts";
 import { captureExactClock } from "./exact-clock.ts";
 import { addNodeProbes } from "./node-probes.ts";
+import { watchSettling } from "./plain-returns.ts";
 import { captureRealm } from "./realm.ts";
 import type { Recorder, Session } from "./session.ts";
 import { isOnSampleClock } from "@tickflame/profile/model";
@@ -73,7 +74,10 @@ export function createRuntime(sources: Sources): NodeRuntime {
     flush: () => session().flush(),
     warn: (text) => session().warn(text),
   });
-  if (wantsRequests) session().followRequests();
+  if (wantsRequests) {
+    watchSettling();
+    session().followRequests();
+  }
   if (isOn("copies")) session().watchCopies();
   return {
     ...runtime,

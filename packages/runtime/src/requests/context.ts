@@ -40,6 +40,11 @@ export class Context {
 
   constructor(readUs: () => number) {
     this.#readUs = readUs;
+    const hooks = process.getBuiltinModule("node:async_hooks");
+    // Where Node writes its ids on promises, it ends the process at one that was frozen before it got one.
+    if (canSkipPromises(hooks) && !("_enable" in hooks.AsyncLocalStorage.prototype)) return;
+    this.start();
+    this.#storage!.enterWith(undefined);
   }
 
   /** The open request that the running code belongs to. */
@@ -75,8 +80,9 @@ export class Context {
     request.allRunningUs += this.runningUs;
   }
 
-  /** Not before the first request, so that a process that serves none pays nothing. */
+  /** Where it can, this waits for the first request, so that a process that serves none pays nothing. */
   start(): void {
+    if (this.#storage) return;
     const hooks = process.getBuiltinModule("node:async_hooks");
     const storage = (this.#storage = new hooks.AsyncLocalStorage<Request | undefined>());
     const skipsPromises = canSkipPromises(hooks);

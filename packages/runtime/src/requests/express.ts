@@ -29,11 +29,17 @@ export interface ExpressMessage {
   app?: App;
 }
 
-/** By route, where its mount has no parameter. */
-const known = new WeakMap<object, { mount: string; pattern: string }>();
+/** By route, where its mount has no parameter. A router may have several mounts, which differ in text or in depth. */
+const known = new WeakMap<object, { mount: string; depth: number; pattern: string }>();
+/** In a pattern that matches paths of several depths. */
+const ANY_DEPTH = /[*?{(,]/;
 
 const segmentsOf = (path: string): string[] => path.split("/").filter((segment) => segment !== "");
 const pathFrom = (segments: string[]): string => segments.map((segment) => `/${segment}`).join("");
+
+/** A strict router goes by the last slash. */
+const restOf = (path: string, segments: string[]): string =>
+  pathFrom(segments) + (segments.length === 0 || path.endsWith("/") ? "/" : "");
 
 /** Not by the layer's own `match`, which changes it. */
 function match({ slash, matchers, regexp, keys = [] }: Layer, path: string): Match | undefined {
@@ -61,10 +67,10 @@ function patternOfMatch(layer: Layer, { path, params }: Match): string[] {
 
 function findMount(stack: Layer[], route: object, path: string): string[] | undefined {
   for (const layer of stack) {
-    if (layer.route === route) return [];
+    if (layer.route === route && match(layer, path)) return [];
     const inner = layer.route ? undefined : layer.handle?.stack;
     const found = Array.isArray(inner) ? match(layer, path) : undefined;
-    const rest = found && findMount(inner!, route, pathFrom(segmentsOf(path.slice(found.path.length))) || "/");
+    const rest = found && findMount(inner!, route, restOf(path, segmentsOf(path.slice(found.path.length))));
     if (rest) return [...patternOfMatch(layer, found), ...rest];
   }
   return undefined;
@@ -76,8 +82,12 @@ function mountInApp(app: App | undefined, route: object, path: string): string[]
     if (typeof each.mountpath !== "string") return undefined;
     outer.unshift(...segmentsOf(each.mountpath));
   }
+  const segments = segmentsOf(path);
+  // An app that is mounted twice knows only the last place.
+  if (outer.some((each, at) => !each.includes(":") && each.toLowerCase() !== segments[at]?.toLowerCase()))
+    return undefined;
   const stack = (app?._router ?? app?.router)?.stack;
-  const inner = stack && findMount(stack, route, pathFrom(segmentsOf(path).slice(outer.length)) || "/");
+  const inner = stack && findMount(stack, route, restOf(path, segments.slice(outer.length)));
   return inner && [...outer, ...inner];
 }
 
@@ -85,17 +95,18 @@ function mountInApp(app: App | undefined, route: object, path: string): string[]
 function guessMount(baseUrl: string, own: string, path: string): string {
   const segments = segmentsOf(path);
   const length = Math.max(segments.length - segmentsOf(own).length, 0);
-  return withoutIds(/[*?{(,]/.test(own) ? baseUrl : pathFrom(segments.slice(0, length)));
+  return withoutIds(ANY_DEPTH.test(own) ? baseUrl : pathFrom(segments.slice(0, length)));
 }
 
 export function expressPattern({ route, app, baseUrl }: ExpressMessage, path: string): string | undefined {
   if (!route?.path || !Array.isArray(route.stack)) return undefined;
   const seen = known.get(route);
-  if (seen && (seen.mount === "" ? !baseUrl : `${path}/`.startsWith(`${seen.mount}/`))) return seen.pattern;
+  const depth = segmentsOf(path).length;
+  if (seen?.depth === depth && `${path}/`.startsWith(`${seen.mount}/`)) return seen.pattern;
   const own = String(route.path);
   const found = mountInApp(app, route, path);
   const mount = found ? pathFrom(found) : guessMount(baseUrl ?? "", own, path);
   const pattern = own === "/" && mount !== "" ? mount : mount + own;
-  if (found && !mount.includes(":")) known.set(route, { mount, pattern });
+  if (found && !mount.includes(":") && !ANY_DEPTH.test(own)) known.set(route, { mount, depth, pattern });
   return pattern;
 }

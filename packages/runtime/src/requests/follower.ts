@@ -5,7 +5,7 @@ import type { CallWatcher } from "../record/call-watcher.ts";
 import type { SourceHost, TimeSource } from "../sources/index.ts";
 import { Calls } from "./calls.ts";
 import { Context } from "./context.ts";
-import { type Lifetimes, watchServers } from "./incoming.ts";
+import { hasLostConnection, type Lifetimes, watchServers } from "./incoming.ts";
 import { watchOutbound } from "./outbound.ts";
 import { Records } from "./records.ts";
 import { type Arrival, removeFrom, Request } from "./request.ts";
@@ -46,7 +46,11 @@ export class Follower implements TimeSource, Lifetimes {
     this.#records = new Records(this.#routes, this.#context);
     this.calls = new Calls(this.#context, host.readUs);
     watchServers(this.#context, this);
-    setInterval(host.asOwnWork, SAVE_MS, () => this.#saveIfDue()).unref();
+    setInterval(host.asOwnWork, SAVE_MS, () => {
+      // One whose body had been read has no event left to tell.
+      for (const request of this.#open.filter(hasLostConnection)) this.end(request, null);
+      this.#saveIfDue();
+    }).unref();
   }
 
   begin(arrival: Arrival): Request | undefined {

@@ -16,6 +16,12 @@ interface Fastify {
   addHook(name: "onRequest", hook: (request: FastifyRequest, reply: unknown, done: () => void) => void): void;
 }
 
+interface KoaContext {
+  method?: string;
+  _matchedRoute?: unknown;
+  matched?: { path: unknown; methods: string[] }[];
+}
+
 const KOA_APPLICATION = /[\\/]koa[\\/]lib[\\/]application\.js$/;
 const adapted = new WeakSet<object>();
 
@@ -49,11 +55,18 @@ export function adaptKoa(requestOf: RequestOf): void {
   }
 }
 
+/** `_matchedRoute` is a middleware's path, if that turned the request down before it reached its route. */
+function koaPattern({ method, _matchedRoute: reached, matched }: KoaContext): string | undefined {
+  if (!reached) return undefined;
+  const routes = matched?.filter(({ methods }) => methods.includes(method!)).map(({ path }) => path) ?? [reached];
+  const found = routes.includes(reached) ? reached : routes[0];
+  return found === undefined ? undefined : String(found);
+}
+
 export function patternOf({ pattern, koaContext, message }: Request, path: string): string | undefined {
   if (pattern !== undefined) return pattern;
   try {
-    const matched: unknown = koaContext && Reflect.get(koaContext, "_matchedRoute");
-    return matched ? String(matched) : message && expressPattern(message, path);
+    return (koaContext && koaPattern(koaContext)) ?? (message && expressPattern(message, path));
   } catch {
     // These are the program's objects, and a path may not decode.
     return undefined;

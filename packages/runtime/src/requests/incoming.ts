@@ -42,10 +42,18 @@ function bindEmitters(prototype: object, context: Context): void {
   });
 }
 
+/** A response that is queued behind another on its connection never hears that the connection has closed. */
+export function hasLostConnection({ arrival, message }: Request): boolean {
+  return arrival.httpVersion === "1.1" && (message as IncomingMessage | undefined)?.socket?.destroyed === true;
+}
+
 export function watchServers(context: Context, lifetimes: Lifetimes): void {
   const hearResponse = (response: ServerResponse, event: unknown): void => {
     if (event !== "finish" && event !== "close") return;
     lifetimes.end(requestOf(response)!, event === "finish" && !response.destroyed ? response.statusCode : null);
+  };
+  const hearMessage = (message: IncomingMessage, event: unknown): void => {
+    if (event === "close" && hasLostConnection(requestOf(message)!)) lifetimes.end(requestOf(message)!, null);
   };
   const hearStream = (stream: ServerHttp2Stream, event: unknown): void => {
     if (event !== "finish" && event !== "close" && event !== "aborted") return;
@@ -75,7 +83,7 @@ export function watchServers(context: Context, lifetimes: Lifetimes): void {
       });
     if (!request?.isOpen) return undefined;
     request.message = message;
-    owners.set(message, { request });
+    owners.set(message, { request, hear: hearMessage });
     if (!known) owners.set(response, { request, hear: hearResponse });
     return request;
   }
