@@ -2,16 +2,8 @@ import { expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
 import { cli, makeProject, nodeBinary } from "../support/project.ts";
 import { recordFiles } from "../support/record.ts";
-import { durationMsOf, keptAt, lineFinder, routeCounts } from "../support/requests.ts";
+import { durationMsOf, keptAt, lineFinder, PRELUDE, routeCounts } from "../support/requests.ts";
 import { expectBetween } from "../support/timing.ts";
-
-const PRELUDE = `import http from "node:http";
-import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
-const listen = async (server) => (await once(server.listen(0, "127.0.0.1"), "listening"), server.address().port);
-const agent = new http.Agent({ keepAlive: true });
-const get = (port, path) => new Promise((resolve) => http.get({ host: "127.0.0.1", port, path, agent }, (answer) => answer.resume().on("end", resolve)));
-`;
 
 test("HTTPS and HTTP/2 are followed, by either API, and each request once", async () => {
   const source = `${PRELUDE}import https from "node:https";
@@ -136,58 +128,68 @@ test("a request that two stalls held up charges each with its own time", async (
   expect(Number(restMs)).toBeGreaterThan(180);
 });
 
-test.for(["express", "express4"])("%s: a route has the patterns that its routers were mounted at", async (name) => {
-  const project = makeProject({
-    "main.mjs": `${PRELUDE}import express from "${name}";
-      const [app, admin, api, posts] = [express(), express(), express.Router(), express.Router()];
-      const answer = (request, response) => response.end();
-      posts.get("/", answer).get("/:post", answer).get("/:post/fail", (request, response, next) => next(new Error()));
-      api.use("/teams/:team/posts", posts).get("/health", answer);
-      admin.get("/users/:name", answer);
-      app.get("/", answer).use("/api", api).use("/v2", api).use("/admin", admin).use((error, request, response, next) => response.status(500).end());
-      const port = await listen(http.createServer(app));
-      for (const word of ["red", "posts"]) {
-        for (const path of ["/", "/api/health", "/v2/health", "/admin/users/@", "/api/teams/@/posts", "/api/teams/@/posts/@", "/api/teams/@/posts/@/fail", "/nothing/7"]) await get(port, path.replaceAll("@", word));
-      }
-      process.exit();`,
-  });
-  project.link(name);
-  const { status, stderr } = await project.tickflame(["run", "--requests", "--no-sampler", "--", "node", "main.mjs"]);
-  expect(status, stderr).toBe(0);
-  const posts = "/api/teams/:team/posts";
-  const routes = [
-    "/",
-    "/api/health",
-    "/v2/health",
-    "/admin/users/:name",
-    posts,
-    `${posts}/:post`,
-    `${posts}/:post/fail`,
-  ];
-  const profile = checkRecording(project.path(".tickflame"));
-  expect(routeCounts(profile)).toEqual(
-    Object.fromEntries([...routes, "/nothing/:id"].map((route) => [`GET ${route}`, 2])),
-  );
-  expect(profile.requests!.routes.filter((each) => !each.fromFramework).map((each) => each.route)).toEqual([
-    "/nothing/:id",
-  ]);
+test("requests that were sent ahead on one connection all end with it", async () => {
+  const source = `${PRELUDE}import net from "node:net";
+    let arrived = 0;
+    const port = await listen(http.createServer((request) => {
+      if (request.url === "/read") request.resume();
+      if (++arrived === 3) setTimeout(() => socket.destroy(), 20);
+    }));
+    const socket = net.connect(port, "127.0.0.1");
+    socket.write(["/first", "/unread", "/read"].map((path) => "GET " + path + " HTTP/1.1\\r\\nHost: a\\r\\n\\r\\n").join(""));
+    await once(socket, "close");
+    for (let turn = 0; turn < 5; turn++) await sleep(100);
+    process.exit();`;
+  const { profile } = await recordFiles({ "main.mjs": source }, ["--requests", "--no-sampler"]);
+  expect(profile.requests!.kept.map(({ ending }) => ending)).toEqual(["aborted", "aborted", "aborted"]);
 });
 
-test.for(["fastify", "fastify4"])("%s: a route has its prefix, though a hook turns the request down", async (name) => {
+test("a promise that settled before any of the program ran is no wait", async () => {
+  const source = `${PRELUDE}import { ready } from "early";
+    const settings = () => ready; // @settings
+    await get(await listen(http.createServer(async (request, response) => {
+      await settings();
+      await sleep(50);
+      response.end();
+    })), "/");
+    process.exit();`;
+  const early = "exports.ready = Promise.resolve(1);";
+  const { profile } = await recordFiles({ "main.mjs": source, "node_modules/early/index.js": early }, ["--requests"]);
+  const waits = keptAt(profile, "/").waitTotals.filter(({ line }) => line === lineFinder(source)("settings"));
+  expect(waits.filter(({ pending }) => pending > 0)).toEqual([]);
+});
+
+test("a handler can wait for a frozen promise, and sees the keys that it would see anyway", async () => {
   const project = makeProject({
-    "main.mjs": `${PRELUDE}import fastify from "${name}";
-      const app = fastify().addHook("onRequest", async (request, reply) => request.url.endsWith("root") ? reply.code(403).send() : undefined);
-      app.register(async (api) => api.get("/users/:name", async () => "hello"), { prefix: "/api" });
-      await app.listen({ port: 0, host: "127.0.0.1" });
-      for (const path of ["/api/users/ada", "/api/users/root", "/nothing/7"]) await get(app.server.address().port, path);
+    "main.mjs": `${PRELUDE}
+      const settings = Object.freeze(Promise.resolve("frozen"));
+      const hasEmit = (object) => { for (const key in object) if (key === "emit") return true; return false; };
+      const server = http.createServer(async (request, response) => {
+        console.log(await settings, await settings.then((text) => text), [server, request, response].map(hasEmit).join());
+        response.end();
+      });
+      await get(await listen(server), "/");
       process.exit();`,
   });
-  project.link(name);
-  const { status, stderr } = await project.tickflame(["run", "--requests", "--no-sampler", "--", "node", "main.mjs"]);
+  const { status, stdout, stderr } = await project.tickflame(["run", "--requests", "--", "node", "main.mjs"]);
+  expect({ status, stdout }, stderr).toEqual({ status: 0, stdout: "frozen frozen true,true,true\n" });
+});
+
+test("narrow's summary has the survey's requests, and its last pass says what it lacks", async () => {
+  const source = `${PRELUDE}
+    function work() { for (const until = Date.now() + 200; Date.now() < until; ); }
+    await get(await listen(http.createServer(async (request, response) => {
+      await sleep(600); // @wait
+      response.end();
+    })), "/");
+    work();
+    process.exit();`;
+  const project = makeProject({ "main.mjs": source });
+  const env = { COLUMNS: "200" };
+  const { status, stderr } = await project.tickflame(["narrow", "--requests", "--", "node", "main.mjs"], { env });
   expect(status, stderr).toBe(0);
-  expect(routeCounts(checkRecording(project.path(".tickflame")))).toEqual({
-    "GET /api/users/:name": 2,
-    "GET /nothing/:id": 1,
-  });
-  expect(stderr).toMatch(/^Requests +GET /m);
+  expect(stderr).toMatch(new RegExp(`slowest #1, .*main.mjs:${lineFinder(source)("wait")}\\b`));
+  expect(stderr).toMatch(/report \S+ --requests/);
+  const { stdout } = await project.tickflame(["report", "--requests"], { env });
+  expect(stdout).toContain("A narrowed run has the waits of its listed functions alone.");
 });

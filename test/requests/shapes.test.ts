@@ -45,6 +45,14 @@ describe("waits in a chain are added once", () => {
     expectBetween(waitedMs("returned"), 58, durationMsOf(kept("returned")));
   });
 
+  test.for([
+    ["steps", 116],
+    ["handed", 58],
+    ["limited", 58],
+  ] as const)("through a promise that is handed on, in /%s", ([name, leastMs]) => {
+    expectBetween(waitedMs(name), leastMs, durationMsOf(kept(name)));
+  });
+
   test("through an async generator", () => {
     expect(waitAt("generator", "rows")).toMatchObject({ count: 3 });
     expect(chainOf("generator")).toEqual(["generator", "rows"].map(lineOf));

@@ -23,3 +23,12 @@ export function keptAt(profile: Profile, requestPath: string) {
 
 export const routeCounts = ({ requests }: Profile) =>
   Object.fromEntries(requests!.routes.map(({ method, route, count }) => [`${method} ${route}`, count]));
+
+/** The start of a program that asks its own server. */
+export const PRELUDE = `import http from "node:http";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+const listen = async (server) => (await once(server.listen(0, "127.0.0.1"), "listening"), server.address().port);
+const agent = new http.Agent({ keepAlive: true });
+const get = (port, path) => new Promise((resolve) => http.get({ host: "127.0.0.1", port, path, agent }, (answer) => answer.resume().on("end", resolve)));
+`;
