@@ -1,4 +1,4 @@
-import { type Bundle, compact } from "../../scripts/bundle.ts";
+import { type Bundle, compact, nameless } from "../../scripts/bundle.ts";
 import { COMMANDS } from "./src/commands/list.ts";
 
 /** All but what `run` needs to start its command. */
@@ -15,7 +15,7 @@ export const bundles: Bundle[] = [
     output: "cli.cjs",
     bin: true,
     apart: { holder: "commands.cjs", entries: later },
-    options: compact,
+    options: nameless,
   },
   { entry: "src/bin/instrument.ts", output: "instrument.cjs", bin: true },
   { entry: "src/library.ts", output: "index.cjs", options: compact },

@@ -11,7 +11,7 @@ export const bundles: Bundle[] = [
   { entry: "src/node/shim-options.ts", output: "shim-options.cjs", options: selfContained },
   { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: { ...selfContained, ...nameless } },
   { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: nameless },
-  { entry: "src/jest/modules.ts", output: "jest-modules.cjs", options: compact },
+  { entry: "src/jest/modules.ts", output: "jest-modules.cjs", options: nameless },
   { entry: "src/jest/companion.ts", output: "jest-companion.cjs", options: nameless },
   { entry: "src/vitest/adapter.ts", output: "vitest-adapter.cjs", options: compact },
   { entry: "src/vitest/setup.ts", output: "vitest-setup.mjs", options: { external: ["vitest"] } },

@@ -43,6 +43,9 @@ const PAGE_API = "register1,pause,resume,mark,flush,saveRecording,traceAllocatio
 /** All in one function, because a bundler that is asked to `require` a module declares each of its top-level names twice. */
 const enclosed: BuildOptions = {
   ...browser,
+  // Terser needs the comments that mark a call as pure, to drop the tables that only Node uses.
+  minify: false,
+  minifySyntax: true,
   format: "iife",
   banner: { js: "let found;" },
   footer: { js: `const{${PAGE_API}}=found;export{${PAGE_API}};` },

@@ -2,15 +2,13 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { json, text } from "../support/output.ts";
 import { makeProject } from "../support/project.ts";
 import { readPprof } from "../support/readers.ts";
-import { SPIN } from "../support/record.ts";
 
 const project = makeProject({
   "main.mjs": `import { setTimeout as sleep } from "node:timers/promises";
-${SPIN}
 const routes = {}, app = { get: (path, handler) => (routes[path] = handler) };
 app.get("/health", async () => { await sleep(0); });
 app.get("/users/:id", async (n) => { await sleep(n === 7 ? 200 : 1); });
-app.get("/report\\u001b[2J", () => { spin(80); structuredClone([1]); });
+app.get("/report\\u001b[2J", () => { for (const until = Date.now() + 80; Date.now() < until; ); structuredClone([1]); });
 for (let n = 0; n < 30; n++) await routes["/users/:id"](n);
 for (let n = 0; n < 300; n++) await routes["/health"]();
 Object.values(routes)[2]();`,
@@ -26,7 +24,7 @@ beforeAll(async () => {
 describe.concurrent("labels", () => {
   test("are in the summary's table and sentences, as text", () => {
     expect(summary).toContain(`${REPORT}  `);
-    expect(summary).toContain(`${USERS} (main.mjs:7)`);
+    expect(summary).toContain(`${USERS} (main.mjs:4)`);
     expect(summary).not.toContain("\u001b[2J");
   });
 

@@ -59,7 +59,8 @@ test("any flipped bit loses its own record, says so, and loses no other", () => 
 
 test("the fields of each row and event fill it, with no gap or overlap", () => {
   const upTo = (length: number) => Array.from({ length }, (_, index) => index);
-  for (const { at, width } of Object.values(rows)) expect(Object.values(at)).toEqual(upTo(width));
+  const layouts = Object.values(rows).filter((each) => typeof each === "object");
+  for (const { at, width } of layouts) expect(Object.values(at)).toEqual(upTo(width));
   const events = [{}, SPAN_EVENT, COPY_EVENT, {}].map((own) => Object.values({ ...EVENT, ...own }));
   expect(events).toEqual(EVENT_LENGTHS.map(upTo));
 });

@@ -1,5 +1,6 @@
 // Knows whose code is running, and charges each request for the time that it held the thread.
 import type { AsyncLocalStorage } from "node:async_hooks";
+import { shieldFrozenPromises } from "./frozen-promises.ts";
 import { MOST_LISTED, type Request } from "./request.ts";
 
 /** Stretches of one request that are closer than this are one run. */
@@ -40,11 +41,6 @@ export class Context {
 
   constructor(readUs: () => number) {
     this.#readUs = readUs;
-    const hooks = process.getBuiltinModule("node:async_hooks");
-    // Where Node writes its ids on promises, it ends the process at one that was frozen before it got one.
-    if (canSkipPromises(hooks) && !("_enable" in hooks.AsyncLocalStorage.prototype)) return;
-    this.start();
-    this.#storage!.enterWith(undefined);
   }
 
   /** The open request that the running code belongs to. */
@@ -80,12 +76,12 @@ export class Context {
     request.allRunningUs += this.runningUs;
   }
 
-  /** Where it can, this waits for the first request, so that a process that serves none pays nothing. */
+  /** Not before the first request, so that a process that serves none pays nothing. */
   start(): void {
-    if (this.#storage) return;
     const hooks = process.getBuiltinModule("node:async_hooks");
     const storage = (this.#storage = new hooks.AsyncLocalStorage<Request | undefined>());
     const skipsPromises = canSkipPromises(hooks);
+    if (!skipsPromises || "_enable" in storage) shieldFrozenPromises();
     // Node ends the process if a hook throws, as one does when the program's stack is nearly full.
     const beforePromise = (): void => {
       try {
