@@ -188,7 +188,7 @@ test("narrow's summary has the survey's requests, and its last pass says what it
   const env = { COLUMNS: "200" };
   const { status, stderr } = await project.tickflame(["narrow", "--requests", "--", "node", "main.mjs"], { env });
   expect(status, stderr).toBe(0);
-  expect(stderr).toMatch(new RegExp(`slowest #1, .*main.mjs:${lineFinder(source)("wait")}\\b`));
+  expect(stderr).toMatch(new RegExp(`typical #1, .*main.mjs:${lineFinder(source)("wait")}\\b`));
   expect(stderr).toMatch(/report \S+ --requests/);
   const { stdout } = await project.tickflame(["report", "--requests"], { env });
   expect(stdout).toContain("A narrowed run has the waits of its listed functions alone.");

@@ -15,9 +15,12 @@ const FLOAT_LENGTHS = {
   /** `paths`, `tallies` and `senders` have the rows of the journal's format. */
   paths: PATH_ROWS.width * at.MAX_NODES,
   tallies: ALLOCATION_ROWS.width * at.MAX_TALLIES,
-  senders: COPY_ROWS.width * at.MAX_SENDERS,
   ring: at.RING,
-  ...(ON_NODE && { latencies: at.LATENCY * at.MAX_LATENCIES, chains: CHAIN_ROWS.width * at.MAX_CHAINS }),
+  ...(ON_NODE && {
+    senders: COPY_ROWS.width * at.MAX_SENDERS,
+    latencies: at.LATENCY * at.MAX_LATENCIES,
+    chains: CHAIN_ROWS.width * at.MAX_CHAINS,
+  }),
 };
 const INTEGER_LENGTHS = {
   words: 32,

@@ -1,6 +1,6 @@
 // Who called each async call. A chain is a path of calls like one of the tree's, but it goes on across awaits: a call
 // keeps its chain, and takes it back to the stack when it resumes. A page has none.
-import { CHAIN_ROWS } from "@tickflame/profile/journal";
+import { CHAIN_ROWS, DEPTHS } from "@tickflame/profile/journal";
 import * as at from "../memory.ts";
 import { largeTable, memory, stack, words } from "./state.ts";
 
@@ -15,9 +15,11 @@ const SLOTS = 2 * at.MAX_CHAINS;
 const slots = /* @__PURE__ */ largeTable(SLOTS);
 /** By chain: its parent and its function, which integers are quicker to compare, and the chain that its callees join. */
 const links = /* @__PURE__ */ largeTable(4 * at.MAX_CHAINS);
-const [PARENT, FUNCTION, HOME] = [0, 1, 2];
+const PARENT = 0;
+const FUNCTION = 1;
+const HOME = 2;
 /** By depth: the chain of an async call that is there, or 0. */
-const chainsByDepth = /* @__PURE__ */ (() => largeTable(stack.length))();
+const chainsByDepth = /* @__PURE__ */ largeTable(DEPTHS);
 const imul = /* @__PURE__ */ (() => Math.imul)();
 
 /** A step that a chain has taken before leads back to where it led then, so pollers and recursion add no more. */

@@ -1,9 +1,6 @@
-import { BUCKET_BIAS, BUCKETS, LEAST_TICKED_CALL_US } from "@tickflame/profile/journal";
+import { bucketOf, BUCKETS, LEAST_TICKED_CALL_US } from "@tickflame/profile/journal";
 import { EXACT_CALLS, HISTOGRAM, HISTOGRAMS, MAX, MAX_HISTOGRAMS, STATS, TIMED_CALLS } from "../memory.ts";
 import { histograms, stats, words } from "./state.ts";
-
-const asFloat = new Float32Array(1);
-const asBits = new Int32Array(asFloat.buffer);
 
 export function noteLongest(id: number, us: number, exact: boolean): void {
   if (us > stats[id * STATS + MAX] && (exact || us >= LEAST_TICKED_CALL_US)) stats[id * STATS + MAX] = us;
@@ -19,8 +16,7 @@ export function recordDuration(id: number, us: number, exact: boolean): void {
     if (words[HISTOGRAMS] === MAX_HISTOGRAMS) return;
     histogram = stats[row + HISTOGRAM] = ++words[HISTOGRAMS];
   }
-  asFloat[0] = us;
-  const bucket = (asBits[0] >> 19) - BUCKET_BIAS;
+  const bucket = bucketOf(us);
   histograms[(histogram - 1) * BUCKETS + (bucket < 0 ? 0 : bucket < BUCKETS ? bucket : BUCKETS - 1)]++;
   stats[row + TIMED_CALLS]++;
 }

@@ -177,7 +177,7 @@ export function encodeSnapshot(
     ),
     encodeHistograms(memory, functions),
     encodeWaits(memory),
-    encodeTable(format.COPY_ROWS, senders, words[at.SENDERS]),
+    ...(ON_NODE ? [encodeTable(format.COPY_ROWS, senders, words[at.SENDERS])] : []),
     encodeStack(open),
     format.encodeText(format.SUMMARY, summarize(memory, open, ending, functions)),
   ];
