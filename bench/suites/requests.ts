@@ -138,7 +138,9 @@ export async function run(context: SuiteContext): Promise<void> {
       request.resume().on("end", () => response.end());
     });
     await once(collector.listen(0, "127.0.0.1").unref(), "listening");
-    const ours = [{ name: "plain", args: [] }, wrapped(context), wrapped(context, "--requests")];
+    const survey = wrapped(context);
+    const floor = { name: "`run`, with empty hooks", args: [...survey.args, "--require", "./src/empty-hooks.cjs"] };
+    const ours = [{ name: "plain", args: [] }, survey, wrapped(context, "--requests"), floor];
     const ways = [...ours, installOpenTelemetry(context.scratch, collector)];
     for (const framework of frameworks) await measureThroughput(cwd, framework, ways, context.rounds);
     if (batches === 0) throw new Error("OpenTelemetry sent no spans");
