@@ -1,11 +1,14 @@
 import { configDefaults, defineConfig } from "vitest/config";
 
-/** These mostly wait for npm, heap snapshots or a load. `npm run test:slow` has them, so that `npm test` stays short. */
+/** These mostly wait for npm, heap snapshots, samples or a load. `npm run test:slow` has them, so that `npm test` stays short. */
 const SLOW = [
   "test/installed.test.ts",
+  "test/leaks/command.test.ts",
   "test/leaks/suite.test.ts",
+  "test/released.test.ts",
   "test/requests/frameworks.test.ts",
   "test/run/on-port-servers.test.ts",
+  "test/run/sampler-promises.test.ts",
   "test/toolchain/vitest-versions.test.ts",
 ];
 
