@@ -197,8 +197,9 @@ describe("code without probes", BY_SAMPLES, () => {
 
   test("gets back from the probes the callers that V8 cut", async () => {
     const { profile, took } = await recordPrinting(DEEP);
+    // A late first sample stands for time before the first call too, when no probe knows a caller.
     const found = [...walkTree(callTree(profile, { sampled: true }))].filter(
-      ({ frame }) => frame.name === "(outer frames cut)",
+      ({ frame, inclusive }) => frame.name === "(outer frames cut)" && inclusive > 50_000,
     );
     expect(found.map(({ parent }) => parent!.frame.name)).toEqual(["phaseB", "phaseA"]);
     found.forEach(({ inclusive }, index) => expectNear(inclusive / 1000, took[1 - index], "a phase"));

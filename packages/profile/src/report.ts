@@ -169,8 +169,10 @@ function sortSampled<Row extends { selfMs: number; totalMs: number }>(
   key: SortKey,
   nameOf: (row: Row) => string,
 ): Row[] {
-  const member = key === "total" ? "totalMs" : "selfMs";
-  return rows.sort((a, b) => (key === "name" ? 0 : b[member] - a[member]) || compareText(nameOf(a), nameOf(b)));
+  // Of two with one total, the caller or importer has less of it as its own, and comes first.
+  const byTime = (a: Row, b: Row): number =>
+    key === "total" ? b.totalMs - a.totalMs || a.selfMs - b.selfMs : b.selfMs - a.selfMs;
+  return rows.sort((a, b) => (key === "name" ? 0 : byTime(a, b)) || compareText(nameOf(a), nameOf(b)));
 }
 
 /** With the sampler, by the times that cover all code. */
