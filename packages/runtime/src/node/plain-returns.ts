@@ -132,14 +132,6 @@ function noteResolved(promise: object): void {
   }
 }
 
-function noteReturned(promise: object, id: number, site: number): void {
-  try {
-    if (!clock.paused) Stamp.wait(promise, id, site);
-  } catch {
-    // The program's stack is about to overflow, after its function has succeeded.
-  }
-}
-
 let isHooked = false;
 
 /** A promise that settled before the first call of this would seem to be pending, so call it as early as can be. */
@@ -150,8 +142,16 @@ export function watchSettling(): void {
 
 export function makeReturnProbe(firstFunction: number, firstSite: number): NonNullable<Probes["w"]> {
   watchSettling();
-  return (value, site, id) => {
-    if (typeof value === "object" && isPromise(value)) noteReturned(value, firstFunction + id, firstSite + site);
+  const probe: NonNullable<Probes["w"]> = (value, site, id) => {
+    try {
+      if (typeof value === "object" && isPromise(value) && !clock.paused)
+        Stamp.wait(value, firstFunction + id, firstSite + site);
+    } catch {
+      // The program's stack is about to overflow, after its function has succeeded.
+    }
     return value;
   };
+  // V8 compiles it at its first call, which needs more stack than a return near an overflow has.
+  probe(undefined, 0, 0);
+  return probe;
 }

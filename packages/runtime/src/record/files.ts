@@ -28,6 +28,8 @@ const unrecordedProbes: Probes = {
   n: (object) => object,
 };
 
+const NO_SITE = -1;
+
 function makeProbes(firstFunction: number, functionCount: number, firstSite: number): Probes {
   let brief: Probes["b"] | undefined;
   return {
@@ -42,7 +44,7 @@ function makeProbes(firstFunction: number, functionCount: number, firstSite: num
       : (id) => enterAsync(firstFunction + id, firstSite),
     n(object, site) {
       try {
-        recordAllocation(object as object, firstSite + site);
+        if (site !== NO_SITE) recordAllocation(object as object, firstSite + site);
       } catch {
         // The program's stack is about to overflow, after its constructor has succeeded.
       }
@@ -75,6 +77,7 @@ export function compileProbes(): void {
   exit(enter(at.MAX_FUNCTIONS - 1));
   frame.r(frame.s(0, 0));
   frame.x();
+  makeProbes(0, 0, 0).n(frame, NO_SITE);
   if (!ON_NODE) return;
   const call = enterSuspending(at.MAX_FUNCTIONS - 1, at.MAX_SITES - 1, ASYNC);
   call.r(call.s(0, 0));
