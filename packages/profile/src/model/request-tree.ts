@@ -31,6 +31,9 @@ interface Node {
   children: Map<string, Node>;
 }
 
+/** How far a length can be from its parts, when each time was rounded by itself. */
+const ROUNDING_US = 2;
+
 export const waitKey = ({ file, line, column, kind }: Pick<RequestWait, "file" | "line" | "column" | "kind">): string =>
   `${line} ${column} ${kind} ${file}`;
 
@@ -62,12 +65,17 @@ export function placeOutbound(call: OutboundCall, waits: RequestWait[]): Request
 
 /** Finds for a wait the nearest of its callers' waits that was for it. */
 function outerWaitFinder({ calls, waits }: KeptRequest): (wait: RequestWait) => RequestWait | undefined {
+  const hasPassedOn = (wait: RequestWait): boolean => wait.ownUs < lengthUs(wait) - ROUNDING_US;
+  const places = new Set(waits.filter(hasPassedOn).map(waitKey));
   const passedOn: RequestWait[][] = calls.map(() => []);
-  for (const wait of waits) if (wait.ownUs < lengthUs(wait) - 2) passedOn[wait.call].push(wait);
+  for (const wait of waits) if (places.has(waitKey(wait))) passedOn[wait.call].push(wait);
+  // Where the inner wait ended too soon to take any of the outer one's time, the others of its place decide.
+  const wasFor = (outer: RequestWait, { endUs }: RequestWait): boolean =>
+    outer.startUs <= endUs && endUs <= outer.endUs && (hasPassedOn(outer) || endUs - outer.startUs <= 2 * ROUNDING_US);
   return (wait) => {
     // A damaged record could make a ring of callers.
     for (let call = calls[wait.call].parent, left = calls.length; call >= 0 && left > 0; left--) {
-      const outer = passedOn[call].find((each) => each.startUs <= wait.endUs && wait.endUs <= each.endUs);
+      const outer = passedOn[call].find((each) => wasFor(each, wait));
       if (outer) return outer;
       call = calls[call].parent;
     }
