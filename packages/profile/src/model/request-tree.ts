@@ -32,7 +32,7 @@ interface Node {
 }
 
 /** How far a length can be from its parts, when each time was rounded by itself. */
-const ROUNDING_US = 2;
+export const ROUNDING_US = 2;
 
 export const waitKey = ({ file, line, column, kind }: Pick<RequestWait, "file" | "line" | "column" | "kind">): string =>
   `${line} ${column} ${kind} ${file}`;

@@ -2,7 +2,7 @@
 // aren't added up.
 import { PROMPT_US } from "../journal/requests.ts";
 import type { FunctionProfile } from "../model/profile.ts";
-import { waitKey } from "../model/request-tree.ts";
+import { ROUNDING_US, waitKey } from "../model/request-tree.ts";
 import type * as Model from "../model/requests.ts";
 
 type RequestCall = Model.RequestCall & { endTask: number };
@@ -40,7 +40,7 @@ export function adoptOrphans(calls: RequestCall[], waits: RequestWait[], functio
     calls[wait.call].startUs < call.startUs &&
     wait.functionId !== call.functionId &&
     // One that was for a call of its own has given that time away.
-    wait.ownUs >= call.endUs - call.startUs - 2;
+    wait.ownUs >= call.endUs - call.startUs - ROUNDING_US;
   const wasFor = (wait: RequestWait, call: RequestCall): boolean =>
     wait.endTask === call.endTask ||
     wait.endUs - call.endUs <= PROMPT_US ||
