@@ -1,10 +1,9 @@
 import path from "node:path";
 import { formatFunctionKey } from "@tickflame/profile";
-import { readProfile } from "@tickflame/run";
 import { nameFunctions } from "@tickflame/transform";
 import ts from "typescript";
 import { beforeAll, describe, expect, test } from "vitest";
-import { checkProfile, checkRecording, checkTraceEvents, readTraceEvents } from "./support/check-trace.ts";
+import { checkRecording } from "./support/check-trace.ts";
 import { EMITTERS, instrumentedProject, readFolder } from "./support/emitters.ts";
 import { makeProject, type Project, repo } from "./support/project.ts";
 
@@ -57,13 +56,6 @@ async function expectedOutput(file: string, actual: string) {
   return (await run(plain, file)).stdout;
 }
 
-function check(out: string, file: string) {
-  if (file !== "js/stack-overflow.cjs") return void checkRecording(out);
-  // A probe that runs out of stack gives up its slice, so here alone the deepest calls may lack one. All else must hold.
-  checkProfile(readProfile(out), 500);
-  checkTraceEvents(readTraceEvents(out));
-}
-
 describe.each(EMITTERS)("the corpus through the %s emitter", (emitter) => {
   describe.each(Object.entries(MODES))("with %s", (_, options) => {
     let project: Project;
@@ -80,7 +72,7 @@ describe.each(EMITTERS)("the corpus through the %s emitter", (emitter) => {
         (script) => script.startsWith(folder) && project.read(script).includes("tickflame1_"),
       );
       expect(project.exists(path.join("out", file))).toBe(isInstrumented);
-      if (isInstrumented) check(project.path("out", file), file);
+      if (isInstrumented) checkRecording(project.path("out", file));
     });
   });
 });

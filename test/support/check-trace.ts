@@ -145,8 +145,7 @@ function checkWholeRun(profile: Profile) {
   for (const wait of profile.waits) check(wait.blockedMs! <= wait.totalMs + 0.001, () => JSON.stringify(wait));
 }
 
-/** `mostMissing` is how many of a function's calls may lack a slice on the exact clock. */
-export function checkProfile(profile: Profile, mostMissing = 0) {
+export function checkProfile(profile: Profile) {
   for (const fn of profile.functions) {
     const show = () => JSON.stringify(fn);
     check(Number.isInteger(fn.calls) && fn.calls > 0 && fn.outermostCalls <= fn.calls, show);
@@ -162,7 +161,7 @@ export function checkProfile(profile: Profile, mostMissing = 0) {
   for (const { id, name, calls, resumes, totalMs } of profile.functions) {
     const exact = whole && profile.clock === "exact" && totalMs !== null;
     const missing = calls + resumes - seen[id];
-    const holds = missing >= 0 && (!exact || missing <= mostMissing);
+    const holds = missing >= 0 && (!exact || missing === 0);
     check(holds, () => `${name} has ${seen[id]} slices for ${calls} calls and ${resumes} resumes`);
   }
 }

@@ -5,7 +5,7 @@ import { SLICE_RESUMED, SLICE_UNFINISHED } from "@tickflame/profile/model";
 import * as at from "../memory.ts";
 import { clock, countStep, followOpened, isExactSince, observe } from "./clock.ts";
 import { recordDuration } from "./durations.ts";
-import { beginEvent, endEvent, thresholdsUs } from "./events.ts";
+import { beginEvent, commitEvent, tendRing, thresholdsUs } from "./events.ts";
 import { buffer, counts, floats, frames, largeTable, stack, stats, words } from "./state.ts";
 import { audit, noteEmptying } from "./tick-audit.ts";
 
@@ -108,8 +108,20 @@ function exitSlowly(depth: number): void {
   pop(0);
 }
 
+function recordSlice(depth: number, flags: number): void {
+  const frame = depth * at.FRAME;
+  const startUs = frames[frame + at.START];
+  const lengthUs = floats[at.NOW] - startUs;
+  if (lengthUs < thresholdsUs[SLICE] || (lengthUs <= 0 && clock.ticking)) return;
+  const resumed = frames[frame + at.STRETCH] === at.RESUMED_STRETCH ? SLICE_RESUMED : 0;
+  beginEvent(SLICE, flags | resumed, depth, stack[depth], startUs, floats[at.NOW]);
+  commitEvent(SLICE);
+}
+
 function pop(flags: number): void {
   const depth = words[at.DEPTH];
+  // First, so that if the program's stack has no room for it, the frame is still there for its caller's exit.
+  if (depth <= words[at.OPENED]) recordSlice(depth, flags);
   words[at.DEPTH] = depth - 1;
   if (depth >= DEPTHS) return;
   const id = stack[depth];
@@ -127,20 +139,7 @@ function pop(flags: number): void {
     if (stats[id * at.STATS + at.TOTAL] < 0) stats[id * at.STATS + at.TOTAL] = 0;
   }
   followOpened();
-  const startUs = frames[frame + at.START];
   if (stretch === at.SYNCHRONOUS)
-    recordDuration(id, floats[at.RUN] - frames[frame + at.RUN_START], isExactSince(startUs));
-
-  const lengthUs = floats[at.NOW] - startUs;
-  if (lengthUs >= thresholdsUs[SLICE] && (lengthUs > 0 || !clock.ticking)) {
-    beginEvent(
-      SLICE,
-      stretch === at.RESUMED_STRETCH ? flags | SLICE_RESUMED : flags,
-      depth,
-      id,
-      startUs,
-      floats[at.NOW],
-    );
-    endEvent(SLICE);
-  }
+    recordDuration(id, floats[at.RUN] - frames[frame + at.RUN_START], isExactSince(frames[frame + at.START]));
+  tendRing(SLICE);
 }

@@ -53,16 +53,25 @@ export function setField(field: number, value: number): void {
   ring[(words[RING_WRITE] + field) & (RING - 1)] = value;
 }
 
-export function endEvent(kind: number): void {
+/** The first half of `endEvent`. If it throws, the event isn't there. */
+export function commitEvent(kind: number): void {
   // The ring can only be this full if draining it failed, near a stack overflow. Then the event is dropped.
   const cursor = words[RING_WRITE] + EVENT_LENGTHS[kind];
-  const used = cursor - words[RING_READ];
-  if (used < RING - LONGEST_EVENT) {
-    eventBytes += 8 * EVENT_LENGTHS[kind];
-    store(words, RING_WRITE, cursor);
-    if (++eventCount > UNTHINNED_EVENTS && ++sinceThinning[kind] >= THINNING_STEP) thin(kind);
-  }
-  if (used > RING / 2) platform.drain();
+  if (cursor - words[RING_READ] >= RING - LONGEST_EVENT) return;
+  store(words, RING_WRITE, cursor);
+  eventBytes += 8 * EVENT_LENGTHS[kind];
+  if (++eventCount > UNTHINNED_EVENTS) sinceThinning[kind]++;
+}
+
+/** The second half. */
+export function tendRing(kind: number): void {
+  if (sinceThinning[kind] >= THINNING_STEP) thin(kind);
+  if (words[RING_WRITE] - words[RING_READ] > RING / 2) platform.drain();
+}
+
+export function endEvent(kind: number): void {
+  commitEvent(kind);
+  tendRing(kind);
 }
 
 /** `kind` indexes `COLLECTION_KINDS`. */
