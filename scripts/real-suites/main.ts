@@ -91,7 +91,8 @@ async function check(suite: Suite, folder: string, { binary, version }: TestedNo
   if (calls === 0) problems.push("No call was recorded, so nothing was compared");
   for (const { test } of stated) console.log(`  exception    ${test}: ${suite.exceptions?.reason}`);
   for (const { files, reason } of suite.leftOut ?? []) console.log(`  left out     ${files.source}: ${reason}`);
-  for (const warning of profile.warnings) console.log(`  warning      ${warning}`);
+  const said = fs.readFileSync(path.join(logs, "run.err"), "utf8");
+  for (const [, warning] of said.matchAll(/^tickflame: warning: (.*)/gm)) console.log(`  warning      ${warning}`);
   for (const problem of problems) console.log(`  DIFFERS      ${problem}`);
   return {
     suite: suite.name,

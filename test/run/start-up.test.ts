@@ -248,3 +248,15 @@ test("a build with no loader has top-level times, and says that it has no more",
   }
   expectNear(modules["build/main.cjs"].totalMs, sum(Object.values(planted)), "the total");
 });
+
+// Otherwise all of a long start-up would be saved in one pause, just as the program's first timers are due.
+test("samples are saved between two files as they load, with no turn of the loop", async () => {
+  const project = makeProject({
+    "slow.cjs": `function wait() ${spin("slow.cjs", 300)} wait();`,
+    "main.cjs": `require("./slow.cjs"); require("node:child_process").execSync("kill -9 " + process.pid);`,
+  });
+  const { stdout } = await project.tickflame(["run", "main.cjs"]);
+  const { modules } = checkRecording(project.path(".tickflame"));
+  const slow = modules!.find(({ file }) => file === "slow.cjs");
+  expectNear(slow && slow.selfMs - (slow.loadingMs ?? 0), JSON.parse(stdout)[1], "slow.cjs");
+});

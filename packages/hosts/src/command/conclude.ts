@@ -15,6 +15,7 @@ import {
 import type { ResolvedSelection } from "@tickflame/transform/selection";
 import { lossesOf } from "../node/strays.ts";
 import { whyNothingWasRecorded, whyOnlySamples } from "./nothing-recorded.ts";
+import { warnOfSlowedFailure } from "./slowed-failure.ts";
 import type { Ended } from "./launch.ts";
 import type { Launched, Pass, Request } from "./pass.ts";
 
@@ -56,6 +57,7 @@ export function conclude(
   // A failed load is told as an error.
   const isNews = (text: string): boolean => !ended.load?.failure || !text.endsWith(ended.load.failure);
   warnings.push(...(finished?.profile.warnings.filter(isNews) ?? describeLosses(readLosses(run.path))));
+  if (finished && !ended.load?.failure) warnings.push(...warnOfSlowedFailure(outcome, finished.profile));
   if (finished && hasProbes(finished.profile)) return { ended, outcome, finished, warnings };
   if (finished?.profile.breakdown) {
     const note = whyOnlySamples(events, request, ended);

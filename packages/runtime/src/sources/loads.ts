@@ -13,16 +13,18 @@ export class Loads implements LoadNotes {
   readonly #scripts: Scripts;
   readonly #origins: Origins;
   readonly #originUs: number;
+  readonly #betweenFiles: () => void;
   readonly #unsaved: LoadMark[] = [];
   #count = 0;
   #beganUs = 0;
   #poll: (() => void) | undefined;
 
-  constructor(host: SourceHost, scripts: Scripts, origins: Origins, originUs: number) {
+  constructor(host: SourceHost, scripts: Scripts, origins: Origins, originUs: number, betweenFiles: () => void) {
     this.#host = host;
     this.#scripts = scripts;
     this.#origins = origins;
     this.#originUs = originUs;
+    this.#betweenFiles = betweenFiles;
   }
 
   begin(): void {
@@ -34,6 +36,7 @@ export class Loads implements LoadNotes {
     const ownUs = step === "require" || step === "import" ? this.#beganUs : this.#host.readUs();
     const timeUs = Math.round(monotonicUs === undefined ? ownUs : monotonicUs - this.#originUs);
     this.#unsaved.push([timeUs, this.#count === MOST_MARKS ? "full" : step, file, importer, size]);
+    if (monotonicUs === undefined && (step === "done" || step === "read")) this.#betweenFiles();
   }
 
   beforeSaving(poll: () => void): void {

@@ -14,7 +14,7 @@ import { BEAT_MS, Stalls } from "./stalls.ts";
 import type { SourceHost, TimeSource } from "./time-source.ts";
 import { V8Profiler } from "./v8-profiler.ts";
 
-/** While the loop turns. A thread that is stuck is interrupted by the helper. */
+/** While the loop turns or files load. A thread that is stuck is interrupted by the helper. */
 const SAVE_US = 250_000;
 /** Thinned samples are saved less often, or there would be one in each record however thin they got. */
 const SLOW_SAVE_US = 600_000;
@@ -54,7 +54,7 @@ export class Sampler implements TimeSource {
     this.#originUs = originUs;
     this.#profiler = new V8Profiler(host.readUs());
     this.#encoder = new SampleEncoder(origins, host.memory.floats[at.STARTED]);
-    this.loads = new Loads(host, scripts, origins, originUs);
+    this.loads = new Loads(host, scripts, origins, originUs, () => this.#saveIfDue());
     this.places = new Places(host, scripts, origins);
     this.stalls = new Stalls(host);
     host.append(SAMPLER, JSON.stringify({ settings: { ...settings, allocations: undefined } } satisfies SamplerRecord));
@@ -67,6 +67,15 @@ export class Sampler implements TimeSource {
     const nowUs = this.#host.readUs();
     this.stalls.beat(nowUs);
     if (nowUs > this.#dueUs) this.collect(false);
+  }
+
+  /** Left to the loop's first turn, all of a long start-up would be one pause, just as the first timers are due. */
+  #saveIfDue(): void {
+    try {
+      if (this.#host.readUs() > this.#dueUs) this.#host.asOwnWork(() => this.interrupt());
+    } catch {
+      // The program's stack is nearly full.
+    }
   }
 
   notePaused(): void {
