@@ -1,15 +1,17 @@
 import { configDefaults, defineConfig } from "vitest/config";
 
-/** These mostly wait for npm, heap snapshots, samples or a load. `npm run test:slow` has them, so that `npm test` stays short. */
+/** These need npm, other tools, heap snapshots, samples or a load. `npm run test:slow` has them, so that `npm test` stays short. */
 const SLOW = [
   "test/installed.test.ts",
   "test/leaks/command.test.ts",
   "test/leaks/suite.test.ts",
+  "test/real-packages.test.ts",
   "test/released.test.ts",
   "test/requests/frameworks.test.ts",
+  "test/run/corpus.test.ts",
   "test/run/on-port-servers.test.ts",
   "test/run/sampler-promises.test.ts",
-  "test/toolchain/vitest-versions.test.ts",
+  "test/toolchain/*.test.ts",
 ];
 
 export default defineConfig(({ mode }) => ({

@@ -1,4 +1,4 @@
-// npm run test:loader -- NODE...: runs the tests that depend on Node's version, with each binary under test.
+// npm run test:loader -- [--short] NODE...: runs the tests that depend on Node's version, with each binary under test.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
@@ -7,10 +7,8 @@ import path from "node:path";
 /** Files or folders. Add any whose programs may behave otherwise on another Node. */
 const TESTS = [
   "test/maps/own-tools.test.ts",
-  "test/requests/frameworks.test.ts",
   "test/requests/servers.test.ts",
   "test/requests/shapes.test.ts",
-  "test/run/joined-frames.test.ts",
   "test/run/left-as-plain.test.ts",
   "test/run/loader.test.ts",
   "test/run/missed-hooks.test.ts",
@@ -18,17 +16,24 @@ const TESTS = [
   "test/run/option-files.test.ts",
   "test/run/own-options.test.ts",
   "test/run/patches.test.ts",
-  "test/run/sampler-promises.test.ts",
   "test/run/start-up.test.ts",
-  "test/run/whole-run.test.ts",
   "test/runtime/execve.test.ts",
   "test/runtime/endings.test.ts",
+  "test/toolchain/vitest.test.ts",
+];
+/** `--short` leaves these out. */
+const LONG_TESTS = [
+  "test/requests/frameworks.test.ts",
+  "test/run/joined-frames.test.ts",
+  "test/run/sampler-promises.test.ts",
+  "test/run/whole-run.test.ts",
   "test/toolchain/vitest-versions.test.ts",
 ];
 
 const repo = path.resolve(import.meta.dirname, "..");
 const vitest = path.join(createRequire(import.meta.url).resolve("vitest/package.json"), "../vitest.mjs");
-const given = process.argv.slice(2);
+const given = process.argv.slice(2).filter((word) => word !== "--short");
+const tests = process.argv.includes("--short") ? TESTS : [...TESTS, ...LONG_TESTS];
 
 /** npm starts a script in the package's folder, but a relative path is meant from where the user stands. */
 function describeNode(name: string): { binary: string; version: string } {
@@ -41,12 +46,12 @@ function describeNode(name: string): { binary: string; version: string } {
 }
 
 // Vitest passes over a name that matches nothing.
-const missing = TESTS.find((name) => !fs.existsSync(path.join(repo, name)));
+const missing = tests.find((name) => !fs.existsSync(path.join(repo, name)));
 if (missing) throw new Error(`${missing} doesn't exist. Update the list in scripts/test-loader.ts.`);
 
 const results = (given.length > 0 ? given : [process.execPath]).map(describeNode).map(({ binary, version }) => {
   const env = { ...process.env, TICKFLAME_TEST_NODE: binary };
-  const { status } = spawnSync(process.execPath, [vitest, "run", ...TESTS], { cwd: repo, env, stdio: "inherit" });
+  const { status } = spawnSync(process.execPath, [vitest, "run", ...tests], { cwd: repo, env, stdio: "inherit" });
   return { version, passed: status === 0 };
 });
 for (const { version, passed } of results) console.log(`Node ${version}: ${passed ? "passed" : "FAILED"}`);

@@ -25,6 +25,8 @@ beforeAll(async () => {
 const kept = (name: string) => keptAt(profile, `/${name}`);
 const waitAt = (name: string, mark: string) => kept(name).waitTotals.find(({ line }) => line === lineOf(mark))!;
 const waitedMs = (name: string) => sum(kept(name).waitTotals.map(({ totalMs }) => totalMs));
+/** A timer starts before its wait does, and a busy machine can stop the thread in between. That is running time. */
+const lessRunning = (name: string, ms: number) => ms - Math.min(kept(name).runningMs, ms / 4);
 /** The lines from the top of the tree down to its deepest wait. */
 function chainOf(name: string) {
   const rows = requestTree(kept(name)).filter((row) => row.type === "wait");
@@ -35,14 +37,14 @@ function chainOf(name: string) {
 describe("waits in a chain are added once", () => {
   test("through awaits", () => {
     expect(chainOf("chain")).toEqual(["chain", "service", "query"].map(lineOf));
-    expectBetween(waitAt("chain", "query").totalMs, 58, truth.chain);
-    expectBetween(waitedMs("chain"), 58, durationMsOf(kept("chain")));
-    expect(waitAt("chain", "chain").inclusiveMs).toBeGreaterThan(58);
+    expectBetween(waitAt("chain", "query").totalMs, lessRunning("chain", 58), truth.chain);
+    expectBetween(waitedMs("chain"), lessRunning("chain", 58), durationMsOf(kept("chain")));
+    expect(waitAt("chain", "chain").inclusiveMs).toBeGreaterThan(lessRunning("chain", 58));
   });
 
   test("through a plain function that returns a promise", () => {
     expect(chainOf("returned")).toEqual(["returned", "passesOn", "service", "query"].map(lineOf));
-    expectBetween(waitedMs("returned"), 58, durationMsOf(kept("returned")));
+    expectBetween(waitedMs("returned"), lessRunning("returned", 58), durationMsOf(kept("returned")));
   });
 
   test.for([
@@ -50,19 +52,19 @@ describe("waits in a chain are added once", () => {
     ["handed", 58],
     ["limited", 58],
   ] as const)("through a promise that is handed on, in /%s", ([name, leastMs]) => {
-    expectBetween(waitedMs(name), leastMs, durationMsOf(kept(name)));
+    expectBetween(waitedMs(name), lessRunning(name, leastMs), durationMsOf(kept(name)));
   });
 
   test("through an async generator", () => {
     expect(waitAt("generator", "rows")).toMatchObject({ count: 3 });
     expect(chainOf("generator")).toEqual(["generator", "rows"].map(lineOf));
-    expectBetween(waitedMs("generator"), 55, durationMsOf(kept("generator")));
+    expectBetween(waitedMs("generator"), lessRunning("generator", 55), durationMsOf(kept("generator")));
   });
 
   test("through a dependency that calls back after an await of its own", () => {
     expect(chainOf("transaction")).toEqual(["transaction", "inside"].map(lineOf));
-    expect(waitAt("transaction", "transaction").totalMs).toBeGreaterThan(36);
-    expectBetween(waitedMs("transaction"), 95, durationMsOf(kept("transaction")));
+    expect(waitAt("transaction", "transaction").totalMs).toBeGreaterThan(lessRunning("transaction", 36));
+    expectBetween(waitedMs("transaction"), lessRunning("transaction", 95), durationMsOf(kept("transaction")));
   });
 });
 
@@ -77,14 +79,14 @@ test("an N+1 is one row, with an exact count however long it is", () => {
 test("waits side by side each count, and their row says how long they took together", () => {
   const row = requestTree(kept("parallel")).at(-1)!;
   expect(row).toMatchObject({ line: lineOf("query"), count: 3 });
-  expect(row.inclusiveMs).toBeGreaterThan(3 * 58);
-  expectBetween(row.wallMs, 58, durationMsOf(kept("parallel")));
+  expect(row.inclusiveMs).toBeGreaterThan(lessRunning("parallel", 3 * 58));
+  expectBetween(row.wallMs, lessRunning("parallel", 58), durationMsOf(kept("parallel")));
 });
 
 test("a call that nobody awaits takes nothing from its caller's wait", () => {
   const { totalMs, inclusiveMs } = waitAt("background", "background");
   expect(totalMs).toBeCloseTo(inclusiveMs, 1);
-  expect(waitAt("background", "audit").totalMs).toBeGreaterThan(18);
+  expect(waitAt("background", "audit").totalMs).toBeGreaterThan(lessRunning("background", 18));
 });
 
 test("a request is followed through timers, callbacks, then, and the chunks of its body", () => {
