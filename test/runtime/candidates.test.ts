@@ -1,6 +1,7 @@
 import { chooseCandidates, type FunctionProfile, type Profile } from "@tickflame/profile";
 import { beforeAll, describe, expect, test } from "vitest";
-import { buildProject, callsOf, instrument, record, recordingOf, SPIN } from "../support/record.ts";
+import { makeProject } from "../support/project.ts";
+import { buildProject, callsOf, instrument, record, recordingOf, recordRun, SPIN } from "../support/record.ts";
 
 const lines = (text: string) => text.split("\n").filter(Boolean).sort();
 
@@ -71,6 +72,25 @@ test("odd names survive the trace and the list", async () => {
   expect(events.filter((event: any) => event.cat === "src/main.cjs").map((event: any) => event.name)).toEqual(before);
 });
 
+test("a test's callbacks are left out of the list, and the code under test is in it", async () => {
+  const project = makeProject({
+    "src/sort.cjs": `${SPIN} exports.sort = function sort() { spin(2); };`,
+    "test/sort.cjs": `const { beforeEach, describe, it, test } = require("node:test");
+      const { sort } = require("../src/sort.cjs");
+      function prepare() { sort(); }
+      describe("sort", () => {
+        beforeEach(() => prepare());
+        it("sorts", () => [1].forEach(() => sort()));
+        it("sorts again", function () { sort(); });
+      });
+      test("outer", async (t) => { sort(); await t.test("inner", () => sort()); });`,
+  });
+  const profile = await recordRun(project, ".tickflame", [], ["--test", "test/sort.cjs"]);
+  expect(callsOf(profile)).toMatchObject({ sort: 6, "(top)>describe>it~2": 1, "(top)>test>t.test": 1 });
+  expect(lines(project.read(".tickflame/candidates.txt"))).toEqual(["src/sort.cjs|sort", "test/sort.cjs|prepare"]);
+  expect(project.read(".tickflame/candidates_debug.txt")).toMatch(/^# Rule: .* Tests' own callbacks are left out\.\n/);
+});
+
 describe("the rule", () => {
   let recorded: Profile;
   beforeAll(async () => void ({ profile: recorded } = await record("function f() { return Date.now(); } f();")));
@@ -105,6 +125,32 @@ describe("the rule", () => {
     };
     expect(choose(figures)).toEqual(["b: mean", "c: mean"]);
     expect(choose(figures, { settings: { mode: "survey", budgetPercent: 3 } })).toHaveLength(3);
+  });
+
+  const slowTest = { file: "src/cart.test.ts", totalMs: 900, selfMs: 900, label: "adds" };
+
+  test("gives tests neither a part of the budget, nor a say in what is large", () => {
+    const often = { totalMs: 6, selfMs: 6, calls: 15_000, outermostCalls: 15_000 };
+    expect(choose({ "(top)>it": { ...slowTest, calls: 9000 }, add: often })).toEqual(["add: self time"]);
+  });
+
+  test.for([
+    ["src/a.spec.tsx", "(top)>describe>it.concurrent.only~2", false],
+    ["__tests__/a.js", "(top)>describe>(anonymous)", false],
+    ["a_test.mjs", "checkAll>test>waitFor", false],
+    ["test.js", "(top)>suite>suiteSetup", false],
+    ["test/a.js", "(top)>map", true],
+    ["test/a.js", "test", true],
+    ["src/latest.js", "(top)>describe", true],
+    ["src/router.js", "(top)>router.beforeEach", true],
+  ] as const)("in %s, whether %s may be a candidate is %s", ([file, name, may]) => {
+    expect(choose({ [name]: { ...slowTest, file }, add: {} })).toEqual(may ? [`${name}: mean`] : []);
+  });
+
+  test("takes tests by the plain rule, and where nothing else ran", () => {
+    const settings = { mode: "survey", rule: "mean" } as const;
+    expect(choose({ "(top)>it": slowTest, add: {} }, { settings })).toEqual(["(top)>it: mean"]);
+    expect(choose({ "(top)>it": slowTest })).toEqual(["(top)>it: mean"]);
   });
 
   test("adds a self time of ten thresholds", () => {

@@ -1,6 +1,7 @@
 // Decides which functions the next pass instruments.
 import type { RuleSettings } from "./model/names-table.ts";
 import type { FunctionProfile, Profile } from "./model/profile.ts";
+import { isTestCallback } from "./test-callbacks.ts";
 
 export interface Candidate {
   fn: FunctionProfile;
@@ -59,8 +60,8 @@ function plainRunUs({ threads, overheadMs, clock }: Profile): number {
 }
 
 /** The functions that a mean misses, the most telling first. */
-function largeOnes(profile: Profile, others: FunctionProfile[], thresholdUs: number): Candidate[] {
-  const runningUs = profile.functions.reduce((sum, fn) => sum + (fn.selfMs ?? 0) * 1000, 0);
+function largeOnes(eligible: FunctionProfile[], others: FunctionProfile[], thresholdUs: number): Candidate[] {
+  const runningUs = eligible.reduce((sum, fn) => sum + (fn.selfMs ?? 0) * 1000, 0);
   const largeUs = Math.max(LARGE_IN_THRESHOLDS * thresholdUs, LARGE_SHARE * runningUs);
   const found = others.flatMap((fn) => {
     // Probes inflate a self time or a call in the same proportion as the total.
@@ -72,10 +73,18 @@ function largeOnes(profile: Profile, others: FunctionProfile[], thresholdUs: num
   return found.sort((a, b) => b.weightUs - a.weightUs).map(({ fn, reason }) => candidate(fn, reason));
 }
 
+/** A test runs once and holds all the time of what it calls, so nearly every test would pass by its mean. */
+export function testsLeftOut(profile: Profile, overrides?: RuleSettings): Set<FunctionProfile> {
+  const tests = profile.functions.filter(isTestCallback);
+  const applies = resolveRule(profile, overrides).rule === "budget" && tests.length < profile.functions.length;
+  return new Set(applies ? tests : []);
+}
+
 /** The slowest in total come first. `overrides` replace the settings that the build was made with. */
 export function chooseCandidates(profile: Profile, overrides?: RuleSettings): Candidate[] {
   const { rule, thresholdUs, budgetPercent } = resolveRule(profile, overrides);
-  const timed = profile.functions.filter((fn) => fn.totalMs !== null);
+  const leftOut = testsLeftOut(profile, overrides);
+  const timed = profile.functions.filter((fn) => fn.totalMs !== null && !leftOut.has(fn));
   const byMean = timed.map((fn) => candidate(fn, "mean"));
   let chosen = byMean.filter(({ meanUs }) => meanUs >= thresholdUs);
   if (rule === "budget") {
@@ -91,7 +100,7 @@ export function chooseCandidates(profile: Profile, overrides?: RuleSettings): Ca
     };
     const others = byMean.filter(({ meanUs }) => meanUs < thresholdUs).map(({ fn }) => fn);
     // Taking the cheapest first is the same as letting the costliest leave.
-    chosen = [...chosen.sort((a, b) => costUs(a) - costUs(b)), ...largeOnes(profile, others, thresholdUs)].filter(fits);
+    chosen = [...chosen.sort((a, b) => costUs(a) - costUs(b)), ...largeOnes(timed, others, thresholdUs)].filter(fits);
   }
   return chosen.sort((a, b) => (b.fn.totalMs ?? 0) - (a.fn.totalMs ?? 0) || a.fn.id - b.fn.id);
 }

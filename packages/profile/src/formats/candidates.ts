@@ -1,4 +1,4 @@
-import { type Candidate, longestMs, resolveRule } from "../candidate-rule.ts";
+import { type Candidate, longestMs, resolveRule, testsLeftOut } from "../candidate-rule.ts";
 import { formatFunctionKey } from "../model/function-key.ts";
 import type { Profile } from "../model/profile.ts";
 import type { DependencyCandidate } from "../sampled-candidates.ts";
@@ -15,6 +15,7 @@ export function formatCandidateDebug(
 ): string {
   const { rule, thresholdUs, budgetPercent } = resolveRule(profile);
   const budget = rule === "budget" ? `, within an overhead budget of ${budgetPercent}%` : "";
+  const tests = testsLeftOut(profile).size > 0 ? " Tests' own callbacks are left out." : "";
   const ms = (value: number | null): string => `${(value ?? 0).toFixed(3)}ms`;
   const lines = candidates.map(({ fn, reason, uncertain, meanUs }) => {
     const figures = `count=${fn.calls}\ttotal=${ms(fn.totalMs)}\tmean=${ms(meanUs / 1000)}\tself=${ms(fn.selfMs)}`;
@@ -25,7 +26,7 @@ export function formatCandidateDebug(
     const figures = `total=${ms(fn.totalMs)}\tself=${ms(fn.selfMs)}\tmax=${ms(fn.longestRunMs)}`;
     lines.push(`${formatFunctionKey(listed)}\tcount=unknown\t${figures}\treason=${reason}\n`);
   }
-  return `# Rule: a mean of ${thresholdUs} us or more per outermost call, less the probes inside it${budget}.\n${lines.join("")}`;
+  return `# Rule: a mean of ${thresholdUs} us or more per outermost call, less the probes inside it${budget}.${tests}\n${lines.join("")}`;
 }
 
 const DEBUG_LINE = /^(.*)\tcount=(?:\d+|unknown)(?:\t\w+=-?[\d.]+ms){3,4}\treason=[a-z ]+(?:, uncertain)?$/s;
