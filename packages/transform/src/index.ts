@@ -1,4 +1,5 @@
 export { type BabelTools, emitAst } from "./emit/babel.ts";
+export { type EmbeddedScript, instrumentEmbedded, type InstrumentedEmbedded } from "./instrument-embedded.ts";
 export { type Instrumented, type InstrumentOptions, instrumentSource } from "./instrument-source.ts";
 export { readInputMap, type SourceMap } from "./parse/input-map.ts";
 export { typeByExtension } from "./parse/module-kind.ts";

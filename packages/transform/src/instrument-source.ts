@@ -46,15 +46,17 @@ export interface Instrumented {
   shifts?: number[] | undefined;
 }
 
+export function mapToSelf(text: MagicString, filename: string): SourceMap {
+  const { mappings } = text.generateMap({ hires: "boundary" });
+  return { version: 3, sources: [filename], sourcesContent: [text.original], names: [], mappings };
+}
+
 function mapOf(
   text: MagicString,
   filename: string,
   inputMap: InputMap | undefined,
 ): Pick<Instrumented, "map" | "sourceUrls"> {
-  if (!inputMap?.sources.some(({ file }) => file)) {
-    const { mappings } = text.generateMap({ hires: "boundary" });
-    return { map: { version: 3, sources: [filename], sourcesContent: [text.original], names: [], mappings } };
-  }
+  if (!inputMap?.sources.some(({ file }) => file)) return { map: mapToSelf(text, filename) };
   const own = {
     version: 3,
     sources: [""],

@@ -96,7 +96,10 @@ export function isOnSampleClock(settings: RecordingSettings): boolean {
 /** What makes a file's key, which marks it as instrumented and identifies its table. Hex digits follow. */
 export const KEY_START = "tickflame1_";
 
+/** How many of those digits the prefix is made of. */
+export const PREFIX_DIGITS = 10;
+
 /** Starts every name that instrumenting adds to a file. Jest lets hoisted code use names that start with `cov`. */
 export function prefixOfKey(key: string): string {
-  return `cov_${parseInt(key.slice(KEY_START.length, KEY_START.length + 10), 16).toString(36)}_`;
+  return `cov_${parseInt(key.slice(KEY_START.length, KEY_START.length + PREFIX_DIGITS), 16).toString(36)}_`;
 }

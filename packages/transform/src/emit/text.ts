@@ -100,6 +100,34 @@ export interface TextOptions {
   withShifts: boolean;
 }
 
+/** Adds what it inserts to `insertions`. The wraps are only listed if `listsWraps`, since a file may have very many. */
+function applyEdits(text: MagicString, plan: Plan, insertions: Insertion[], listsWraps: boolean): void {
+  const wraps: Wrap[] = [];
+  const terminated = new Set<Node>();
+  for (const edit of plan.edits) {
+    addWraps(edit, plan.prefix, wraps, terminated);
+    if (edit.target !== "declaration") continue;
+    const { start, end } = (edit.place.node as FunctionDeclaration).id!;
+    text.remove(start!, end!);
+    insertions.push({ offset: end!, length: start! - end! });
+  }
+  wraps.sort((a, b) => a.start - b.start || b.end - a.end);
+  for (const { start, end, open, close } of wraps) {
+    if (open) text.appendRight(start, open);
+    if (close && start === end) text.appendRight(end, close);
+    else if (close) text.prependLeft(end, close);
+    if (listsWraps) insertions.push({ offset: start, length: open.length }, { offset: end, length: close.length });
+  }
+}
+
+/** For scripts inside another language. The header and the footer are hoisted, or may run last. */
+export function emitEmbedded(code: string, plan: Plan): { text: MagicString; header: string; footer: string } {
+  const text = new MagicString(code);
+  applyEdits(text, plan, [], false);
+  const { header, footer } = linkage(plan);
+  return { text, header: `;${header}`, footer: footer() };
+}
+
 export function emitText(
   code: string,
   program: Program,
@@ -108,26 +136,10 @@ export function emitText(
 ): { text: MagicString; shifts: number[] | undefined } {
   const text = new MagicString(code);
   const { header, footer } = linkage(plan);
-  const wraps: Wrap[] = [];
-  const terminated = new Set<Node>();
   const insertions: Insertion[] = [{ offset: program.body[0].start!, length: header.length }];
-  for (const edit of plan.edits) {
-    addWraps(edit, plan.prefix, wraps, terminated);
-    if (edit.target !== "declaration") continue;
-    const { start, end } = (edit.place.node as FunctionDeclaration).id!;
-    text.remove(start!, end!);
-    insertions.push({ offset: end!, length: start! - end! });
-  }
   // Leading comments stay first, because pragmas are read from them.
   text.appendRight(program.body[0].start!, header);
-  wraps.sort((a, b) => a.start - b.start || b.end - a.end);
-  for (const { start, end, open, close } of wraps) {
-    if (open) text.appendRight(start, open);
-    if (close && start === end) text.appendRight(end, close);
-    else if (close) text.prependLeft(end, close);
-    if (withPlaces || withShifts)
-      insertions.push({ offset: start, length: open.length }, { offset: end, length: close.length });
-  }
+  applyEdits(text, plan, insertions, withPlaces || withShifts);
   const lineBreak = code[footerAt - 1] === "\n" ? "" : "\n";
   const line = withPlaces ? (code.slice(0, footerAt) + lineBreak).match(LINE_BREAK)!.length : 0;
   const places = withPlaces ? { line, ranges: rangesOf(code, plan.nodes, insertions) } : undefined;

@@ -42,11 +42,12 @@ function goalsOf(code: string, sourceType: SourceType | undefined): ("module" | 
   return LOOKS_LIKE_MODULE.test(code) ? ["module", "script"] : ["script", "module"];
 }
 
-function isTolerated(error: ParseError, plugins: ParserPlugin[]): boolean {
+function isTolerated(error: ParseError, plugins: ParserPlugin[], isPart: boolean): boolean {
+  if (isPart && error.reasonCode === "ModuleExportUndefined") return true;
   return plugins.includes("typescript") && TOLERATED_IN_TYPESCRIPT.has(error.reasonCode);
 }
 
-function attempt(code: string, goal: "module" | "script", plugins: ParserPlugin[]): File | ParseError {
+function attempt(code: string, goal: "module" | "script", plugins: ParserPlugin[], isPart: boolean): File | ParseError {
   // The mark is left out so that a shebang can follow it, and so that it takes no column.
   const start = code.startsWith("\ufeff") ? 1 : 0;
   try {
@@ -60,7 +61,7 @@ function attempt(code: string, goal: "module" | "script", plugins: ParserPlugin[
       allowReturnOutsideFunction: goal === "script",
       allowNewTargetOutsideFunction: goal === "script",
     });
-    return ast.errors?.find((error) => !isTolerated(error, plugins)) ?? ast;
+    return ast.errors?.find((error) => !isTolerated(error, plugins, isPart)) ?? ast;
   } catch (error) {
     if (error instanceof SyntaxError && "loc" in error) return error as ParseError;
     throw error;
@@ -71,8 +72,15 @@ function attempt(code: string, goal: "module" | "script", plugins: ParserPlugin[
  * Parses JavaScript, JSX or TypeScript, by the file's extension.
  *
  * @param label The file as errors name it.
+ * @param isPart The code is a part of a module, and may export what another part declares.
  */
-export function parseSource(code: string, filename: string, sourceType?: SourceType, label: string = filename): File {
+export function parseSource(
+  code: string,
+  filename: string,
+  sourceType?: SourceType,
+  label: string = filename,
+  isPart: boolean = false,
+): File {
   checkSize(code, label);
   if (/\.[cm]?ts$/.test(filename)) checkAssertions(code, label);
   const certainType = sourceType ?? typeByExtension(filename);
@@ -82,7 +90,7 @@ export function parseSource(code: string, filename: string, sourceType?: SourceT
     for (const grammar of decorators) {
       for (const dialect of dialectsOf(code, filename)) {
         for (const goal of goalsOf(code, certainType)) {
-          const result = attempt(code, goal, [...dialect, grammar, ...PROPOSALS]);
+          const result = attempt(code, goal, [...dialect, grammar, ...PROPOSALS], isPart);
           if ("program" in result) return result;
           if (!furthest || result.loc.index > furthest.loc.index) furthest = result;
         }

@@ -8,6 +8,7 @@ import {
   isOnSampleClock,
   KEY_START,
   type NamesTable,
+  PREFIX_DIGITS,
   prefixOfKey,
   projectNameOf,
   type RecordingSettings,
@@ -26,6 +27,7 @@ import { calleeText, TOP_LEVEL } from "./names.ts";
 import { isAsync, type Origin, type Origins, ownOrigins } from "./origins.ts";
 import { childPlace, type Place } from "./place.ts";
 import { planReturns } from "./returns.ts";
+import { declaresStateField } from "./runes.ts";
 import { type FoundFunction, type Scan, scanFile } from "./scan.ts";
 import type { SkipReason } from "./skips.ts";
 import { unmappedOrigins } from "./unmapped-origins.ts";
@@ -41,6 +43,8 @@ export interface PlanOptions {
   written?: string | undefined;
   /** The folder that `instrument` writes to. Absolute. */
   outFolder?: string | undefined;
+  /** The code is a component's scripts, whose compiler has its own use for an `await` outside any function. */
+  isEmbedded?: boolean;
 }
 
 /** A function that was selected, and can't be instrumented. */
@@ -231,6 +235,11 @@ class Planner {
 
 const digestOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 12);
 
+/** An edit of the markup moves a component's functions. Hot reload would lose its state if their text changed too. */
+function keepingPrefix(hash: string, { files, functions }: NamesTable): string {
+  return digestOf(JSON.stringify([files, functions.map(([, name]) => name)])).slice(0, PREFIX_DIGITS) + hash;
+}
+
 /** What a reader needs to tell the table's files from others of the same names. */
 function provenanceOf({ files }: NamesTable, code: string, options: PlanOptions): Partial<NamesTable> {
   const { filename, inputMap, outFolder, runtime } = options;
@@ -267,8 +276,11 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   const planner = new Planner(origins, selection);
   const brief = sparesBriefFunctions(settings) ? findBriefFunctions(scan.functions) : undefined;
   const briefShape = scan.functions.length > LARGE_FILE_FUNCTIONS ? "counted" : "brief";
-  for (const found of scan.functions) planner.addFunction(found, brief?.has(found) ? briefShape : "timed");
-  const waitsAtTop = planner.addTopLevelWaits(scan);
+  for (const found of scan.functions) {
+    const shape = brief?.has(found) ? briefShape : "timed";
+    planner.addFunction(found, declaresStateField(found.place.node) ? "counted" : shape);
+  }
+  const waitsAtTop = !options.isEmbedded && planner.addTopLevelWaits(scan);
   if (settings.allocations) planner.addAllocations(scan);
 
   const { table, nodes, edits, skipped } = planner;
@@ -278,8 +290,8 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   // A file that starts processes or threads registers even with nothing to record, so that they join its run.
   const changed = table.files.length > 0 || (scan.startsChildren && !scan.isIgnored);
   const link: Link = changed ? planLink(scan, code, options) : { by: "global" };
-  const key = KEY_START + hash.slice(0, 16);
+  const key = KEY_START + (options.isEmbedded ? keepingPrefix(hash, table) : hash).slice(0, 16);
   const prefix = prefixOfKey(key);
-  const mayRunEarly = scan.hasModuleSyntax || scan.hasModuleTypes || link.by === "import";
+  const mayRunEarly = options.isEmbedded || scan.hasModuleSyntax || scan.hasModuleTypes || link.by === "import";
   return { changed, table, tableJson, key, prefix, settings, link, mayRunEarly, waitsAtTop, nodes, edits, skipped };
 }

@@ -2,6 +2,7 @@
 import type { CallExpression, Comment, Function as FunctionNode, Node } from "@babel/types";
 import { calleeText } from "./names.ts";
 import { type Place, unwrap } from "./place.ts";
+import { startsWithTrace } from "./runes.ts";
 
 export type SkipReason =
   | "ignore comment"
@@ -10,6 +11,7 @@ export type SkipReason =
   | "parameter list"
   | "worklet"
   | "asm.js"
+  | "Svelte trace"
   | "mock factory"
   | "CommonJS export"
   | "with statement"
@@ -122,11 +124,12 @@ export function reasonToSkipWhole(place: Place<FunctionNode>): SkipReason | unde
   return isExportGetter(place) || isExportLoop(place) ? "CommonJS export" : undefined;
 }
 
-/** Why a function is too slight to be worth changing its text. */
+/** Why a function is too slight to be worth changing its text, or has no room for a probe. */
 export function reasonToSkipTrivial(place: Place<FunctionNode>): SkipReason | undefined {
   const { body, params } = place.node;
   if (body.type === "BlockStatement" && body.body.length === 0) {
     return params.some((parameter) => parameter.type === "TSParameterProperty") ? undefined : "empty function";
   }
+  if (startsWithTrace(place.node)) return "Svelte trace";
   return isPureSelector(place) ? "pure selector" : undefined;
 }
