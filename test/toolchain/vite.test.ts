@@ -1,4 +1,5 @@
 import http from "node:http";
+import type { AddressInfo } from "node:net";
 import { readProfile } from "@tickflame/run";
 import type { Page, Request } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
@@ -189,4 +190,50 @@ browserTest("the endpoint takes only its own pages' recordings, of a bounded siz
   expect(latest(project).threads).toHaveLength(1);
   expect(await post({}, { origin })).toBe(200);
   expect(latest(project).threads).toHaveLength(2);
+});
+
+/** Like nginx by default, it replaces `Host` and adds no header. It passes on only what is under `base`. */
+async function reverseProxy(target: string, base: string) {
+  const server = http.createServer((request, response) => {
+    if (!request.url!.startsWith(base)) return void response.writeHead(404).end();
+    const headers = { ...request.headers, host: new URL(target).host };
+    // A browser sends this only to HTTPS and localhost, so the proxy's other name stands for a plain HTTP site.
+    if (request.headers.host!.startsWith("127.")) delete headers["sec-fetch-site"];
+    const passed = http.request(new URL(request.url!, target), { method: request.method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+    );
+    request.pipe(passed.on("error", () => response.writeHead(502).end()));
+  });
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => void server.close().closeAllConnections());
+  return (server.address() as AddressInfo).port;
+}
+
+browserTest("behind a reverse proxy the endpoint takes its own page's recording, and no other page's", async () => {
+  const config = `import tickflame from "tickflame/vite";
+    export default { plugins: [tickflame()], base: "/app/", server: { cors: true } };`;
+  const project = await packedProject({ ...ISOLATED_APP, "vite.config.mjs": config }, ["vite"]);
+  const port = await reverseProxy((await serve(project)).url, "/app/");
+  const { page } = await openPage("about:blank");
+  let posted!: Request;
+  for (const [index, host] of ["localhost", "127.0.0.1"].entries()) {
+    [posted] = await Promise.all([
+      page.waitForRequest((request) => request.method() === "POST" && request.url().includes(host)),
+      page.goto(`http://${host}:${port}/app/`),
+    ]);
+    expect((await posted.response())!.status()).toBe(200);
+    const { steps } = await page.evaluate<{ steps: number }>("spin(1)");
+    await arrival(project, { "src/main.js|spin": 1, "src/main.js|step": steps });
+    expect(runCount(project)).toBe(index + 1);
+  }
+
+  // A page of another origin, which has the token, and which the server's CORS lets in everywhere else.
+  await page.goto(`http://localhost:${port}/app/src/main.js`);
+  const url = posted.url().replace(/thread=\w+/, "thread=another");
+  const send = (headers: string) =>
+    page.evaluate(`fetch("${url}", { method: "POST", headers: ${headers},
+      body: new Uint8Array([${[...posted.postDataBuffer()!]}]) }).then(({ status }) => status, () => "blocked")`);
+  expect(await send("{}")).toBe(403);
+  expect(await send('{ "tickflame-origin": location.origin }')).toBe("blocked");
+  expect([runCount(project), latest(project).threads.length]).toEqual([2, 1]);
 });

@@ -22,6 +22,11 @@ const COMMONJS_SYNTAX = /\brequire\(|\bmodule\.exports\b|\bexports[.[]/;
 
 type Hints = Partial<Pick<InstrumentOptions, "runtime" | "sourceType" | "inputSourceMap" | "sourceMap">>;
 
+interface Output {
+  code: string;
+  map: SourceMap | null;
+}
+
 export function fileOf(id: string): string {
   return id.replace(/\?[^/]*$/, "");
 }
@@ -56,15 +61,24 @@ export class Instrumenter {
     return isSource && this.selection !== undefined && this.selection.includesFile(path.normalize(file));
   }
 
-  instrument(code: string, id: string, hints: Hints = {}): { code: string; map: SourceMap | null } | undefined {
-    if (!this.selection || !this.includes(id)) return undefined;
-    try {
-      const request = { filename: fileOf(id), selection: this.selection, runtime: linkTo(RUNTIME) };
+  instrument(code: string, id: string, hints: Hints = {}): Output | undefined {
+    const { selection } = this;
+    if (!selection || !this.includes(id)) return undefined;
+    return this.attempt(id, () => {
+      const request = { filename: fileOf(id), selection, runtime: linkTo(RUNTIME) };
       const made = instrumentSource(code, { ...request, sourceMap: "unchained", ...hints });
-      if (made.changed) this.#tables.set(id, made.table);
       // The functions of a file that came instrumented are unknown, so a report would be wrong.
-      else if (isInstrumented(code)) this.#hasReported = true;
-      return made.changed ? { code: made.code, map: made.map } : undefined;
+      if (!made.changed && isInstrumented(code)) this.#hasReported = true;
+      return made.changed ? made : undefined;
+    });
+  }
+
+  /** Runs a transform of a module. If that refuses the source, the user is warned. */
+  attempt(id: string, transform: () => (Output & { table: NamesTable }) | undefined): Output | undefined {
+    try {
+      const made = transform();
+      if (made) this.#tables.set(id, made.table);
+      return made && { code: made.code, map: made.map };
     } catch (error) {
       if (!(error instanceof SourceError)) throw error;
       printNote(`warning: ${error.message.replace(/\.$/, "")}. That file is built as it is, and is not recorded.`);

@@ -1,21 +1,20 @@
-import fs from "node:fs";
 import path from "node:path";
 import { givenOutDir } from "@tickflame/run";
 import type { Plugin } from "vite";
-import { type PluginOptions, printNote } from "../plugin-options.ts";
+import { componentPlugins } from "../components/plugin.ts";
+import { Instrumenter, moduleUnlessCommonJs, RUNTIME } from "../instrumenter.ts";
+import type { PluginOptions } from "../plugin-options.ts";
 import { isVitest } from "../vitest/is-vitest.ts";
-import { vitestPlugin } from "../vitest/plugin.ts";
-import { createEndpoint } from "./dev-endpoint.ts";
-import { DevRuns } from "./dev-runs.ts";
-import { fileOf, Instrumenter, moduleUnlessCommonJs, RUNTIME, runtimeFile } from "../instrumenter.ts";
+import { vitestPlugins } from "../vitest/plugin.ts";
+import { pageHooks } from "../dev-server/pages.ts";
+import { DevRuns } from "../dev-server/runs.ts";
 
-const DEV_RUNTIME = "\0tickflame-runtime";
-
-function devPlugin(options: PluginOptions | undefined): Plugin {
+function devPlugins(options: PluginOptions | undefined): Plugin[] {
   const instrumenter = new Instrumenter();
   const runs = new DevRuns(path.resolve(givenOutDir()), () => instrumenter.selection!.root);
-  const endpoint = createEndpoint(runs);
-  return {
+  const pages = pageHooks(instrumenter, runs);
+  const plugin: Plugin = {
+    ...pages,
     name: "tickflame:dev",
     enforce: "pre",
     apply: (config, { command, isPreview }) => command === "serve" && !isPreview && !isVitest(config),
@@ -24,29 +23,17 @@ function devPlugin(options: PluginOptions | undefined): Plugin {
       const isOutput = (file: string): boolean => path.resolve(file, "x").startsWith(runs.outDir + path.sep + "runs");
       return { optimizeDeps: { exclude: [RUNTIME] }, server: { watch: { ignored: [isOutput] } } };
     },
-    configureServer: ({ middlewares }) => void middlewares.use(endpoint.handle),
-    resolveId: (id, _, { ssr }) => (id === RUNTIME && !ssr ? DEV_RUNTIME : undefined),
-    load(id) {
-      if (id !== DEV_RUNTIME) return undefined;
-      return `const DEV_ENDPOINT = ${JSON.stringify(endpoint.url)};\n${fs.readFileSync(runtimeFile("dev.mjs"))}`;
-    },
-    transform(code, id) {
-      if (!/[?&]type=classic\b/.test(id)) {
-        return instrumenter.instrument(code, id, { sourceType: moduleUnlessCommonJs(code) });
-      }
-      const problem = `${path.relative(".", fileOf(id))} is not recorded, because a classic worker can't import`;
-      if (instrumenter.includes(id)) printNote(`${problem}. Start it with { type: "module" }.`);
-      return undefined;
-    },
+    resolveId: (id, _, { ssr }) => (ssr ? undefined : pages.resolveId(id)),
     closeBundle: () => runs.finish(),
   };
+  return [plugin, ...componentPlugins(plugin, { instrumenter })];
 }
 
-function buildPlugin(options: PluginOptions | undefined): Plugin {
+function buildPlugins(options: PluginOptions | undefined): Plugin[] {
   const instrumenter = new Instrumenter();
   const transform: Plugin["transform"] = (code, id) =>
     instrumenter.instrument(code, id, { sourceType: moduleUnlessCommonJs(code) });
-  return {
+  const plugin: Plugin = {
     name: "tickflame",
     enforce: "pre",
     apply: "build",
@@ -56,8 +43,9 @@ function buildPlugin(options: PluginOptions | undefined): Plugin {
     transform,
     generateBundle: () => instrumenter.report(),
   };
+  return [plugin, ...componentPlugins(plugin, { instrumenter })];
 }
 
 export default function tickflame(options?: PluginOptions): { name: string }[] {
-  return [buildPlugin(options), devPlugin(options), vitestPlugin(options)];
+  return [...buildPlugins(options), ...devPlugins(options), ...vitestPlugins(options)];
 }

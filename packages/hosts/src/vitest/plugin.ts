@@ -1,9 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
-import { isOn, makeRunId, openLoadLog, readVariable } from "@tickflame/run";
+import { givenOutDir, isOn, makeRunId, openLoadLog, readVariable } from "@tickflame/run";
 import type { Plugin, UserConfig } from "vite";
+import { pageHooks } from "../dev-server/pages.ts";
+import { DevRuns } from "../dev-server/runs.ts";
+import { componentPlugins, type HookContext } from "../components/plugin.ts";
 import { optionsFromEnvironment } from "../environment.ts";
-import { fileOf, Instrumenter } from "../instrumenter.ts";
+import { fileOf, Instrumenter, RUNTIME } from "../instrumenter.ts";
 import { type PluginOptions, printNote } from "../plugin-options.ts";
 import { ownTestRun } from "../test-run.ts";
 import { isVitest } from "./is-vitest.ts";
@@ -22,11 +25,33 @@ interface VitestPlugin extends Plugin {
 
 type TestConfig = UserConfig & { test?: { setupFiles?: string | string[] } };
 
-export function vitestPlugin(options: PluginOptions | undefined): VitestPlugin {
+/** In browser mode, this is the setup file's text. The frame is removed as soon as its test file has ended. */
+const PAGE_SETUP = `import { afterAll } from "vitest";
+import { settle1 } from "${RUNTIME}";
+afterAll(() => settle1());
+globalThis.__vitest_worker__?.onCleanup?.(settle1);
+`;
+
+const isBrowserMode = (plugins: readonly Plugin[]): boolean =>
+  plugins.some(({ name }) => name === "vitest:browser:tests");
+
+export function vitestPlugins(options: PluginOptions | undefined): Plugin[] {
   const instrumenter = new Instrumenter();
   const log = openLoadLog();
   const setupFile = path.join(__dirname, "vitest-setup.mjs").replaceAll(path.sep, "/");
-  return {
+  const runs = new DevRuns(path.resolve(givenOutDir()), () => instrumenter.selection!.root, "test runner");
+  const pages = pageHooks(instrumenter, runs);
+  let serverPlugins: readonly Plugin[] = [];
+
+  /** Up to Vitest 4 the browser has a server of its own, and later an environment. Vite 5 has no environments. */
+  function isForPage({ environment }: HookContext, isSsr: boolean | undefined): boolean {
+    return !isSsr && isBrowserMode(environment?.plugins ?? serverPlugins);
+  }
+  function onFile(file: string, isInstrumented: boolean): void {
+    log.first({ kind: isInstrumented ? "instrumented" : "unchanged", file: path.relative(".", file) });
+  }
+
+  const plugin: VitestPlugin = {
     name: "tickflame:vitest",
     enforce: "pre",
     apply: isVitest,
@@ -36,7 +61,10 @@ export function vitestPlugin(options: PluginOptions | undefined): VitestPlugin {
       ownTestRun(makeRunId(Date.now(), String(process.pid)));
       const setupFiles = [setupFile, config.test?.setupFiles ?? []].flat();
       config.test = { ...config.test, setupFiles: [...new Set(setupFiles)] };
+      return { optimizeDeps: { exclude: [RUNTIME] } };
     },
+    configResolved: ({ plugins }) => void (serverPlugins = plugins),
+    configureServer: pages.configureServer,
     configureVitest(context) {
       // From Vitest 5, projects may share a Vite config, and not its setup files.
       const { setupFiles } = context.project.config;
@@ -47,13 +75,22 @@ export function vitestPlugin(options: PluginOptions | undefined): VitestPlugin {
         printNote("warning: Vitest's coverage counts the probes too. Take coverage from a run without tickflame.");
       }
     },
-    // Vitest 3 would refuse the file where tickflame is installed outside the project.
-    load: (id) => (id === setupFile ? fs.readFileSync(setupFile, "utf8") : undefined),
-    transform(code, id) {
+    resolveId(id, _, { ssr }) {
+      return isForPage(this, ssr) ? pages.resolveId(id) : undefined;
+    },
+    load(id, hook) {
+      if (fileOf(id) !== setupFile) return pages.load(id);
+      // Vitest 3 would refuse the file where tickflame is installed outside the project.
+      return isForPage(this, hook?.ssr) ? PAGE_SETUP : fs.readFileSync(setupFile, "utf8");
+    },
+    transform(code, id, hook) {
       if (!instrumenter.includes(id)) return undefined;
-      const made = instrumenter.instrument(code, id, { runtime: { kind: "global" } });
-      log.first({ kind: made ? "instrumented" : "unchanged", file: path.relative(".", fileOf(id)) });
+      const made = isForPage(this, hook?.ssr)
+        ? pages.transform(code, id)
+        : instrumenter.instrument(code, id, { runtime: { kind: "global" } });
+      onFile(fileOf(id), made !== undefined);
       return made;
     },
   };
+  return [plugin, ...componentPlugins(plugin, { instrumenter, onFile, hasGlobal: (...hook) => !isForPage(...hook) })];
 }

@@ -17,10 +17,13 @@ const BUSY_INTERVAL_MS = 1000;
 const KEEPALIVE_BYTES = 65_536;
 const MOST_JOURNAL_BYTES = 16 * 2 ** 20;
 const MOST_MESSAGES_PER_INTERVAL = 4;
+/** What a proxy answers in its place. */
+const SERVER_IS_AWAY = [502, 503, 504];
 
 // Taken before the program can fake or watch them.
 const { fetch, setInterval } = globalThis;
-const url = `${scope.location?.origin}${DEV_ENDPOINT}&thread=${Math.random().toString(36).slice(2)}`;
+const origin = `${scope.location?.origin}`;
+const url = `${origin}${DEV_ENDPOINT}&thread=${Math.random().toString(36).slice(2)}`;
 
 /** How many of the journal's records the server is known to have. */
 let delivered = 0;
@@ -45,13 +48,16 @@ async function post(complete: boolean): Promise<void> {
   try {
     const response = await fetch(`${url}&from=${delivered}&sequence=${++sequence}`, {
       method: "POST",
+      // Behind a proxy, this is how the server knows its own page.
+      headers: { "tickflame-origin": origin },
       body,
       keepalive,
     });
     const reason = await response.text();
+    const isRefusal = !response.ok && !SERVER_IS_AWAY.includes(response.status);
     if (response.ok) delivered = Math.max(delivered, end);
-    else if (!refused) console.warn(`tickflame: the dev server no longer saves this recording. ${reason}`);
-    refused ||= !response.ok;
+    else if (isRefusal && !refused) console.warn(`tickflame: the dev server no longer saves this recording. ${reason}`);
+    refused ||= isRefusal;
     if (!isWhole) sentActivity = Number.NaN;
   } catch {
     // The server is away. The next change is sent with this one.
@@ -61,16 +67,32 @@ async function post(complete: boolean): Promise<void> {
 }
 
 /** A page may be closed at any moment, so what it sends counts as its last unless more is known to be coming. */
-function send(complete: boolean = true): void {
-  if (refused) return;
+function send(complete: boolean = true): Promise<void> | undefined {
+  if (refused) return undefined;
   // It fails only if the stack is about to overflow, which is no concern of the program's error handlers.
-  untimed(() => post(complete).catch(() => {}));
+  const sent = untimed(() => post(complete).catch(() => {}));
   sentActivity = complete ? activityOf(memory) : Number.NaN;
   sentMs = platform.nowMs();
+  return sent;
 }
 
 function sendIfChanged(): void {
   if (activityOf(memory) !== sentActivity) send();
+}
+
+/** Resolves once the server has all that was recorded so far, or has stopped taking it. */
+export async function settle(): Promise<void> {
+  if (journal.length === 0 || refused) return;
+  let before;
+  do {
+    before = delivered;
+    await send();
+  } while (delivered > before && delivered < journal.length);
+  if (delivered < journal.length && !refused) {
+    console.warn(
+      `tickflame: calls are missing from the recording, because a request to ${origin} did not get through.`,
+    );
+  }
 }
 
 /** A worker is often terminated as soon as its answer arrives, and is given no warning. */
@@ -99,7 +121,7 @@ findRuntime({
     // At once, because the server puts a thread in the run of the page that it served last.
     send(false);
   },
-  flush: () => send(),
+  flush: () => void send(),
   pulse() {
     if (inFlight < MOST_MESSAGES_PER_INTERVAL && platform.nowMs() - sentMs > BUSY_INTERVAL_MS) send(false);
   },

@@ -19,6 +19,8 @@ import { printNote } from "../plugin-options.ts";
 
 const MOST_JOURNAL_BYTES = 256 * 2 ** 20;
 const MOST_THREADS = 1000;
+/** Each test file has a frame of its own, in each round of a watch. */
+const MOST_THREADS_OF_TESTS = 100_000;
 const LEAST_FINISH_DELAY_MS = 100;
 /** Writing a long trace holds the server up, so that gets a tenth of its time at most. */
 const FINISH_DELAY_FACTOR = 9;
@@ -67,17 +69,22 @@ export class DevRuns {
   readonly outDir: string;
   readonly #root: () => string;
   readonly #threads = new Map<string, SavedThread>();
-  /** Under `tickflame run` there is one run, and the wrapper finishes it. */
-  readonly #wrapperRun = isOn("wrapped") ? readVariable("run") : undefined;
+  readonly #isInTestRun: boolean;
   #current: { path: string; threads: number } | undefined;
   readonly #told = new Set<string>();
   #lastPath: string | undefined;
   #timer: NodeJS.Timeout | undefined;
   #finishMs = 0;
 
-  constructor(outDir: string, root: () => string) {
+  constructor(outDir: string, root: () => string, host?: "test runner") {
     this.outDir = outDir;
     this.#root = root;
+    this.#isInTestRun = host !== undefined;
+  }
+
+  /** Under `tickflame run` or a test runner there is one run, which they finish. */
+  get #givenRun(): string | undefined {
+    return this.#isInTestRun || isOn("wrapped") ? readVariable("run") : undefined;
   }
 
   /** The next thread to appear starts a run. Those that are known stay in theirs. */
@@ -88,13 +95,14 @@ export class DevRuns {
   #addThread(key: string): SavedThread {
     if (!this.#current || !fs.existsSync(this.#current.path)) {
       const description = { command: ["vite"], root: this.#root() };
-      const id = this.#wrapperRun;
+      const id = this.#givenRun;
       this.#lastPath = (id ? joinRun(this.outDir, id, description) : startRun(this.outDir, description)).path;
       this.#current = { path: this.#lastPath, threads: 0 };
       const folder = path.relative(".", this.outDir) || ".";
-      if (!isOn("quiet")) printNote(`Pages are recorded in ${folder}. See: tickflame report`);
+      if (!isOn("quiet") && !this.#isInTestRun) printNote(`Pages are recorded in ${folder}. See: tickflame report`);
     }
-    if (++this.#current.threads > MOST_THREADS) throw new Refusal(429, `A run holds ${MOST_THREADS} threads at most.`);
+    const most = this.#isInTestRun ? MOST_THREADS_OF_TESTS : MOST_THREADS;
+    if (++this.#current.threads > most) throw new Refusal(429, `A run holds ${most} threads at most.`);
     const thread = {
       stem: path.join(this.#current.path, `browser-${randomUUID()}`),
       records: 0,
@@ -135,7 +143,7 @@ export class DevRuns {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const runPath = this.#lastPath;
-    if (!runPath || this.#wrapperRun || !fs.existsSync(runPath)) return;
+    if (!runPath || this.#givenRun || !fs.existsSync(runPath)) return;
     const startMs = performance.now();
     try {
       // Every reload is a run, so a list that is being edited stays where it is.

@@ -3,21 +3,36 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf } from "@tickflame/profile";
 import { printNote } from "../plugin-options.ts";
-import { type DevRuns, Refusal } from "./dev-runs.ts";
+import { type DevRuns, Refusal } from "./runs.ts";
 
 const PATH = "/__tickflame__/recording";
+const ONLY_OWN_PAGES = "Only this server's own pages may send a recording.";
 const MOST_REQUEST_BYTES = 64 * 2 ** 20;
 
+type Middleware = (request: IncomingMessage, response: ServerResponse, next: () => void) => void;
+
 export interface Endpoint {
-  /** From the origin. Its query has a token, so that a page from an earlier server can't add to this one's runs. */
-  url: string;
-  handle(request: IncomingMessage, response: ServerResponse, next: () => void): void;
+  /**
+   * From the origin, and under the server's base, which may be all that a proxy passes on. Its query has a token, so
+   * that a page from an earlier server can't add to this one's runs.
+   */
+  urlUnder(base: string): string;
+  handle: Middleware;
+  /** It has to come before the server's CORS, which would let other origins send the header that `isOwnPage` trusts. */
+  refusePreflight: Middleware;
 }
 
-function isSameOrigin({ headers }: IncomingMessage): boolean {
+const isForEndpoint = ({ url = "" }: IncomingMessage): boolean => url.split("?")[0].endsWith(PATH);
+
+/**
+ * A reverse proxy may replace `Host`, and browsers send `Sec-Fetch-Site` only to HTTPS and localhost. That leaves the
+ * runtime's own header, which a page of another origin can't send without a preflight.
+ */
+function isOwnPage({ headers }: IncomingMessage): boolean {
+  if (!headers.origin) return false;
+  if (headers["sec-fetch-site"]) return headers["sec-fetch-site"] === "same-origin";
   const host = headers[":authority"] ?? headers.host;
-  const isOurs = headers.origin === `http://${host}` || headers.origin === `https://${host}`;
-  return isOurs && (headers["sec-fetch-site"] ?? "same-origin") === "same-origin";
+  return [`http://${host}`, `https://${host}`, headers["tickflame-origin"]].includes(headers.origin);
 }
 
 /** Browsers send `Sec-Fetch-Dest` only to HTTPS and localhost. */
@@ -45,7 +60,7 @@ export function createEndpoint(runs: DevRuns): Endpoint {
 
   async function receive(request: IncomingMessage, query: URLSearchParams): Promise<void> {
     if (request.method !== "POST") throw new Refusal(405, "Recordings are sent with POST.");
-    if (!isSameOrigin(request)) throw new Refusal(403, "Only this server's own pages may send a recording.");
+    if (!isOwnPage(request)) throw new Refusal(403, ONLY_OWN_PAGES);
     if (query.get("token") !== token) throw new Refusal(410, "The server has restarted. Reload the page.");
     const [thread, from, sequence] = ["thread", "from", "sequence"].map((name) => query.get(name) ?? "");
     if (!/^\w{1,32}$/.test(thread) || !/^\d{1,9}$/.test(from) || !/^\d{1,9}$/.test(sequence)) {
@@ -64,14 +79,17 @@ export function createEndpoint(runs: DevRuns): Endpoint {
   }
 
   return {
-    url: `${PATH}?token=${token}`,
+    urlUnder: (base) => `${base.replace(/\/$/, "")}${PATH}?token=${token}`,
+    refusePreflight(request, response, next) {
+      if (request.method !== "OPTIONS" || !isForEndpoint(request)) return next();
+      refuse(request, response, new Refusal(403, ONLY_OWN_PAGES));
+    },
     handle(request, response, next) {
-      const [pathname, query] = (request.url ?? "").split("?");
-      if (pathname !== PATH) {
+      if (!isForEndpoint(request)) {
         if (isPageLoad(request)) runs.startAnother();
         return next();
       }
-      receive(request, new URLSearchParams(query)).then(
+      receive(request, new URLSearchParams(request.url!.split("?")[1])).then(
         () => response.writeHead(200).end(),
         (error) => refuse(request, response, error),
       );
