@@ -1,4 +1,5 @@
 // What the scripts that take flags share.
+import { spawnSync } from "node:child_process";
 import path from "node:path";
 import { parseArgs, type ParseArgsConfig } from "node:util";
 import { messageOf } from "@tickflame/profile";
@@ -20,4 +21,21 @@ export function readArguments<const Options extends ParseArgsConfig["options"]>(
   } catch (error) {
     return fail(messageOf(error));
   }
+}
+
+export type TestedNode = { binary: string; version: string };
+
+export function describeNode(name: string): TestedNode {
+  const asked = spawnSync(name, ["-p", "process.version + process.execPath"], { cwd: usersFolder, encoding: "utf8" });
+  const [, version, binary] = (asked.status === 0 && /^v([\d.]+)(.+)/.exec(asked.stdout)) || [];
+  return binary ? { binary, version } : fail(`${name} is not a Node binary.`);
+}
+
+/** The folder that `--work` names. */
+export function outsideRepository(given: string): string {
+  const folder = path.resolve(usersFolder, given);
+  if ((folder + path.sep).startsWith(path.dirname(import.meta.dirname) + path.sep)) {
+    fail(`--work names ${folder}, where a project would find this repository's packages. Name a folder outside it.`);
+  }
+  return folder;
 }

@@ -1,12 +1,12 @@
 // npm run real-suites -- [NODE...] [--suite NAME] [--from DIR] [--work DIR] [--filter REGEXP] [--shard I/N]
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import os from "node:os";
 import path from "node:path";
 import { messageOf, type Profile } from "@tickflame/profile";
-import { fail, readArguments, usersFolder } from "../command-line.ts";
+import { describeNode, fail, outsideRepository, readArguments, type TestedNode, usersFolder } from "../command-line.ts";
 import { prepare, testFilesOf } from "./prepare.ts";
 import { compare, readTap, type Results } from "./results.ts";
 import { type Suite, SUITES } from "./suites.ts";
@@ -16,7 +16,6 @@ const TIMEOUT_MS = 20 * 60_000;
 const repo = path.resolve(import.meta.dirname, "../..");
 const cli = path.join(repo, "dist/cli.cjs");
 
-type TestedNode = { binary: string; version: string };
 type Row = Record<string, string | number> & { differ: number };
 
 const { values: flags, positionals } = readArguments({
@@ -33,18 +32,9 @@ const suites = flags.suite.map(
 );
 const [shard, shards] = /^([1-9]\d*)\/(\d+)$/.exec(flags.shard)?.slice(1).map(Number) ?? [];
 if (!(shard <= shards)) fail(`--shard takes a part and the number of parts, such as 1/4, not ${flags.shard}.`);
-const workFolder = path.resolve(usersFolder, flags.work);
-if ((workFolder + path.sep).startsWith(repo + path.sep)) {
-  fail(`--work names ${workFolder}, where the suites would find this repository's packages. Name a folder outside it.`);
-}
+const workFolder = outsideRepository(flags.work);
 if (!fs.existsSync(cli)) fail(`${cli} doesn't exist. Run "npm run build" first.`);
 const { readProfile }: { readProfile(path: string): Profile } = createRequire(import.meta.url)("tickflame");
-
-function describeNode(name: string): TestedNode {
-  const asked = spawnSync(name, ["-p", "process.version + process.execPath"], { cwd: usersFolder, encoding: "utf8" });
-  const [, version, binary] = (asked.status === 0 && /^v([\d.]+)(.+)/.exec(asked.stdout)) || [];
-  return binary ? { binary, version } : fail(`${name} is not a Node binary.`);
-}
 
 /** Keeps the output in `log`.tap and `log`.err. */
 async function runTests(node: string, args: string[], cwd: string, log: string): Promise<[Results, string]> {
