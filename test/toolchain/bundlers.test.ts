@@ -53,7 +53,7 @@ const BUILDS: Record<string, [tools: string[], script: string]> = {
     `import { build } from "esbuild";
     import tickflame from "tickflame/esbuild";
     await build({ entryPoints: ["src/main.js"], outfile: "out/main.cjs", bundle: true, platform: "node", minify: true,
-      sourcemap: true, plugins: [tickflame(${OPTIONS})] });`,
+      sourcemap: true, plugins: [tickflame({ production: process.env.NODE_ENV !== "production", ...${OPTIONS} })] });`,
   ],
   "Rollup, with the plugin twice": [
     ["rollup"],

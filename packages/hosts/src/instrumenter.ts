@@ -11,6 +11,7 @@ import {
 } from "@tickflame/transform";
 import { functionsIn, type ResolvedSelection, resolveSelection } from "@tickflame/transform/selection";
 import { admitsBuild, type PluginOptions, printNote } from "./plugin-options.ts";
+import { warnOfReactCompiler } from "./react-compiler-warning.ts";
 
 export const RUNTIME = "tickflame/runtime";
 
@@ -43,16 +44,19 @@ export function runtimeFile(name: string): string {
 export class Instrumenter {
   /** Undefined until the build starts, and in a build that is left alone. */
   selection: ResolvedSelection | undefined;
+  #admitted: ResolvedSelection | undefined;
   readonly #tables = new Map<string, NamesTable>();
   #hasReported = false;
 
   /** Reads the lists. They aren't read again in a watch, or a survey would narrow itself half-way. */
   start(options: PluginOptions | undefined, isProduction: boolean): void {
-    if (this.selection) return;
     const admitted = admitsBuild(options, isProduction);
     const host = { missingList: "survey", ownOptions: ["production"] } satisfies Parameters<typeof resolveSelection>[1];
-    const selection = resolveSelection(options, { ...host, onNote: admitted ? printNote : undefined });
-    if (admitted) this.selection = selection;
+    const selection =
+      this.#admitted ?? resolveSelection(options, { ...host, onNote: admitted ? printNote : undefined });
+    if (admitted) this.#admitted = selection;
+    // One plugin may serve a development build, and then a production one.
+    this.selection = admitted ? selection : undefined;
   }
 
   includes(id: string): boolean {
@@ -67,6 +71,7 @@ export class Instrumenter {
     return this.attempt(id, () => {
       const request = { filename: fileOf(id), selection, runtime: linkTo(RUNTIME) };
       const made = instrumentSource(code, { ...request, sourceMap: "unchained", ...hints });
+      if (made.changed) warnOfReactCompiler(code, fileOf(id), selection.root);
       // The functions of a file that came instrumented are unknown, so a report would be wrong.
       if (!made.changed && isInstrumented(code)) this.#hasReported = true;
       return made.changed ? made : undefined;

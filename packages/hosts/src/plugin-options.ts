@@ -17,12 +17,17 @@ export function printNote(text: string): void {
   notesPrinted.add(text);
 }
 
-/** Whether to instrument this build. Of a production build, the user is told either way. */
-export function admitsBuild(options: PluginOptions | undefined, isProduction: boolean): boolean {
+export function asksForProduction(options: PluginOptions | undefined): boolean {
   const asked = options?.production ?? isOn("production");
   if (typeof asked !== "boolean") {
     throw new TickflameError(`tickflame's option "production" takes true or false, not ${inspect(asked)}.`);
   }
+  return asked;
+}
+
+/** Whether to instrument this build. Of a production build, the user is told either way. */
+export function admitsBuild(options: PluginOptions | undefined, isProduction: boolean): boolean {
+  const asked = asksForProduction(options);
   if (!isProduction) return true;
   printNote(
     asked

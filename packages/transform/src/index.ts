@@ -6,5 +6,5 @@ export { typeByExtension } from "./parse/module-kind.ts";
 export { HeapError, SourceError } from "./parse/source-error.ts";
 export { functionsAt } from "./plan/functions-at.ts";
 export { nameFunctions } from "./plan/name-functions.ts";
-export { isInstrumented, planFile, type SkippedFunction } from "./plan/plan.ts";
+export { isInstrumented, noteOrigins, planFile, type SkippedFunction } from "./plan/plan.ts";
 export { linkTo, transform, type TransformOptions, type TransformResult } from "./transform.ts";

@@ -7,8 +7,13 @@ import { Instrumenter } from "../instrumenter.ts";
 
 const CODE_LOADERS: Loader[] = ["js", "jsx", "ts", "tsx"];
 
-function isProduction({ define }: BuildOptions): boolean {
-  return /^["'`]?production["'`]?$/.test(define?.["process.env.NODE_ENV"] ?? process.env.NODE_ENV ?? "");
+function isProduction(build: BuildOptions): boolean {
+  const { define = {}, conditions = [] } = build;
+  const named = define["process.env.NODE_ENV"] ?? define["import.meta.env.MODE"];
+  if (named !== undefined) return /^["'`]?production["'`]?$/.test(named);
+  // `minifySyntax` alone is also how a development build drops dead code.
+  const isMinified = Boolean(build.minify || build.minifyWhitespace || build.minifyIdentifiers);
+  return isMinified || conditions.includes("production") || process.env.NODE_ENV === "production";
 }
 
 /** The longest extension that the build has a loader for decides, as in esbuild. */
@@ -37,11 +42,12 @@ export default function tickflame(options?: PluginOptions): {
   name: string;
   setup(build: unknown): void | Promise<void>;
 } {
-  const instrumenter = new Instrumenter();
   return {
     name: "tickflame",
     setup(build: PluginBuild) {
-      instrumenter.start(options, isProduction(build.initialOptions));
+      // One plugin may serve several builds at once, and a later plugin may change a build's options.
+      const instrumenter = new Instrumenter();
+      build.onStart(() => instrumenter.start(options, isProduction(build.initialOptions)));
       setup(build, instrumenter);
     },
   };

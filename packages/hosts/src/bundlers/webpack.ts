@@ -3,11 +3,12 @@ import path from "node:path";
 import type { Compiler } from "webpack";
 import { Instrumenter } from "../instrumenter.ts";
 import type { PluginOptions } from "../plugin-options.ts";
+import { isProductionWebpack } from "./webpack-mode.ts";
 
 function apply(compiler: Compiler, options: PluginOptions | undefined): void {
   const instrumenter = new Instrumenter();
-  const { mode = "production", cache, module } = compiler.options;
-  instrumenter.start(options, mode === "production");
+  const { cache, module } = compiler.options;
+  instrumenter.start(options, isProductionWebpack(compiler.options));
   const loader = { loader: path.join(__dirname, "webpack-loader.cjs"), options: { instrumenter }, ident: "tickflame" };
   module.rules.unshift({
     enforce: "pre",

@@ -28,6 +28,7 @@ import { isAsync, type Origin, type Origins, ownOrigins } from "./origins.ts";
 import { childPlace, type Place } from "./place.ts";
 import { planReturns } from "./returns.ts";
 import { declaresStateField } from "./runes.ts";
+import { rememberOrigins } from "./rewritten-origins.ts";
 import { type FoundFunction, type Scan, scanFile } from "./scan.ts";
 import type { SkipReason } from "./skips.ts";
 import { unmappedOrigins } from "./unmapped-origins.ts";
@@ -45,6 +46,8 @@ export interface PlanOptions {
   outFolder?: string | undefined;
   /** The code is a component's scripts, whose compiler has its own use for an `await` outside any function. */
   isEmbedded?: boolean;
+  /** From `noteOrigins`, if the tree has been rewritten since. */
+  originsIn?: ((program: Node) => Origins) | undefined;
 }
 
 /** A function that was selected, and can't be instrumented. */
@@ -262,17 +265,24 @@ function provenanceOf({ files }: NamesTable, code: string, options: PlanOptions)
   };
 }
 
+function originsOf(scan: Scan, selection: Selection, { filename, inputMap, written }: PlanOptions): Origins {
+  const file = relativePath(selection.root, filename);
+  if (inputMap) return mappedOrigins(inputMap, file, scan.functions, selection);
+  return written === undefined ? ownOrigins(file) : unmappedOrigins(scan, written, filename, file);
+}
+
+/** Names a tree's functions before something else rewrites it. */
+export function noteOrigins(ast: File, code: string, options: PlanOptions): PlanOptions["originsIn"] {
+  const selection = options.selection.forFile(options.filename);
+  const scan = scanFile(ast, code, selection.settings.allocations !== undefined);
+  return rememberOrigins(scan.functions, originsOf(scan, selection, options));
+}
+
 export function planFile(ast: File, code: string, options: PlanOptions): Plan {
-  const { filename, inputMap, written } = options;
-  const selection = options.selection.forFile(filename);
-  const { root, settings } = selection;
+  const selection = options.selection.forFile(options.filename);
+  const { settings } = selection;
   const scan = scanFile(ast, code, settings.allocations !== undefined);
-  const file = relativePath(root, filename);
-  const origins = inputMap
-    ? mappedOrigins(inputMap, file, scan.functions, selection)
-    : written === undefined
-      ? ownOrigins(file)
-      : unmappedOrigins(scan, written, filename, file);
+  const origins = options.originsIn?.(ast.program) ?? originsOf(scan, selection, options);
   const planner = new Planner(origins, selection);
   const brief = sparesBriefFunctions(settings) ? findBriefFunctions(scan.functions) : undefined;
   const briefShape = scan.functions.length > LARGE_FILE_FUNCTIONS ? "counted" : "brief";
