@@ -12,6 +12,8 @@ export const VARIABLES = {
   sampler: "TICKFLAME_SAMPLER",
   quiet: "TICKFLAME_QUIET",
   production: "TICKFLAME_PRODUCTION",
+  /** `1` says that the command starts a file watcher, and `0` that it doesn't. Unset, the wrapper judges. */
+  watched: "TICKFLAME_WATCHED",
 
   // The other options of a selection, under the same names.
   include: "TICKFLAME_INCLUDE",

@@ -1,3 +1,4 @@
+export { bringHome, isInside, makeAwayFolder, sendAway } from "./away.ts";
 export {
   isOn,
   ownVariables,

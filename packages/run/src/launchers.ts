@@ -3,7 +3,7 @@ import { realpathSync } from "node:fs";
 import path from "node:path";
 import { findRoot } from "./root.ts";
 
-const LAUNCHER = /^(?:p?np[mx]|yarn(?:pkg)?|corepack|tsx)(?:-cli|-\d[\w.-]*)?(?:\.[cm]?js)?$/;
+const LAUNCHER = /^(?:p?np[mx]|yarn(?:pkg)?|corepack|tsx|turbo)(?:-cli|-\d[\w.-]*)?(?:\.[cm]?js)?$/;
 const WRAPPER = /(?:^|[\\/])(?:nodemon|cross-env|tsx[\\/]dist[\\/]cli)(?:\.[cm]?js)?$/;
 
 /** A project's own file may have a launcher's name. */
@@ -22,7 +22,7 @@ function isProjectFile(entry: string): boolean {
   }
 }
 
-/** A package manager, or the command of tsx. The loader stays out of such a process. */
+/** A package manager, or the command of tsx or Turborepo. The loader stays out of such a process. */
 export function isLauncher(entry: string): boolean {
   return LAUNCHER.test(path.basename(entry)) && !isProjectFile(entry);
 }

@@ -7,7 +7,7 @@ import { readBytes, readOpenFile, writeAll } from "./files.ts";
 // Taken before the program can mock them.
 const { closeSync, existsSync, fstatSync, openSync, statSync } = fs;
 
-const LEDGER_FILE = "ledger.log";
+export const LEDGER_FILE = "ledger.log";
 const MOST_NAMED = 5;
 
 /** Something that ran and is not in the recording, which is therefore not complete. Both texts are sentences. */

@@ -11,6 +11,10 @@ const APPEND_ONLY = (fs.constants.O_WRONLY | fs.constants.O_APPEND) as unknown a
 
 export type LoadEvent =
   | { kind: "started" }
+  /** The program was handed to a daemon, and a `lost` says so. */
+  | { kind: "daemon" }
+  /** A warning that is no reason for an empty recording. */
+  | { kind: "notice"; text: string }
   /** The first file of its thread that the globs left out, had no selected function, was instrumented, or didn't compile. */
   | { kind: "excluded" | "unchanged" | "instrumented" | "broken"; file: string }
   /** `advice` comes with a hook that didn't take. */
@@ -19,9 +23,10 @@ export type LoadEvent =
   | { kind: "lost"; advice: string };
 
 export interface LoadLog {
-  /** Only a thread's first event of each kind is kept. */
+  /** Only a thread's first event of each kind is kept: one for the project's files, and one for dependencies. */
   first(event: LoadEvent): void;
   warn(text: string): void;
+  notice(text: string): void;
   /** Warns that a tool could not be adapted. `advice` names the documented way to do without. Both are sentences. */
   missedHook(problem: string, advice: string): void;
   /** The same where code has run unrecorded. The run keeps the warning, and is not complete. */
@@ -51,10 +56,10 @@ export function openLoadLog(noteLoss?: (loss: Loss) => boolean): LoadLog {
     told.add(key);
     try {
       if (file) writeFileSync(file, `${JSON.stringify({ __proto__: null, ...event })}\n`, { flag: APPEND_ONLY });
-      else if (event.kind === "warning") say(event.text);
+      else if ("text" in event) say(event.text);
     } catch {
       // The program has deleted the file or dropped its rights, or the wrapper has ended.
-      if (event.kind === "warning") say(event.text);
+      if ("text" in event) say(event.text);
     }
   }
   function lost(loss: Loss): void {
@@ -79,7 +84,8 @@ export function openLoadLog(noteLoss?: (loss: Loss) => boolean): LoadLog {
       if (SYNTAX_ERROR.test(cause) && !runsAnyway?.()) warn(`warning: ${problem}`);
       else lost({ problem, advice: "" });
     },
-    first: (event) => tell(event.kind, event),
+    first: (event) => tell(`${event.kind} ${"file" in event && event.file.includes("node_modules/")}`, event),
+    notice: (text) => tell(text, { kind: "notice", text }),
     warn,
     missedHook: (problem, advice) => tell(problem, { kind: "warning", text: `warning: ${problem} ${advice}`, advice }),
   };

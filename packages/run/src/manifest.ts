@@ -34,7 +34,7 @@ export interface RunManifest extends RunDescription, ProcessIdentity {
   firstPass?: FirstPass;
 }
 
-const MANIFEST_FILE = "run.json";
+export const MANIFEST_FILE = "run.json";
 /** Stands in for the manifest until a process records something, and so becomes the owner. */
 const ANNOUNCEMENT_FILE = "announced.json";
 

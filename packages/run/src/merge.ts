@@ -11,8 +11,9 @@ import {
   type RunOutcome,
   TickflameError,
 } from "@tickflame/profile";
+import { reachRun } from "./away.ts";
 import { type FinishedRun, finishRun } from "./finish.ts";
-import { listJournals, locateRun } from "./folder.ts";
+import { listJournals } from "./folder.ts";
 import { startRun } from "./join.ts";
 import { addToLedger, readLosses } from "./ledger.ts";
 import { readManifest } from "./manifest.ts";
@@ -122,7 +123,7 @@ export function mergeRuns(runs: string[], outDir: string): MergedRun {
   const sources = runs
     .filter((given) => !idle.includes(given))
     .map((given): MergeSource => {
-      const runPath = locateRun(given);
+      const runPath = reachRun(given);
       return { given, profile: openProfile(runPath), scope: readManifest(runPath).scope };
     });
   requireAddable(sources);

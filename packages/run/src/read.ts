@@ -1,6 +1,7 @@
 import { messageOf, type Profile, type ReadOptions } from "@tickflame/profile";
+import { reachRun } from "./away.ts";
 import { needsFinishing, writeTopLevelFiles } from "./finish.ts";
-import { givenOutDir, latestRun, locateRun, outDirOf } from "./folder.ts";
+import { givenOutDir, latestRun, outDirOf } from "./folder.ts";
 import { openWithDoubts } from "./merge.ts";
 import { openProfile } from "./open.ts";
 
@@ -10,7 +11,7 @@ import { openProfile } from "./open.ts";
  * Throws, with the reason, if the run recorded nothing or its command never started.
  */
 export function readProfile(path: string = givenOutDir(), options: ReadOptions = {}): Profile {
-  const runPath = locateRun(path);
+  const runPath = reachRun(path);
   const profile = openWithDoubts(runPath, options);
   const outDir = outDirOf(runPath);
   if (outDir && !profile.running && needsFinishing(runPath) && latestRun(outDir) === runPath) {

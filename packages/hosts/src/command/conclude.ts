@@ -2,6 +2,7 @@
 import { messageOf, type Profile, type RunOutcome } from "@tickflame/profile";
 import {
   addToLedger,
+  bringHome,
   describeLosses,
   readLosses,
   emptyCandidateList,
@@ -36,14 +37,17 @@ export function conclude(
   request: Request,
   run: Run,
   selection: ResolvedSelection | undefined,
-  { ended, events }: Launched,
+  { ended, events, awayDir }: Launched,
 ): Pass {
   const outcome = outcomeOf(ended);
   storeOutcome(run.path, outcome);
-  const warnings = [...new Set(events.flatMap((event) => (event.kind === "warning" ? [event.text] : [])))];
+  const warnings = [...new Set(events.flatMap((event) => ("text" in event ? [event.text] : [])))];
   warnings.push(...(ended.load?.warnings ?? []));
   let finished: FinishedRun | undefined;
   try {
+    bringHome(run.path, awayDir);
+    // What a daemon starts has been told of, with better advice.
+    if (events.some(({ kind }) => kind === "daemon")) ended.strays?.clear();
     if (ended.strays?.size) addToLedger(run.path, ...lossesOf(ended.strays, run.path));
     finished = finishRun(run.path);
   } catch (error) {

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { TickflameError } from "@tickflame/profile";
-import { toEnvironment, VARIABLES } from "@tickflame/run";
+import { openLoadLog, toEnvironment, VARIABLES } from "@tickflame/run";
 import { NEEDS_COMPILING, withPreload } from "../environment.ts";
 import { fitEnvironment } from "../node/command-environment.ts";
 import { textOf } from "../node/command-words.ts";
@@ -72,7 +72,7 @@ export async function launch(command: string[], options: LaunchOptions = {}): Pr
   if (isScript && NEEDS_COMPILING.test(command[0])) given[VARIABLES.typescript] = "1";
   given.NODE_OPTIONS = [loader, ...(options.preloads ?? [])].reduceRight(withPreload, given.NODE_OPTIONS);
   const planned = { words: [program, ...args], env: given, cwd: "." };
-  const env = fitEnvironment(planned, textOf(planned), loader);
+  const env = fitEnvironment(planned, textOf(planned), loader, openLoadLog());
 
   // Only Windows needs help to find and start a command, npm's `.cmd` above all.
   const start = process.platform === "win32" ? (await import("cross-spawn")).default : spawn;

@@ -40,4 +40,6 @@ export interface Pass {
 export interface Launched {
   ended: Ended;
   events: LoadEvent[];
+  /** The folder that the command recorded into, if that was not the output folder. */
+  awayDir?: string;
 }

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { messageOf, TickflameError } from "@tickflame/profile";
 import {
+  bringHome,
   findRoot,
   latestRun,
   Ledger,
@@ -13,18 +14,20 @@ import {
   restoreRun,
   type Run,
   type RunScope,
+  sendAway,
   startRun,
   storeOutcome,
   toEnvironment,
   VARIABLES,
 } from "@tickflame/run";
 import type { ResolvedSelection, SelectionOptions } from "@tickflame/transform/selection";
+import { mayStartWatcher } from "../watchers/foresee.ts";
 import { instrumentOnLoad } from "./instrument-on-load.ts";
 import { type Ended, launch } from "./launch.ts";
 import type { Launched, Pass, Request } from "./pass.ts";
 
 /** In the output folder, which is known to be writable, but not in the run, which holds only journals. */
-function logFileOf({ outDir }: Request, id: string): string {
+function logFileOf(outDir: string, id: string): string {
   return path.join(outDir, `loading-${id}.log`);
 }
 
@@ -34,14 +37,17 @@ async function launchAsAsked(request: Request, env?: NodeJS.ProcessEnv): Promise
   return (await import("./launch-under-load.ts")).launchUnderLoad(command, { ...request, env }, onPort, onNote);
 }
 
-async function launchLogged(request: Request, id: string, log: number): Promise<Launched> {
-  const logFile = logFileOf(request, id);
-  const env = { ...instrumentOnLoad(request.options, { outDir: request.outDir, id }), [VARIABLES.loadLog]: logFile };
+/** @param awayDir Takes the place of the output folder and the cache while the command runs. */
+async function launchLogged(request: Request, id: string, log: number, awayDir?: string): Promise<Launched> {
+  const outDir = awayDir ?? request.outDir;
+  const logFile = logFileOf(outDir, id);
+  const env = { ...instrumentOnLoad(request.options, { outDir, id }), [VARIABLES.loadLog]: logFile };
+  if (awayDir) Object.assign(env, toEnvironment({ cache: readVariable("cache") ?? path.join(awayDir, "load-cache") }));
   if (request.sampler === false) Object.assign(env, toEnvironment({ sampler: "0" }));
   if (request.copies) Object.assign(env, toEnvironment({ copies: "1" }));
   try {
     const ended = await launchAsAsked(request, env);
-    return { ended, events: readLoadLog(log) };
+    return { ended, events: readLoadLog(log), awayDir };
   } finally {
     fs.closeSync(log);
     if (fs.existsSync(logFile)) fs.rmSync(logFile, { force: true });
@@ -71,6 +77,12 @@ type Intent = Pick<Request, "command" | "options" | "outDir">;
 
 function start({ outDir, command, options }: Intent, scope?: RunScope): Run {
   return startRun(outDir, { command, root: findRoot(options.root), supervised: true, scope });
+}
+
+function awayFromWatchers({ command, options, outDir }: Request, run: Run): string | undefined {
+  if (!mayStartWatcher(command, outDir)) return undefined;
+  const root = findRoot(options.root);
+  return sendAway(run, { command, root, supervised: true }, [root, process.cwd()]);
 }
 
 /** Returns a function that puts back the run's own files, if the program has deleted them. */
@@ -111,9 +123,11 @@ export async function record(request: Request): Promise<Pass> {
   let run: Run;
   let log: number;
   let restore: () => void;
+  let awayDir: string | undefined;
   try {
     run = start(request, scopeOf(request.options, selection));
-    log = fs.openSync(logFileOf(request, run.id), "w+");
+    awayDir = awayFromWatchers(request, run);
+    log = fs.openSync(logFileOf(awayDir ?? outDir, run.id), "w+");
     restore = keepRun(run);
   } catch (error) {
     const reason = `Cannot write to ${outDir} (${messageOf(error)}). Choose another folder with --out.`;
@@ -125,9 +139,10 @@ export async function record(request: Request): Promise<Pass> {
       warnings: [],
     };
   }
-  const launching = launchLogged(request, run.id, log)
+  const launching = launchLogged(request, run.id, log, awayDir)
     .finally(restore)
     .catch((error: unknown) => {
+      bringHome(run.path, awayDir);
       storeOutcome(run.path, outcomeWithoutExit("never started", messageOf(error)));
       throw error;
     });

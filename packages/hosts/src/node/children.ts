@@ -54,7 +54,7 @@ export function followChildren(preload: string, log: LoadLog = openLoadLog()): v
       if (given[VARIABLES.loader] === undefined && !namesNode(text)) return undefined;
       if (looksForStrays && clearsEnvironment(text)) log.lost(strayLoss(command.words));
       if (namesNode(text) && readVariable("instrument") !== "0" && lacksRights(uid)) log.lost(CHILD_WITHOUT_RIGHTS);
-      return fitEnvironment({ ...command, env: joined(given) }, text, preload);
+      return fitEnvironment({ ...command, env: joined(given) }, text, preload, log);
     } catch {
       return undefined;
     }

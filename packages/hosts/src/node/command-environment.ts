@@ -1,6 +1,8 @@
 // Fits the environment of a command that is to join the run, whether the wrapper starts it or the program does.
 import path from "node:path";
+import type { LoadLog } from "@tickflame/run";
 import { preloadOption } from "../environment.ts";
+import { variablesForTurbo } from "../turbo/environment.ts";
 import { type Command, isConfined, nodeArgumentsOf } from "./command-words.ts";
 import { withNodeShim } from "./node-shim.ts";
 import { optionsFromFiles } from "./option-files.ts";
@@ -39,7 +41,7 @@ export function withoutForbidden(
  * @param command Its `env` has the run's variables, and the loader in `NODE_OPTIONS`.
  * @param text From `textOf`.
  */
-export function fitEnvironment(command: Command, text: string, preload: string): NodeJS.ProcessEnv {
+export function fitEnvironment(command: Command, text: string, preload: string, log?: LoadLog): NodeJS.ProcessEnv {
   const { env, cwd } = command;
   const nodeOptions = env.NODE_OPTIONS ?? "";
   const args = nodeArgumentsOf(command);
@@ -50,6 +52,6 @@ export function fitEnvironment(command: Command, text: string, preload: string):
     ? args.some((word) => /^--run(?:=|$)/.test(word))
     : /--env-file|-config-file|--(?:experimental-)?permission\b/.test(text);
   const needsShim = mayLoseOptions || /NODE_OPTIONS=|(?:unset|-u) +NODE_OPTIONS/.test(text);
-  const fitted = { ...env, ...(args && optionsFromFiles(nodeOptions, args, cwd)) };
+  const fitted = { ...env, ...(args && optionsFromFiles(nodeOptions, args, cwd)), ...variablesForTurbo(command, text, log) };
   return needsShim ? withNodeShim(fitted, preload) : fitted;
 }

@@ -15,7 +15,7 @@ const NODE = /(?:^|[\\/])node(?:js)?(?:\.exe)?$/i;
 const SHELL = /(?:^|[\\/])(?:(?:a|ba|da|k|z)?sh|fish|cmd|pwsh|powershell)(?:\.exe)?$/i;
 /** These run their arguments. */
 const PREFIX = /(?:^|[\\/])(?:env|nice|nohup|setsid|stdbuf|taskset|time|timeout|xargs)$/;
-const NAMES_NODE = /(?:^|[\s"'`=(;&|\\/])(?:node(?:js)?|p?np[mx]|yarn|corepack|tsx)(?:\.exe|\.cmd)?(?![\w./\\-])/;
+const NAMES_NODE = /(?:^|[\s"'`=(;&|\\/])(?:node(?:js)?|p?np[mx]|yarn|corepack|tsx|turbo)(?:\.exe|\.cmd)?(?![\w./\\-])/;
 const SHELL_SYNTAX = /[;&|<>()$`*?%\n]/;
 const MOST_LOOKED_UP = 12;
 const MOST_SCRIPT_BYTES = 16_384;

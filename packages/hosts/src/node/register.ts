@@ -9,6 +9,7 @@ import {
   findRoot,
   givenOutDir,
   isLauncher,
+  isOn,
   type Loss,
   openLoadLog,
   readVariable,
@@ -24,6 +25,9 @@ import { settleOwnOptions } from "./own-options.ts";
 import { startPortAgent } from "./port-agent.ts";
 import { createLoader } from "../loader/loader.ts";
 import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
+import { keepOutOfDaemon, pm2ProgramOf } from "../pm2/daemon.ts";
+import { takeVariablesFromTurbo } from "../turbo/environment.ts";
+import { avoidWatchedFolders } from "../watchers/watch-path.ts";
 import type * as Runtime from "@tickflame/runtime";
 
 const INSTALLED = Symbol.for("tickflame.loader");
@@ -72,9 +76,12 @@ function unrecorded(cause: string): Loss {
 
 function install(isFirst: boolean): void {
   const entry = isMainThread ? (process.argv[1] ?? "") : "";
+  if (isMainThread) avoidWatchedFolders(isFirst);
   if (isFirst) shareWithChildren();
   else if (isMainThread) settleOwnOptions(openLoadLog);
-  if (isLauncher(entry)) return followChildren(__filename);
+  const pm2 = isOn("wrapped") ? pm2ProgramOf(entry) : undefined;
+  if (pm2 && keepOutOfDaemon(pm2, __filename, openLoadLog())) return;
+  if (pm2 || isLauncher(entry)) return followChildren(__filename);
   const portFolder = readVariable("onPort");
   if (portFolder !== undefined && !startPortAgent(portFolder)) setVariables({ instrument: "0" });
   if (needsOwnCompiler(entry)) setVariables({ typescript: "1" });
@@ -104,6 +111,7 @@ function install(isFirst: boolean): void {
 // Node's hooks thread is the one worker without a port to its parent. No code of the program runs there.
 if ((isMainThread || parentPort) && !(INSTALLED in modules)) {
   Object.defineProperty(modules, INSTALLED, { value: true });
+  takeVariablesFromTurbo();
   const isFirst = readVariable("loader") === undefined;
   try {
     install(isFirst);

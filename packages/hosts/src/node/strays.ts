@@ -84,8 +84,10 @@ export function watchForStrays(rootPid: number, runVariable: string): () => Map<
     const hasLoader = /(?:^|\0)NODE_OPTIONS=[^\0]*register\.cjs/.test(environment);
     const runsNoProgram = /^(?:-[vh]|--version|--help|--v8-options)$/.test(words[1]);
     const isOurs = words.some((word) => path.dirname(word) === __dirname);
+    // Under Turborepo its name has a prefix.
     const joins = hasLoader && environment.includes(`${runVariable}=`) && !isConfined(words);
-    if (!joins && !runsNoProgram && !isOurs) strays.set(pid, words);
+    const isPm2 = /^PM2 v|[\\/]pm2[\\/]lib[\\/]Daemon\.js/.test(words.join(" "));
+    if (!joins && !runsNoProgram && !isOurs && !isPm2) strays.set(pid, words);
   }
 
   function look(): void {
