@@ -1,4 +1,6 @@
-import { resolveSelection } from "@tickflame/transform/selection";
+import fs from "node:fs";
+import path from "node:path";
+import { idleIncludes, resolveSelection } from "@tickflame/transform/selection";
 import { describe, expect, test } from "vitest";
 import { makeProject, repo } from "./support/project.ts";
 
@@ -29,6 +31,58 @@ describe("files", () => {
 
   test("tickflame's own files are never included", () => {
     expect(resolve({ root: repo }).includesFile(`${repo}/dist/cli.cjs`)).toBe(false);
+  });
+});
+
+describe("links", () => {
+  const mono = makeProject({
+    "packages/lib/src/a.js": "",
+    "packages/ui/a.js": "",
+    "packages/app/src/main.js": "",
+    "node_modules/.pnpm/real@1/node_modules/real/a.js": "",
+  });
+  for (const [link, target] of [
+    ["node_modules/lib", "packages/lib"],
+    ["packages/app/node_modules/@acme/ui", "packages/ui"],
+    ["node_modules/alias", "node_modules/.pnpm/real@1/node_modules/real"],
+    ["shared", "packages/ui"],
+  ]) {
+    fs.mkdirSync(path.dirname(mono.path(link)), { recursive: true });
+    fs.symlinkSync(mono.path(target), mono.path(link), "junction");
+  }
+
+  test.each([
+    [{ include: "node_modules/lib" }, "packages/lib/src/a.js", true],
+    [{ include: "node_modules/lib" }, "packages/library/a.js", false],
+    [{ include: "node_modules/lib" }, "packages/lib/node_modules/dep/a.js", false],
+    [{ include: "node_modules/lib/src/*.js" }, "packages/lib/src/a.js", true],
+    [{ include: "node_modules/lib/src/*.js" }, "packages/lib/src/a.ts", false],
+    [{ include: "**/node_modules/lib/**" }, "packages/lib/src/a.js", true],
+    [{ include: "node_modules/@acme/ui" }, "packages/ui/a.js", true],
+    [{ include: "node_modules/@acme/*" }, "packages/ui/a.js", true],
+    [{ include: "node_modules/alias" }, "node_modules/.pnpm/real@1/node_modules/real/a.js", true],
+    [{ include: "shared" }, "packages/ui/a.js", true],
+    [{ exclude: "node_modules/lib" }, "packages/lib/src/a.js", false],
+    [{ exclude: "node_modules/**" }, "packages/lib/src/a.js", true],
+  ])("%j and %s: %s", (options, file, expected) => {
+    expect(resolve(options, { cwd: mono.dir }).includesFile(mono.path(file))).toBe(expected);
+  });
+
+  test("an include that matches a file gets no warning", () => {
+    const include = ["packages/*/src", "*.js", "node_modules/real", "node_modules/@acme/*", "node_modules/lib/**/*.js"];
+    expect(idleIncludes({ include: [...include, ".", "!nothing"] }, [], mono.path("packages/app"))).toEqual([]);
+  });
+
+  test.each([
+    ["src/*.js", 'write "packages/app/src/*.js".'],
+    ["lib", 'write "node_modules/lib".'],
+    ["node_modules/missing", "that the package is installed."],
+    ["packages/ui,packages/lib", "not with commas between them."],
+    ["*.ts", `Globs start at the root, ${mono.dir}.`],
+  ])("%s matches nothing", (include, advice) => {
+    const warnings = resolve({ include }, { cwd: mono.path("packages/app") }).warnings([{ file: "x", name: "f" }]);
+    expect(warnings).toEqual([expect.stringContaining(`--include "${include}" matches no file.`)]);
+    expect(warnings[0]).toContain(advice);
   });
 });
 

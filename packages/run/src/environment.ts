@@ -1,5 +1,7 @@
 // Every environment variable of tickflame. A run's processes share nothing else, so options travel this way too.
 
+export const VARIABLE_PREFIX = "TICKFLAME_";
+
 export const VARIABLES = {
   // For users, in docs/run.md and docs/runtime.md.
   out: "TICKFLAME_OUT",
@@ -79,5 +81,5 @@ export function setVariables(values: VariableValues): void {
 
 /** What a child needs of this process's environment to join its run. */
 export function ownVariables(): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith("TICKFLAME_")));
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith(VARIABLE_PREFIX)));
 }

@@ -5,6 +5,7 @@ export {
   readVariable,
   setVariables,
   toEnvironment,
+  VARIABLE_PREFIX,
   VARIABLES,
   type VariableValues,
 } from "./environment.ts";

@@ -13,7 +13,7 @@ import {
   type Run,
   storeOutcome,
 } from "@tickflame/run";
-import type { ResolvedSelection } from "@tickflame/transform/selection";
+import { idleIncludes, type ResolvedSelection } from "@tickflame/transform/selection";
 import { lossesOf } from "../node/strays.ts";
 import { whyNothingWasRecorded, whyOnlySamples } from "./nothing-recorded.ts";
 import type { Ended } from "./launch.ts";
@@ -57,18 +57,20 @@ export function conclude(
   const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
   const listed = [...functions, ...idleFunctions].map((fn) => fn.listedAs ?? fn);
   if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings(listed));
+  else warnings.push(...idleIncludes(request.options, listed));
   // A failed load is told as an error.
   const isNews = (text: string): boolean => !ended.load?.failure || !text.endsWith(ended.load.failure);
   warnings.push(...(finished?.profile.warnings.filter(isNews) ?? describeLosses(readLosses(run.path))));
   if (finished && hasProbes(finished.profile)) return { ended, outcome, finished, warnings };
+  const evidence = { command: request.command, options: request.options, runId: run.id, events, ended };
   if (finished?.profile.breakdown) {
-    const note = whyOnlySamples(events, request, ended);
+    const note = whyOnlySamples(evidence);
     const noted = { ...outcome, reason: outcome.reason ?? note ?? null };
     if (note) storeOutcome(run.path, noted);
     return { ended, outcome: noted, finished, note, warnings };
   }
 
-  const reason = whyNothingWasRecorded(events, request, ended);
+  const reason = whyNothingWasRecorded(evidence);
   const empty: RunOutcome = {
     ...outcome,
     kind: "empty",

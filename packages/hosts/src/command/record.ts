@@ -21,7 +21,7 @@ import {
   VARIABLES,
 } from "@tickflame/run";
 import type { ResolvedSelection, SelectionOptions } from "@tickflame/transform/selection";
-import { mayStartWatcher } from "../watchers/foresee.ts";
+import { mayStartWatcher } from "./foresee-watcher.ts";
 import { instrumentOnLoad } from "./instrument-on-load.ts";
 import { type Ended, launch } from "./launch.ts";
 import type { Launched, Pass, Request } from "./pass.ts";

@@ -52,6 +52,7 @@ export function fitEnvironment(command: Command, text: string, preload: string, 
     ? args.some((word) => /^--run(?:=|$)/.test(word))
     : /--env-file|-config-file|--(?:experimental-)?permission\b/.test(text);
   const needsShim = mayLoseOptions || /NODE_OPTIONS=|(?:unset|-u) +NODE_OPTIONS/.test(text);
-  const fitted = { ...env, ...(args && optionsFromFiles(nodeOptions, args, cwd)), ...variablesForTurbo(command, text, log) };
+  const fitted = { ...env, ...(args && optionsFromFiles(nodeOptions, args, cwd)) };
+  Object.assign(fitted, variablesForTurbo({ ...command, env: fitted }, text, log));
   return needsShim ? withNodeShim(fitted, preload) : fitted;
 }

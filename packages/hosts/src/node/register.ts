@@ -15,7 +15,9 @@ import {
   readVariable,
   say,
   setVariables,
+  startsAnotherProgram,
 } from "@tickflame/run";
+import { idleIncludes } from "@tickflame/transform/selection";
 import { NEEDS_COMPILING, optionsFromEnvironment, optionsToVariables, withPreload } from "../environment.ts";
 import { announceProgram } from "./announce.ts";
 import { followChildren } from "./children.ts";
@@ -27,7 +29,7 @@ import { createLoader } from "../loader/loader.ts";
 import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
 import { keepOutOfDaemon, pm2ProgramOf } from "../pm2/daemon.ts";
 import { takeVariablesFromTurbo } from "../turbo/environment.ts";
-import { avoidWatchedFolders } from "../watchers/watch-path.ts";
+import { avoidWatchedFolders } from "./watch-path.ts";
 import type * as Runtime from "@tickflame/runtime";
 
 const INSTALLED = Symbol.for("tickflame.loader");
@@ -53,6 +55,7 @@ function shareWithChildren(): void {
   const root = findRoot(options.root);
   if (!fs.existsSync(root)) throw new TickflameError(`TICKFLAME_ROOT names ${root}, which doesn't exist.`);
   const candidates = options.candidates && [options.candidates].flat().map((file) => path.resolve(file));
+  if (isMainThread) idleIncludes(options, []).forEach(say);
   setVariables({
     ...optionsToVariables({ root: fs.realpathSync(root), candidates }),
     out: path.resolve(givenOutDir()),
@@ -102,7 +105,10 @@ function install(isFirst: boolean): void {
   if (loader.typescript) process.setSourceMapsEnabled(true);
   hookRequire(loader, hookImports(loader));
   followChildren(__filename, loader.log);
-  if (loader.wantsSampler && !onlySupervises()) runtime?.startSampler1(loader.settings!, __dirname);
+  // The samples of a tool such as nodemon would only add its waiting to the program's time.
+  const isStarter =
+    startsAnotherProgram(entry) && fs.existsSync(entry) && !loader.rewriter.selects(fs.realpathSync(entry));
+  if (loader.wantsSampler && !onlySupervises() && !isStarter) runtime?.startSampler1(loader.settings!, __dirname);
   const notes = runtime?.loadNotes1();
   notes?.beforeSaving(() => loader.pollNotes?.());
   loader.notes = notes;

@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Loss } from "@tickflame/run";
+import { CARRIER } from "../turbo/environment.ts";
 import { isConfined, isNode, namesNode } from "./command-words.ts";
 
 /** Node takes longer than this to start and end. */
@@ -84,8 +85,8 @@ export function watchForStrays(rootPid: number, runVariable: string): () => Map<
     const hasLoader = /(?:^|\0)NODE_OPTIONS=[^\0]*register\.cjs/.test(environment);
     const runsNoProgram = /^(?:-[vh]|--version|--help|--v8-options)$/.test(words[1]);
     const isOurs = words.some((word) => path.dirname(word) === __dirname);
-    // Under Turborepo its name has a prefix.
-    const joins = hasLoader && environment.includes(`${runVariable}=`) && !isConfined(words);
+    const hasRun = environment.includes(`${runVariable}=`) || environment.includes(CARRIER);
+    const joins = hasLoader && hasRun && !isConfined(words);
     const isPm2 = /^PM2 v|[\\/]pm2[\\/]lib[\\/]Daemon\.js/.test(words.join(" "));
     if (!joins && !runsNoProgram && !isOurs && !isPm2) strays.set(pid, words);
   }

@@ -3,9 +3,8 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { identifyProcess, isAlive, type LoadLog, ownVariables, readVariable } from "@tickflame/run";
+import { identifyProcess, isAlive, type LoadLog, ownVariables, readJson, readVariable } from "@tickflame/run";
 import { preloadOption } from "../environment.ts";
-import { readStart } from "../node/command-words.ts";
 
 const ENTRY = /[\\/]node_modules[\\/]pm2[\\/](?:bin[\\/](pm2[\w-]*)|lib[\\/](Daemon)\.js)$/;
 const STARTS_PROGRAM = /^(?:start|restart|reload|resurrect|scale|startOr\w+)$/;
@@ -20,7 +19,7 @@ export function pm2ProgramOf(entry: string): string | undefined {
 
 function hasDaemon(): boolean {
   const home = process.env.PM2_HOME || path.join(os.homedir(), ".pm2");
-  const pid = Number(readStart(path.join(home, "pm2.pid"), 32));
+  const pid = Number(readJson(path.join(home, "pm2.pid")));
   return pid !== process.pid && isAlive(identifyProcess(pid));
 }
 

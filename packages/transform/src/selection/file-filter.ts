@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type Picomatch from "picomatch";
+import { linksOf } from "./links.ts";
 
 /** Where `instrument` puts its copy of the runtime, inside the output folder. */
 export const RUNTIME_FOLDER = "tickflame-runtime";
@@ -11,6 +12,8 @@ const UNTIDY = /[\\/]\.{0,2}(?:[\\/]|$)/;
 
 export interface FileFilterOptions {
   root: string;
+  /** Where else to look for a linked package. */
+  cwd: string;
   include: string[];
   exclude: string[];
   /** Absolute paths that the user named outright. Only a `node_modules` below one of them is left alone. */
@@ -26,25 +29,42 @@ export function relativePath(folder: string, file: string): string {
   return path.sep === "/" ? relative : relative.replaceAll(path.sep, "/");
 }
 
-/** A glob matches a file, or a folder and all below it. One like `*.test.js`, with no slash, applies at any depth. */
-function compileGlob(glob: string, root: string): (file: string) => boolean {
+/** One like `*.test.js`, with no slash, applies at any depth. */
+export function globFromRoot(glob: string, root: string): string {
   const given = path.isAbsolute(glob) ? relativePath(root, glob) : glob.replaceAll(path.sep, "/");
   const fromRoot = path.posix.normalize(given).replace(/\/$/, "");
-  if (fromRoot === ".") return (file) => !file.startsWith("../");
-  const pattern = !given.includes("/") && given.includes("*") && given !== "**" ? `**/${fromRoot}` : fromRoot;
+  return !given.includes("/") && given.includes("*") && given !== "**" ? `**/${fromRoot}` : fromRoot;
+}
+
+/** A glob matches a file, or a folder and all below it. */
+function compileGlob(pattern: string): (file: string) => boolean {
+  if (pattern === ".") return (file) => !file.startsWith("../");
   // Most runs have no glob, and loading is a part of every run.
   const picomatch: typeof Picomatch = require("picomatch");
   const matches = picomatch([pattern, `${pattern}/**`], { dot: true });
   return (file) =>
     // Frameworks name folders `[id]` and `(group)`, so a glob is also tried as a plain path.
-    `${file}/`.startsWith(`${fromRoot}/`) ||
+    `${file}/`.startsWith(`${pattern}/`) ||
     // `**` doesn't match `..`, but a glob that starts with it means anywhere.
     matches(pattern.startsWith("**") ? file.replace(/^(?:\.\.\/)+/, "") : file);
 }
 
-function anyGlob(globs: string[], root: string): (file: string) => boolean {
+/** The same, also for a file that the glob reaches through a link. A linked package's dependencies are not a part of it. */
+function compileWithLinks(pattern: string, root: string, cwd: string): (file: string) => boolean {
+  const matches = compileGlob(pattern);
+  const links = linksOf(pattern, root, cwd);
+  return (file) =>
+    matches(file) ||
+    links.some(({ typed, real }) => {
+      const below = relativePath(real, path.resolve(root, file));
+      return !`${below}/`.startsWith("../") && !IN_DEPENDENCY.test(below) && matches(path.posix.join(typed, below));
+    });
+}
+
+/** Files are given from the root. */
+export function anyGlob(globs: string[], root: string, cwd: string): (file: string) => boolean {
   if (globs.length === 0) return () => false;
-  const compiled = globs.map((glob) => compileGlob(glob, root));
+  const compiled = globs.map((glob) => compileWithLinks(globFromRoot(glob, root), root, cwd));
   return (file) => {
     // `node_modules/acorn` means that package wherever it is installed: hoisted, nested, or in pnpm's store.
     const inPackage = file.slice(Math.max(0, file.lastIndexOf("/node_modules/") + 1));
@@ -81,14 +101,15 @@ function isOwnFile(absolutePath: string): boolean {
 export type FileVerdict = "included" | "dependency" | "left out";
 
 export function createFileFilter(options: FileFilterOptions): (absolutePath: string) => FileVerdict {
-  const { root, named } = options;
+  const { root, cwd, named } = options;
   const include = options.include.filter((glob) => !glob.startsWith("!"));
   const negated = options.include.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
-  const isExcluded = anyGlob([...options.exclude, ...negated], root);
-  const isIncluded = anyGlob(include, root);
+  const isExcluded = anyGlob([...options.exclude, ...negated], root, cwd);
+  const isIncluded = anyGlob(include, root, cwd);
   const isIncludedDependency = anyGlob(
     include.filter((glob) => glob.includes("node_modules")),
     root,
+    cwd,
   );
   const isNamed = (absolutePath: string): boolean =>
     named.some((source) => {

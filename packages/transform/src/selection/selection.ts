@@ -15,6 +15,7 @@ import { findRoot } from "@tickflame/run";
 import { readCandidateList } from "./candidate-list.ts";
 import { checkOptions } from "./check-options.ts";
 import { createFileFilter } from "./file-filter.ts";
+import { idleIncludes } from "./idle-includes.ts";
 import { listDependencies } from "./listed-dependencies.ts";
 import type { Selection, SelectionOptions } from "./options.ts";
 
@@ -36,7 +37,7 @@ export interface SelectionHost {
 export interface ResolvedSelection extends Selection {
   /** The entries of the lists and of `only`. Undefined if neither narrows the selection. */
   patterns?: FunctionPatterns;
-  /** Given every function that was instrumented, a line for each entry that matched none, and one if none did. */
+  /** Given every function that was instrumented, a line for each include or entry that matched none, and one if none did. */
   warnings(instrumented: Iterable<FunctionName>): string[];
 }
 
@@ -145,7 +146,7 @@ export function resolveSelection(options: SelectionOptions = {}, host: Selection
   };
   const hasLists = toArray(options.candidates).length > 0;
   const identity = JSON.stringify([files, settings, narrowing && hasLists, narrowing?.entries.map(({ text }) => text)]);
-  const judge = createFileFilter(files);
+  const judge = createFileFilter({ ...files, cwd });
   const listed = narrowing && listDependencies(narrowing.entries, root);
   const selection: ResolvedSelection = {
     root,
@@ -160,7 +161,10 @@ export function resolveSelection(options: SelectionOptions = {}, host: Selection
     forFile: (absolutePath) => (inDependencies && judge(absolutePath) === "dependency" ? inDependencies : selection),
     mayHaveFunctions: (file) => narrowing?.matchesFile(file) ?? true,
     includesFunction: (file, name) => narrowing?.matches(file, name) ?? true,
-    warnings: (instrumented) => warningsOf(patterns, [...instrumented]),
+    warnings(instrumented) {
+      const functions = [...instrumented];
+      return [...idleIncludes({ ...options, root }, functions, cwd), ...warningsOf(patterns, functions)];
+    },
   };
   const inDependencies: Selection | undefined = listed && {
     ...selection,

@@ -6,7 +6,7 @@ import { textOf } from "../node/command-words.ts";
 
 const WATCHER = /--watch-path\b|\b(?:nodemon|pm2|watchexec|chokidar|onchange)\b|\bturbo\b.* watch\b/;
 const RUNS_SCRIPTS = /\b(?:p?npm|yarn|bun|turbo|run-[ps]|concurrently)\b|--run\b/;
-/** The first word of each is enough for npm. */
+/** npm's other words for a script. */
 const SHORT_FOR: Record<string, string> = { t: "test", restart: "start" };
 
 function foldersAbove(folder: string): string[] {

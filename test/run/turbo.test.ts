@@ -1,0 +1,18 @@
+// The matrix has the real Turborepo. This has its rule for the environment, so that a break shows in every run.
+import fs from "node:fs";
+import { expect, test } from "vitest";
+import { makeProject } from "../support/project.ts";
+
+test.skipIf(process.platform === "win32")("a task that gets only NODE_OPTIONS joins the run, uncached", async () => {
+  const project = makeProject({
+    turbo: `#!/bin/sh\necho "$TURBO_CACHE"\ncd app && exec env -i PATH="$PATH" NODE_OPTIONS="$NODE_OPTIONS" node task.cjs`,
+    "app/task.cjs": `function wanted() { return 1; } function other() { return 2; } wanted(); other();
+      console.log(process.env.TICKFLAME_PRODUCTION, process.env.NODE_OPTIONS.includes("conditions"));`,
+  });
+  fs.chmodSync(project.path("turbo"), 0o755);
+  const env = { TICKFLAME_PRODUCTION: "1", TURBO_CACHE: "remote:rw" };
+  const { stdout, stderr } = await project.tickflame(["run", "--json", "--only", "*|wanted", "./turbo"], { env });
+  expect(stderr).toMatch(/^local:,remote:\nundefined false\n/);
+  expect(JSON.parse(stdout)).toMatchObject({ warnings: [], functions: [{ file: "app/task.cjs", name: "wanted" }] });
+  expect(project.exists("app/.tickflame")).toBe(false);
+});
