@@ -68,6 +68,16 @@ describe("links", () => {
     expect(resolve(options, { cwd: mono.dir }).includesFile(mono.path(file))).toBe(expected);
   });
 
+  test.each([
+    ["node_modules/lib/src/a.js|f", "packages/lib/src/a.js"],
+    ["node_modules/@acme/ui/*|f", "packages/ui/a.js"],
+    ["node_modules/alias/*|f", "node_modules/.pnpm/real@1/node_modules/real/a.js"],
+  ])("the entry %s selects in %s", (only, file) => {
+    const selection = resolve({ only }, { cwd: mono.dir });
+    expect([selection.includesFile(mono.path(file)), selection.includesFunction(file, "f")]).toEqual([true, true]);
+    expect(selection.warnings([{ file, name: "f" }])).toEqual([]);
+  });
+
   test("an include that matches a file gets no warning", () => {
     const include = ["packages/*/src", "*.js", "node_modules/real", "node_modules/@acme/*", "node_modules/lib/**/*.js"];
     expect(idleIncludes({ include: [...include, ".", "!nothing"] }, [], mono.path("packages/app"))).toEqual([]);

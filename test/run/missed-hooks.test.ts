@@ -49,7 +49,7 @@ describe("Vitest", () => {
   });
 
   test("that runs no test gets no warning, and no advice to include Vitest itself", async () => {
-    const project = makeProject();
+    const project = makeProject({ "src/sum.mjs": FILES["src/sum.mjs"] });
     project.link("vitest");
     const { warnings, stderr } = await run(project, "node_modules/vitest/vitest.mjs", "run", "--passWithNoTests");
     expect(warnings).toEqual([]);

@@ -50,7 +50,7 @@ export { makeManifest, readManifest, type RunDescription, type RunManifest, type
 export { mergeRuns } from "./merge.ts";
 export { outcomeOfExit, outcomeWithoutExit, storeOutcome, storeOwnExit } from "./outcome.ts";
 export { readProfile } from "./read.ts";
-export { findRoot } from "./root.ts";
+export { findRoot, foldersAbove } from "./root.ts";
 export { chooseRunId, sharedRunId } from "./run-id.ts";
 export { say } from "./say.ts";
 export { placeFile } from "./top-level-files.ts";

@@ -12,6 +12,12 @@ const ROOT_MARKERS = [
   ".git",
 ];
 
+/** The folder itself comes first. */
+export function foldersAbove(folder: string): string[] {
+  const parent = path.dirname(folder);
+  return parent === folder ? [folder] : [folder, ...foldersAbove(parent)];
+}
+
 /** The folder that function names are relative to: `option`, `TICKFLAME_ROOT`, the nearest project, or `start`. */
 export function findRoot(option?: string, start: string = process.cwd()): string {
   const given = option || readVariable("root");

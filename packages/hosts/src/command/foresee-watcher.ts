@@ -1,18 +1,13 @@
 // Whether a command will start a file watcher. That must be known before it starts: Node's own watcher runs no preload,
 // so it can't be told to look past the output folder, and the recording has to be made elsewhere.
 import path from "node:path";
-import { readJson, readVariable } from "@tickflame/run";
+import { foldersAbove, readJson, readVariable } from "@tickflame/run";
 import { textOf } from "../node/command-words.ts";
 
 const WATCHER = /--watch-path\b|\b(?:nodemon|pm2|watchexec|chokidar|onchange)\b|\bturbo\b.* watch\b/;
 const RUNS_SCRIPTS = /\b(?:p?npm|yarn|bun|turbo|run-[ps]|concurrently)\b|--run\b/;
 /** npm's other words for a script. */
 const SHORT_FOR: Record<string, string> = { t: "test", restart: "start" };
-
-function foldersAbove(folder: string): string[] {
-  const parent = path.dirname(folder);
-  return parent === folder ? [folder] : [folder, ...foldersAbove(parent)];
-}
 
 function scriptsIn(folder: string): [name: string, text: string][] {
   const scripts = readJson<{ scripts?: object }>(path.join(folder, "package.json"))?.scripts;

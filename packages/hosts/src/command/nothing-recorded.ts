@@ -2,6 +2,7 @@ import path from "node:path";
 import { findRoot, type LoadEvent } from "@tickflame/run";
 import { resolveSelection, type SelectionOptions } from "@tickflame/transform/selection";
 import { textOf } from "../node/command-words.ts";
+import { clearsEnvironment } from "../node/strays.ts";
 import { namesTurbo } from "../turbo/environment.ts";
 import type { Ended } from "./launch.ts";
 import { leftRunning } from "./left-running.ts";
@@ -99,6 +100,10 @@ function whyNoProgramRan(evidence: Evidence): string {
   const runtime = OTHER_RUNTIME.exec(text)?.[1];
   if (runtime) {
     return `Only Node can be instrumented as it loads. Make a build with "tickflame instrument", and give ${runtime} that.`;
+  }
+  // A short process can end between two looks for strays.
+  if (clearsEnvironment(text)) {
+    return "The command starts Node with an empty environment. Put tickflame after the env -i or sudo.";
   }
   if (ended.status !== 0) return `${shellWords(command)} failed before it started a Node program.`;
   if (namesTurbo(text)) return "Turborepo ran no task that starts a Node program. Its own output says which it found.";

@@ -27,7 +27,7 @@ function wordsOfParent(): string[] {
 
 function watchedFolders(): string[] {
   // Node sets this for the program that it watches.
-  if (!process.env.WATCH_REPORT_DEPENDENCIES) return [];
+  if (!process.env.WATCH_REPORT_DEPENDENCIES || readVariable("watched") === "0") return [];
   return wordsOfParent().flatMap((word, index, words) => {
     const given = word === "--watch-path" ? words[index + 1] : /^--watch-path=(.*)/s.exec(word)?.[1];
     return given ? [path.resolve(given)] : [];

@@ -2,6 +2,7 @@
 // `node_modules/lib` to one and `packages/lib` to the other.
 import fs from "node:fs";
 import path from "node:path";
+import { foldersAbove } from "@tickflame/run";
 
 const WILDCARD = /[*?[\]{}()!]/;
 /** Of a workspace's packages below the root, as in `packages/app`. */
@@ -26,11 +27,6 @@ function foldersBelow(folder: string, depth: number): string[] {
   const children = depth > 0 ? entriesOf(folder) : [];
   const own = children.filter((entry) => entry.isDirectory() && !/^(?:\.|node_modules$)/.test(entry.name));
   return [folder, ...own.flatMap(({ name }) => foldersBelow(path.join(folder, name), depth - 1))];
-}
-
-function foldersAbove(folder: string): string[] {
-  const parent = path.dirname(folder);
-  return parent === folder ? [folder] : [folder, ...foldersAbove(parent)];
 }
 
 /** The names of a glob before its first wildcard. */

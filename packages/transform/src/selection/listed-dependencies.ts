@@ -1,8 +1,10 @@
 // An entry of a list that names a file in node_modules selects that file, with no `--include`.
+import fs from "node:fs";
 import path from "node:path";
 import { compilePatterns, type FunctionPatterns, type PatternEntry } from "@tickflame/profile";
 import { readBytes } from "@tickflame/run";
 import { relativePath } from "./file-filter.ts";
+import { linksOf } from "./links.ts";
 
 const PACKAGE_FOLDER = /^(?:.*\/)?node_modules\/(?:@[^/]+\/)?[^/]+\//s;
 
@@ -28,6 +30,16 @@ function namesSourceMap(absolutePath: string): boolean {
     // Whoever goes on to load it has the better message.
     return false;
   }
+}
+
+/** Functions are named by their real paths, so an entry that goes through a link to a package gets that path. */
+export function throughLinks(entry: PatternEntry, root: string, cwd: string): PatternEntry {
+  const folder = /^node_modules\/(?:@[^/*]+\/)?[^/*@|]+(?=\/)/.exec(entry.text)?.[0];
+  if (!folder || fs.lstatSync(path.join(root, folder), { throwIfNoEntry: false })?.isDirectory()) return entry;
+  const [real, ...others] = new Set(linksOf(folder, root, cwd).map((link) => relativePath(root, link.real)));
+  if (!real || others.length > 0) return entry;
+  const escaped = real.replace(/[%|*,]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
+  return { ...entry, text: escaped + entry.text.slice(folder.length) };
 }
 
 /** Undefined if no entry names a dependency. */

@@ -16,7 +16,7 @@ import { readCandidateList } from "./candidate-list.ts";
 import { checkOptions } from "./check-options.ts";
 import { createFileFilter } from "./file-filter.ts";
 import { idleIncludes } from "./idle-includes.ts";
-import { listDependencies } from "./listed-dependencies.ts";
+import { listDependencies, throughLinks } from "./listed-dependencies.ts";
 import type { Selection, SelectionOptions } from "./options.ts";
 
 export interface SelectionHost {
@@ -127,7 +127,7 @@ export function resolveSelection(options: SelectionOptions = {}, host: Selection
   checkOptions(options, host.ownOptions ?? []);
   const cwd = path.resolve(host.cwd ?? ".");
   const root = findRoot(options.root, cwd);
-  const entries = host.entries ?? readEntries(options, host, cwd);
+  const entries = (host.entries ?? readEntries(options, host, cwd))?.map((entry) => throughLinks(entry, root, cwd));
   const patterns = entries && compilePatterns(entries, root);
   const settings = settingsOf(options, patterns !== undefined);
   const narrowing = settings.allocations ? undefined : patterns;
