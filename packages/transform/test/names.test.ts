@@ -106,6 +106,24 @@ describe("through a source map", () => {
     expect(functions).toEqual([{ file: "a.ts", name: "f", line: 3 }]);
   });
 
+  // As SWC maps an inlined function: its first column has a segment for it, and one for the call that it replaced.
+  test.each([
+    ["first", "AAAA,YCAO,ADAE"],
+    ["last", "AAAA,YAAS,ACAF"],
+  ])("an inlined function is its original, whether that is mapped %s", (_, mappings) => {
+    const sourcesContent = ["let sum = load(1);", "export function load(n) { return n + 1; }"];
+    const inputSourceMap = { version: 3, sources: ["a.js", "b.js"], sourcesContent, names: [], mappings };
+    const { functions } = transform("let sum = 0+function(n){return n+1}(1);", { filename: "out.js", inputSourceMap });
+    expect(functions).toEqual([{ file: "b.js", name: "load", line: 1 }]);
+  });
+
+  test("a bundler's wrapper that is mapped to the end of a source is no function of it", () => {
+    const sourcesContent = ["use(1);\n"];
+    const inputSourceMap = { version: 3, sources: ["a.js"], sourcesContent, names: [], mappings: "AAAA,OAAO" };
+    const { functions } = transform("use(1);add(function(m){m.load(7)});", { filename: "out.js", inputSourceMap });
+    expect(functions).toEqual([]);
+  });
+
   test("an original in another language gives its file and lines", () => {
     const inputSourceMap = {
       version: 3,

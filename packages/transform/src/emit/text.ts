@@ -62,11 +62,11 @@ function wrapExpression(place: Place, [open, close]: Wrapper, wraps: Wrap[], ter
     terminated.add(statement);
     wraps.push(around(statement, ["", ";"]));
   }
-  if (node.type === "SequenceExpression") wraps.push(around(node, [`${open}(`, `)${close}`]));
+  // A space keeps what is added apart from a keyword, as in `await[1]` or `return"a",b`.
+  if (node.type === "SequenceExpression") wraps.push(around(node, [` ${open}(`, `)${close}`]));
   else if (leadsNewCallee(place)) wraps.push(around(node, [`(${open}`, `${close})`]));
   // A bracket at the start of a line would continue the line before.
   else if (open.startsWith("(") && startsStatement(place)) wraps.push(around(node, [`0,${open}`, close]));
-  // The space is for `await[1]` and the like.
   else wraps.push(around(node, [` ${open}`, close]));
 }
 

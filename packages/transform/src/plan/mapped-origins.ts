@@ -1,7 +1,7 @@
 // Through a source map, a function takes the name that it has in the original, so a name is the same whether a host
 // sees the source or a compiler's output.
 import fs from "node:fs";
-import { decodedMappings, traceSegment } from "@jridgewell/trace-mapping";
+import { decodedMappings, type SourceMapSegment, traceSegment } from "@jridgewell/trace-mapping";
 import type { InputMap } from "../parse/input-map.ts";
 import { relativePath } from "../selection/file-filter.ts";
 import type { Selection } from "../selection/options.ts";
@@ -37,11 +37,26 @@ export function namesOfSources({ sources }: InputMap, selection: Selection): { f
   });
 }
 
+/** By `line:column` of the compiled code, both from 0: the segments of each place that has more than one. */
+function findSharedPlaces(lines: readonly SourceMapSegment[][]): Map<string, SourceMapSegment[]> {
+  const places = new Map<string, SourceMapSegment[]>();
+  for (const [line, segments] of lines.entries()) {
+    for (let at = 1; at < segments.length; at++) {
+      if (segments[at][0] !== segments[at - 1][0]) continue;
+      const key = `${line}:${segments[at][0]}`;
+      if (!places.has(key)) places.set(key, [segments[at - 1]]);
+      places.get(key)!.push(segments[at]);
+    }
+  }
+  return places;
+}
+
 export function mappedOrigins(map: InputMap, file: string, functions: FoundFunction[], selection: Selection): Origins {
   const names = namesOfSources(map, selection);
   const wanted = names.map((both) => Object.values(both).some((name) => name && selection.mayHaveFunctions(name)));
   const originals: Original[] = [];
   const unmapped = ownOrigins(file);
+  const sharedPlaces = findSharedPlaces(decodedMappings(map.trace));
   const hasColumns = decodedMappings(map.trace).some((segments) => segments.length > 1);
 
   function originalOf(source: number): Original {
@@ -51,9 +66,22 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
   }
 
   function trace(position: { line: number; column: number } | undefined, back: number = 0): Mapped | undefined {
-    const segment = position && traceSegment(map.trace, position.line - 1, Math.max(0, position.column - back));
+    return mappedOf(position && traceSegment(map.trace, position.line - 1, Math.max(0, position.column - back)));
+  }
+
+  function mappedOf(segment: Readonly<SourceMapSegment> | null | undefined): Mapped | undefined {
     if (!segment || segment.length === 1) return undefined;
     return { source: segment[1], file: names[segment[1]]?.file, line: segment[2] + 1, column: segment[3] };
+  }
+
+  /** SWC maps the start of a function that it has inlined twice: to the function, and to the call that it replaced. */
+  function traceStart(position: { line: number; column: number } | undefined): Mapped | undefined {
+    const rivals = position && sharedPlaces.get(`${position.line - 1}:${position.column}`);
+    const isHead = (at: Mapped | undefined): boolean => {
+      const held = at?.file && wanted[at.source] ? originalOf(at.source).functionAt(at) : undefined;
+      return held !== undefined && !held.isBody;
+    };
+    return rivals?.map(mappedOf).find(isHead) ?? trace(position);
   }
 
   if (map.isBroken) {
@@ -121,7 +149,7 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
     // esbuild maps the code that it adds to the very start of the source.
     const isReal = (mapped: Mapped | undefined): mapped is Mapped =>
       mapped !== undefined && (!hasColumns || mapped.line > 1 || mapped.column > 0);
-    const starts = probes.map((probe) => trace(probe.loc?.start)).filter(isReal);
+    const starts = probes.map((probe) => traceStart(probe.loc?.start)).filter(isReal);
     const end = [trace(node.loc?.end, 1)].find(isReal);
     // A bundler's wrapper has no mapping of its own, and ends right after code that has.
     const first = starts[0] ?? (found.baseName.endsWith("(iife)") ? undefined : end);
@@ -151,7 +179,9 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
 
     // The compiler made this one. Inside a function it may hold that function's work, as a state machine does.
     const isShell = isShellOf(holder, found) || (bodies.size > 0 && onlyForwards(node));
-    const isHelper = isShell || (!holder && original.functions !== undefined && looksGenerated(found));
+    // What follows a module in a bundle may have no mapping but that of the module's end.
+    const isPastEnd = map.sources[source].content !== undefined && original.endsAt(first);
+    const isHelper = isShell || (!holder && original.functions !== undefined && (isPastEnd || looksGenerated(found)));
     const skip =
       holder?.skip === "ignore comment" ? holder.skip : (found.skip ?? (isHelper ? "compiler helper" : undefined));
     const endLine = end?.source === source ? Math.max(end.line, first.line) : first.line;
