@@ -117,11 +117,11 @@ describe("through a source map", () => {
     expect(functions).toEqual([{ file: "b.js", name: "load", line: 1 }]);
   });
 
-  test("a bundler's wrapper that is mapped to the end of a source is no function of it", () => {
-    const sourcesContent = ["use(1);\n"];
-    const inputSourceMap = { version: 3, sources: ["a.js"], sourcesContent, names: [], mappings: "AAAA,OAAO" };
-    const { functions } = transform("use(1);add(function(m){m.load(7)});", { filename: "out.js", inputSourceMap });
-    expect(functions).toEqual([]);
+  test("a bundler's wrapper with no mapping of its own is no function of the source that it holds", () => {
+    const sourcesContent = ["export function f() { return 1; }"];
+    const inputSourceMap = { version: 3, sources: ["a.js"], sourcesContent, names: [], mappings: "A,aAAO,YAAe,QAAU" };
+    const { functions } = transform("add(m=>{m.f=(function f(){return 1})});", { filename: "out.js", inputSourceMap });
+    expect(functions).toEqual([{ file: "a.js", name: "f", line: 1 }]);
   });
 
   test("an original in another language gives its file and lines", () => {

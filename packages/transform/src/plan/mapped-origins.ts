@@ -1,6 +1,7 @@
 // Through a source map, a function takes the name that it has in the original, so a name is the same whether a host
 // sees the source or a compiler's output.
 import fs from "node:fs";
+import type { Function as FunctionNode, Node } from "@babel/types";
 import { decodedMappings, type SourceMapSegment, traceSegment } from "@jridgewell/trace-mapping";
 import type { InputMap } from "../parse/input-map.ts";
 import { relativePath } from "../selection/file-filter.ts";
@@ -131,6 +132,12 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
     return isLowered ? { ...origin, loweredFrom: from.kind } : origin;
   }
 
+  /** Whether no mapping covers a function's start, and none is at its closing brace. */
+  function isUnmapped(probes: Node[], { loc, body }: FunctionNode): boolean {
+    if (!hasColumns || !loc || body.type !== "BlockStatement" || probes.some((probe) => trace(probe.loc?.start))) return false;
+    return traceSegment(map.trace, loc.end.line - 1, loc.end.column - 1)?.[0] !== loc.end.column - 1;
+  }
+
   const asHelper = (found: FoundFunction): Origin => ({ ...unmapped.ofFunction(found)!, skip: "compiler helper" });
   /** Where the latest of Babel's helpers ends. */
   let helperEnd = 0;
@@ -152,7 +159,7 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
     const starts = probes.map((probe) => traceStart(probe.loc?.start)).filter(isReal);
     const end = [trace(node.loc?.end, 1)].find(isReal);
     // A bundler's wrapper has no mapping of its own, and ends right after code that has.
-    const first = starts[0] ?? (found.baseName.endsWith("(iife)") ? undefined : end);
+    const first = starts[0] ?? (found.baseName.endsWith("(iife)") || isUnmapped(probes, node) ? undefined : end);
     if (!first) return { ...unmapped.ofFunction(found)!, skip: found.skip ?? "compiler helper" };
     const { source } = first;
     const formerFile = names[source]?.former;
@@ -179,9 +186,7 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
 
     // The compiler made this one. Inside a function it may hold that function's work, as a state machine does.
     const isShell = isShellOf(holder, found) || (bodies.size > 0 && onlyForwards(node));
-    // What follows a module in a bundle may have no mapping but that of the module's end.
-    const isPastEnd = map.sources[source].content !== undefined && original.endsAt(first);
-    const isHelper = isShell || (!holder && original.functions !== undefined && (isPastEnd || looksGenerated(found)));
+    const isHelper = isShell || (!holder && original.functions !== undefined && looksGenerated(found));
     const skip =
       holder?.skip === "ignore comment" ? holder.skip : (found.skip ?? (isHelper ? "compiler helper" : undefined));
     const endLine = end?.source === source ? Math.max(end.line, first.line) : first.line;

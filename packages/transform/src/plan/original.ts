@@ -51,11 +51,6 @@ export class Original {
     return holder && { holder, isHead: offset <= holder.bodyStart, isBody: offset >= holder.bodyStart };
   }
 
-  /** Whether no code follows a position. */
-  endsAt({ line, column }: { line: number; column: number }): boolean {
-    return this.functions !== undefined && this.#lineStarts[line - 1] + column >= this.#text.trimEnd().length;
-  }
-
   /** The first function on a line that nothing has claimed, for a map whose columns don't tell. */
   unclaimedOn(line: number): NamedFunction | undefined {
     return this.functions?.find((candidate) => candidate.line === line && !this.#claimed.has(candidate));
