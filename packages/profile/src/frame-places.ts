@@ -1,7 +1,7 @@
 // Functions with probes and sampled ones, seen alike.
 import type { Profile } from "./model/profile.ts";
 import type { SampledFunction } from "./model/whole-run.ts";
-import { packageNamer } from "./package-of.ts";
+import { originOf, packageNamer } from "./package-of.ts";
 
 export interface Place {
   file: string;
@@ -25,7 +25,7 @@ export function framePlaces(profile: Profile): FramePlace[] {
   if (places) return places;
   const packageOf = packageNamer(profile.root);
   const probed = profile.functions.map(({ file, name, label, line }): FramePlace => {
-    const origin = /(?:^|\/)node_modules\//.test(file) ? "dependency" : "own";
+    const origin = originOf(file);
     return { file, name, label, line, package: packageOf(file), origin };
   });
   known.set(profile, (places = [...probed, ...(profile.sampled ?? [])]));

@@ -3,6 +3,13 @@ import path from "node:path";
 
 const UNNAMED = "(project)";
 
+/** In a Next.js build: the runtime of Turbopack or webpack, and the chunks in which webpack gathers dependencies. */
+const BUNDLED =
+  /(?:^|\/)\[turbopack\]\/|(?:^|\/)\.next\/(?:dev\/)?server\/(?:vendor-chunks\/|webpack-(?:api-)?runtime\.js$)/;
+
+export const originOf = (file: string): "own" | "dependency" =>
+  /(?:^|\/)node_modules\//.test(file) || BUNDLED.test(file) ? "dependency" : "own";
+
 function manifestName(folder: string): string | undefined {
   try {
     const { name } = JSON.parse(new TextDecoder().decode(fs.readFileSync(path.join(folder, "package.json"))));
@@ -31,5 +38,5 @@ export function packageNamer(root: string | null): (file: string) => string {
   }
   return (file) =>
     /^(?:.*\/)?node_modules\/((?:@[^/]+\/)?[^/]+)\//s.exec(file)?.[1] ??
-    (root === null ? UNNAMED : nameOfFolder(root, path.posix.dirname(file)));
+    (BUNDLED.test(file) ? "(bundled)" : root === null ? UNNAMED : nameOfFolder(root, path.posix.dirname(file)));
 }

@@ -11,6 +11,7 @@ import {
 } from "@tickflame/run";
 import { resolveSelection } from "@tickflame/transform/selection";
 import { optionsFromEnvironment } from "../environment.ts";
+import { selectNextSources } from "../next/output.ts";
 import { createRewriter, type Rewriter, type Untimed } from "./rewriter.ts";
 import { type LoadNotes, scriptNoter } from "./script-notes.ts";
 import { createTypeScriptLoader, type TypeScriptLoader } from "./typescript-loader.ts";
@@ -59,7 +60,8 @@ export function createLoader(given: LoaderHost): Loader {
   const log = openLoadLog(noteLoss);
   const instruments = canRecord && readVariable("instrument") !== "0";
   const host = { missingList: "survey", onNote: isFirst ? log.warn : undefined } as const;
-  const selection = instruments ? resolveSelection(optionsFromEnvironment(), host) : undefined;
+  const options = instruments ? optionsFromEnvironment() : undefined;
+  const selection = options && selectNextSources(resolveSelection(options, host), options);
   const root = selection?.root ?? findRoot();
   const outDir = path.resolve(givenOutDir());
   const noteScript = scriptNoter(() => loader.notes);

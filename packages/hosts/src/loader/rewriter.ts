@@ -15,6 +15,8 @@ import { openLoadCache, type Rewritten } from "./load-cache.ts";
 import { hasProbes } from "./probed-text.ts";
 import { keepStackColumns } from "./stack-columns.ts";
 import { v8Accepts } from "./v8-syntax.ts";
+import { hasEvaluatedModules, routeEvaluatedModules } from "../next/evaluated.ts";
+import { lackOfMaps } from "../next/output.ts";
 import { checkVitestWorker, standInForVite } from "../vitest/adapt.ts";
 
 const { existsSync, readFileSync, statSync } = fs;
@@ -156,7 +158,7 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
         [compilerStamp, selected.cacheKey, source],
         () => ({ ...withCompiler((it) => it.instrument(source, request)), code: undefined, shifts: undefined }),
       );
-      return Boolean(instrumented || problem);
+      return Boolean(instrumented || problem) || hasEvaluatedModules(source, filename);
     } catch {
       return existsSync(filename);
     }
@@ -171,6 +173,25 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
     if (problem) log.notInstrumented(problem, runsAnyway);
     else log.first({ kind: instrumented ? "instrumented" : "unchanged", file: relativePath(root, filename) });
   }
+
+  /** For a module that a bundle is about to `eval`. Undefined if it stays as it is. */
+  function instrumentPart(code: string, filename: string, name: string): string | undefined {
+    const sourceMap = wantsSourceMaps();
+    const request = { filename, selection: selection!, sourceType: undefined, sourceMap };
+    let result: Rewritten;
+    try {
+      result = cache.get(
+        [filename, selection!.settings.mode, name, sourceMap],
+        [compilerStamp, selection!.cacheKey, code],
+        () => withCompiler((it) => it.instrument(code, request)),
+      );
+    } catch (error) {
+      result = { problem: problemWith(filename, error) };
+    }
+    tell(filename, result, () => true);
+    return result.code;
+  }
+  const routeEvaluated = routeEvaluatedModules((...args) => untimed(() => instrumentPart(...args)), log.lost);
 
   const rewriter: Pick<Rewriter, "instrument" | "compile"> = {
     instrument(source, filename, { stage, format, query }) {
@@ -207,7 +228,9 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
       }
       tell(filename, result, () => v8Accepts(source, sourceType, result.problem!));
       onRewritten(filename, source, result);
-      return result.code ?? source;
+      const lack = !result.instrumented && lackOfMaps(filename);
+      if (lack) log.lost(lack);
+      return routeEvaluated(result.code ?? source, filename);
     },
 
     compile(filename, format, configKey) {

@@ -1,6 +1,7 @@
 // Says what each of V8's frames is, and numbers those that the profile shows.
 import { OWN_SCRIPT, RECORDER_SCRIPT, type SampledFrame } from "../journal/samples.ts";
 import { GC_NAME, NATIVE_FILE, NODE_PACKAGE, type SampledFunction, TOP_NAME } from "../model/whole-run.ts";
+import { originOf } from "../package-of.ts";
 
 export type FrameKind =
   /** All that runs below it is tickflame's. */
@@ -66,7 +67,7 @@ export class SampledFunctions {
 
   #ownerOfFile(file: string): Owner {
     if (file === "" || file.startsWith("node:")) return { ...NODE_OWNER, file: file || NATIVE_FILE };
-    const origin = /(?:^|\/)node_modules\//.test(file) ? "dependency" : "own";
+    const origin = originOf(file);
     return { file, line: null, package: this.#packageOf(file), origin };
   }
 

@@ -22,6 +22,12 @@ interface KoaContext {
   matched?: { path: unknown; methods: string[] }[];
 }
 
+interface NextMessage {
+  [NEXT_META]?: { match?: { definition?: { pathname?: unknown } } };
+}
+
+/** Under this key Next.js keeps on a message what its router has found. */
+const NEXT_META: unique symbol = Symbol.for("NextInternalRequestMeta");
 const KOA_APPLICATION = /[\\/]koa[\\/]lib[\\/]application\.js$/;
 const adapted = new WeakSet<object>();
 
@@ -63,10 +69,17 @@ function koaPattern({ method, _matchedRoute: reached, matched }: KoaContext): st
   return found === undefined ? undefined : String(found);
 }
 
+function nextPattern(message: NextMessage): string | undefined {
+  const pathname = message[NEXT_META]?.match?.definition?.pathname;
+  return typeof pathname === "string" ? pathname : undefined;
+}
+
 export function patternOf({ pattern, koaContext, message }: Request, path: string): string | undefined {
   if (pattern !== undefined) return pattern;
   try {
-    return (koaContext && koaPattern(koaContext)) ?? (message && expressPattern(message, path));
+    return (
+      (koaContext && koaPattern(koaContext)) ?? (message && (nextPattern(message) ?? expressPattern(message, path)))
+    );
   } catch {
     // These are the program's objects, and a path may not decode.
     return undefined;

@@ -134,7 +134,8 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
 
   /** Whether no mapping covers a function's start, and none is at its closing brace. */
   function isUnmapped(probes: Node[], { loc, body }: FunctionNode): boolean {
-    if (!hasColumns || !loc || body.type !== "BlockStatement" || probes.some((probe) => trace(probe.loc?.start))) return false;
+    if (!hasColumns || !loc || body.type !== "BlockStatement" || probes.some((probe) => trace(probe.loc?.start)))
+      return false;
     return traceSegment(map.trace, loc.end.line - 1, loc.end.column - 1)?.[0] !== loc.end.column - 1;
   }
 

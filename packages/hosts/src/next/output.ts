@@ -1,0 +1,87 @@
+// Next.js runs bundles, which hold its own code and the dependencies as well as the app's. So here the selection is of
+// the sources that a bundle's map names.
+import fs from "node:fs";
+import path from "node:path";
+import type { Loss } from "@tickflame/run";
+import { resolveSelection, type Selection, type SelectionOptions } from "@tickflame/transform/selection";
+
+const { existsSync } = fs;
+
+const DEFAULT_FOLDER = /^.*[\\/]\.next(?=[\\/])/s;
+const SERVER_FOLDER = /[\\/](?:dev[\\/])?server(?=[\\/])/g;
+const IN_DEPENDENCY = /[\\/]node_modules[\\/]/;
+const SOURCE_NAME = /\.(?:[cm]?[jt]sx?|mdx)$/;
+const TURBOPACKS_OWN = /(?:^|\/)\[(?:turbopack|project|externals|next)\]\//;
+
+/** `.next`, or the `distDir` that a config names, if the file is in it. */
+export function outputFolderOf(filename: string): string | undefined {
+  if (IN_DEPENDENCY.test(filename)) return undefined;
+  const named = DEFAULT_FOLDER.exec(filename)?.[0];
+  // A standalone build holds a copy of the app, with an output folder of its own.
+  if (named && !filename.startsWith(path.join(named, "standalone"))) return named;
+  for (const { 0: server, index } of filename.matchAll(SERVER_FOLDER)) {
+    const folder = filename.slice(0, index);
+    if (existsSync(path.join(folder, server, "next-font-manifest.json"))) return folder;
+  }
+  return undefined;
+}
+
+const NO_MAPS = {
+  problem:
+    "This Next.js build has no source maps for the server, so the app's functions can't be told from Next's own.",
+  advice: "Set experimental.serverSourceMaps to true in next.config, and build again.",
+};
+
+/** A production build by webpack has none unless its config asks for them. Every route requires this file. */
+export function lackOfMaps(filename: string): Loss | undefined {
+  if (!/[\\/]server[\\/]webpack(?:-api)?-runtime\.js$/.test(filename) || existsSync(`${filename}.map`))
+    return undefined;
+  const folder = outputFolderOf(filename);
+  // `next dev` has its maps inside the modules.
+  const isDev = existsSync(path.join(filename, "../../static/development"));
+  return folder === undefined || isDev ? undefined : NO_MAPS;
+}
+
+export function selectNextSources(selection: Selection, options: SelectionOptions): Selection {
+  const { root, settings } = selection;
+  const isNarrowed = (settings.mode === "narrowed" || settings.narrowed) === true;
+  const hasIncludes = [options.include ?? []].flat().some((glob) => !glob.startsWith("!"));
+  let withoutIncludes: Selection | undefined;
+  const byFolder = new Map<string, Selection>();
+
+  function sourcesOf(folder: string): Selection {
+    const verdicts = new Map<string, boolean>();
+    function judge(file: string): boolean {
+      const source = path.resolve(root, file);
+      if (source.startsWith(folder + path.sep) || TURBOPACKS_OWN.test(file)) return false;
+      // webpack gives Next's own sources paths that lead out of the app, to no file. A server may lack the app's too.
+      const isReal =
+        (source.startsWith(path.dirname(folder) + path.sep) && SOURCE_NAME.test(file)) || existsSync(source);
+      return isReal && selection.includesFile(source);
+    }
+    const admits = (file: string): boolean => verdicts.get(file) ?? verdicts.set(file, judge(file)).get(file)!;
+    const sources: Selection = {
+      ...selection,
+      forFile: () => sources,
+      mayHaveFunctions: (file) => selection.mayHaveFunctions(file) && admits(file),
+      includesFunction: (file, name) => selection.includesFunction(file, name) && admits(file),
+    };
+    return sources;
+  }
+
+  return {
+    ...selection,
+    includesFile(file) {
+      if (selection.includesFile(file)) return true;
+      if (!hasIncludes || outputFolderOf(file) === undefined) return false;
+      return (withoutIncludes ??= resolveSelection({ root, exclude: options.exclude })).includesFile(file);
+    },
+    forFile(file) {
+      const folder = outputFolderOf(file);
+      // A list may name any function, and an include that names the output asks for all of it.
+      if (folder === undefined || isNarrowed || (hasIncludes && selection.includesFile(file)))
+        return selection.forFile(file);
+      return byFolder.get(folder) ?? byFolder.set(folder, sourcesOf(folder)).get(folder)!;
+    },
+  };
+}
