@@ -69,6 +69,8 @@ const pnpm: Row = {
     project.write("pnpm-workspace.yaml", 'packages: ["packages/*"]\nupdateNotifier: false\n');
     for (const file of ["packages/app/package.json", "packages/shop/package.json"])
       project.write(file, project.read(file).replace('"*"', '"workspace:*"'));
+    const app = "packages/app/package.json";
+    project.write(app, project.read(app).replace('"node ', '"NODE_OPTIONS=--no-warnings node '));
     const program = project.path(".pnpm-itself/node_modules/.bin/pnpm");
     await project.run([program, "install", "--no-frozen-lockfile", "--store-dir=.pnpm-itself/store"]);
     fs.symlinkSync(program, project.path("node_modules/.bin/pnpm"));

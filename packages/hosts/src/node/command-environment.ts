@@ -51,7 +51,9 @@ export function fitEnvironment(command: Command, text: string, preload: string, 
   const mayLoseOptions = args
     ? args.some((word) => /^--run(?:=|$)/.test(word))
     : /--env-file|-config-file|--(?:experimental-)?permission\b/.test(text);
-  const needsShim = mayLoseOptions || /NODE_OPTIONS=|(?:unset|-u) +NODE_OPTIONS/.test(text);
+  // A pnpm that is no script has no loader to see its scripts set the variable.
+  const isNativePnpm = /(?:^|[\\/])pnpm$/.test(command.words[0]) && !text.includes("\n#!");
+  const needsShim = mayLoseOptions || isNativePnpm || /NODE_OPTIONS=|(?:unset|-u) +NODE_OPTIONS/.test(text);
   const fitted = { ...env, ...(args && optionsFromFiles(nodeOptions, args, cwd)) };
   Object.assign(fitted, variablesForTurbo({ ...command, env: fitted }, text, log));
   return needsShim ? withNodeShim(fitted, preload) : fitted;
