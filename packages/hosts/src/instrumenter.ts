@@ -11,6 +11,7 @@ import {
 } from "@tickflame/transform";
 import { functionsIn, type ResolvedSelection, resolveSelection } from "@tickflame/transform/selection";
 import { admitsBuild, type PluginOptions, printNote } from "./plugin-options.ts";
+import { warnOfReactCompiler } from "./react-compiler-warning.ts";
 
 export const RUNTIME = "tickflame/runtime";
 
@@ -21,6 +22,11 @@ const MODULE_SYNTAX = /^\s*(?:import|export)\b(?!\s*\()/m;
 const COMMONJS_SYNTAX = /\brequire\(|\bmodule\.exports\b|\bexports[.[]/;
 
 type Hints = Partial<Pick<InstrumentOptions, "runtime" | "sourceType" | "inputSourceMap" | "sourceMap">>;
+
+interface Output {
+  code: string;
+  map: SourceMap | null;
+}
 
 export function fileOf(id: string): string {
   return id.replace(/\?[^/]*$/, "");
@@ -38,16 +44,19 @@ export function runtimeFile(name: string): string {
 export class Instrumenter {
   /** Undefined until the build starts, and in a build that is left alone. */
   selection: ResolvedSelection | undefined;
+  #admitted: ResolvedSelection | undefined;
   readonly #tables = new Map<string, NamesTable>();
   #hasReported = false;
 
   /** Reads the lists. They aren't read again in a watch, or a survey would narrow itself half-way. */
   start(options: PluginOptions | undefined, isProduction: boolean): void {
-    if (this.selection) return;
     const admitted = admitsBuild(options, isProduction);
     const host = { missingList: "survey", ownOptions: ["production"] } satisfies Parameters<typeof resolveSelection>[1];
-    const selection = resolveSelection(options, { ...host, onNote: admitted ? printNote : undefined });
-    if (admitted) this.selection = selection;
+    const selection =
+      this.#admitted ?? resolveSelection(options, { ...host, onNote: admitted ? printNote : undefined });
+    if (admitted) this.#admitted = selection;
+    // One plugin may serve a development build, and then a production one.
+    this.selection = admitted ? selection : undefined;
   }
 
   includes(id: string): boolean {
@@ -56,15 +65,25 @@ export class Instrumenter {
     return isSource && this.selection !== undefined && this.selection.includesFile(path.normalize(file));
   }
 
-  instrument(code: string, id: string, hints: Hints = {}): { code: string; map: SourceMap | null } | undefined {
-    if (!this.selection || !this.includes(id)) return undefined;
-    try {
-      const request = { filename: fileOf(id), selection: this.selection, runtime: linkTo(RUNTIME) };
+  instrument(code: string, id: string, hints: Hints = {}): Output | undefined {
+    const { selection } = this;
+    if (!selection || !this.includes(id)) return undefined;
+    return this.attempt(id, () => {
+      const request = { filename: fileOf(id), selection, runtime: linkTo(RUNTIME) };
       const made = instrumentSource(code, { ...request, sourceMap: "unchained", ...hints });
-      if (made.changed) this.#tables.set(id, made.table);
+      if (made.changed) warnOfReactCompiler(code, fileOf(id), selection.root);
       // The functions of a file that came instrumented are unknown, so a report would be wrong.
-      else if (isInstrumented(code)) this.#hasReported = true;
-      return made.changed ? { code: made.code, map: made.map } : undefined;
+      if (!made.changed && isInstrumented(code)) this.#hasReported = true;
+      return made.changed ? made : undefined;
+    });
+  }
+
+  /** Runs a transform of a module. If that refuses the source, the user is warned. */
+  attempt(id: string, transform: () => (Output & { table: NamesTable }) | undefined): Output | undefined {
+    try {
+      const made = transform();
+      if (made) this.#tables.set(id, made.table);
+      return made && { code: made.code, map: made.map };
     } catch (error) {
       if (!(error instanceof SourceError)) throw error;
       printNote(`warning: ${error.message.replace(/\.$/, "")}. That file is built as it is, and is not recorded.`);

@@ -1,5 +1,7 @@
 // Every environment variable of tickflame. A run's processes share nothing else, so options travel this way too.
 
+export const VARIABLE_PREFIX = "TICKFLAME_";
+
 export const VARIABLES = {
   // For users, in docs/run.md and docs/runtime.md.
   out: "TICKFLAME_OUT",
@@ -12,6 +14,8 @@ export const VARIABLES = {
   sampler: "TICKFLAME_SAMPLER",
   quiet: "TICKFLAME_QUIET",
   production: "TICKFLAME_PRODUCTION",
+  /** `1` says that the command starts a file watcher, and `0` that it doesn't. Unset, the wrapper judges. */
+  watched: "TICKFLAME_WATCHED",
 
   // The other options of a selection, under the same names.
   include: "TICKFLAME_INCLUDE",
@@ -77,5 +81,5 @@ export function setVariables(values: VariableValues): void {
 
 /** What a child needs of this process's environment to join its run. */
 export function ownVariables(): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith("TICKFLAME_")));
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith(VARIABLE_PREFIX)));
 }

@@ -2,6 +2,7 @@
 import { messageOf, type Profile, type RunOutcome } from "@tickflame/profile";
 import {
   addToLedger,
+  bringHome,
   describeLosses,
   readLosses,
   emptyCandidateList,
@@ -12,7 +13,7 @@ import {
   type Run,
   storeOutcome,
 } from "@tickflame/run";
-import type { ResolvedSelection } from "@tickflame/transform/selection";
+import { idleIncludes, type ResolvedSelection } from "@tickflame/transform/selection";
 import { lossesOf } from "../node/strays.ts";
 import { whyNothingWasRecorded, whyOnlySamples } from "./nothing-recorded.ts";
 import { warnOfSlowedFailure } from "./slowed-failure.ts";
@@ -37,14 +38,17 @@ export function conclude(
   request: Request,
   run: Run,
   selection: ResolvedSelection | undefined,
-  { ended, events }: Launched,
+  { ended, events, awayDir }: Launched,
 ): Pass {
   const outcome = outcomeOf(ended);
   storeOutcome(run.path, outcome);
-  const warnings = [...new Set(events.flatMap((event) => (event.kind === "warning" ? [event.text] : [])))];
+  const warnings = [...new Set(events.flatMap((event) => ("text" in event ? [event.text] : [])))];
   warnings.push(...(ended.load?.warnings ?? []));
   let finished: FinishedRun | undefined;
   try {
+    bringHome(run.path, awayDir);
+    // What a daemon starts has been told of, with better advice.
+    if (events.some(({ kind }) => kind === "daemon")) ended.strays?.clear();
     if (ended.strays?.size) addToLedger(run.path, ...lossesOf(ended.strays, run.path));
     finished = finishRun(run.path);
   } catch (error) {
@@ -54,19 +58,21 @@ export function conclude(
   const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
   const listed = [...functions, ...idleFunctions].map((fn) => fn.listedAs ?? fn);
   if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings(listed));
+  else warnings.push(...idleIncludes(request.options, listed));
   // A failed load is told as an error.
   const isNews = (text: string): boolean => !ended.load?.failure || !text.endsWith(ended.load.failure);
   warnings.push(...(finished?.profile.warnings.filter(isNews) ?? describeLosses(readLosses(run.path))));
   if (finished && !ended.load?.failure) warnings.push(...warnOfSlowedFailure(outcome, finished.profile));
   if (finished && hasProbes(finished.profile)) return { ended, outcome, finished, warnings };
+  const evidence = { command: request.command, options: request.options, runId: run.id, events, ended };
   if (finished?.profile.breakdown) {
-    const note = whyOnlySamples(events, request, ended);
+    const note = whyOnlySamples(evidence);
     const noted = { ...outcome, reason: outcome.reason ?? note ?? null };
     if (note) storeOutcome(run.path, noted);
     return { ended, outcome: noted, finished, note, warnings };
   }
 
-  const reason = whyNothingWasRecorded(events, request, ended);
+  const reason = whyNothingWasRecorded(evidence);
   const empty: RunOutcome = {
     ...outcome,
     kind: "empty",

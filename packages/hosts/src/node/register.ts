@@ -9,12 +9,15 @@ import {
   findRoot,
   givenOutDir,
   isLauncher,
+  isOn,
   type Loss,
   openLoadLog,
   readVariable,
   say,
   setVariables,
+  startsAnotherProgram,
 } from "@tickflame/run";
+import { idleIncludes } from "@tickflame/transform/selection";
 import { NEEDS_COMPILING, optionsFromEnvironment, optionsToVariables, withPreload } from "../environment.ts";
 import { announceProgram } from "./announce.ts";
 import { followChildren } from "./children.ts";
@@ -24,6 +27,9 @@ import { settleOwnOptions } from "./own-options.ts";
 import { startPortAgent } from "./port-agent.ts";
 import { createLoader } from "../loader/loader.ts";
 import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
+import { keepOutOfDaemon, pm2ProgramOf } from "../pm2/daemon.ts";
+import { takeVariablesFromTurbo } from "../turbo/environment.ts";
+import { avoidWatchedFolders } from "./watch-path.ts";
 import type * as Runtime from "@tickflame/runtime";
 
 const INSTALLED = Symbol.for("tickflame.loader");
@@ -49,6 +55,7 @@ function shareWithChildren(): void {
   const root = findRoot(options.root);
   if (!fs.existsSync(root)) throw new TickflameError(`TICKFLAME_ROOT names ${root}, which doesn't exist.`);
   const candidates = options.candidates && [options.candidates].flat().map((file) => path.resolve(file));
+  if (isMainThread) idleIncludes(options, []).forEach(say);
   setVariables({
     ...optionsToVariables({ root: fs.realpathSync(root), candidates }),
     out: path.resolve(givenOutDir()),
@@ -72,9 +79,12 @@ function unrecorded(cause: string): Loss {
 
 function install(isFirst: boolean): void {
   const entry = isMainThread ? (process.argv[1] ?? "") : "";
+  if (isMainThread) avoidWatchedFolders(isFirst);
   if (isFirst) shareWithChildren();
   else if (isMainThread) settleOwnOptions(openLoadLog);
-  if (isLauncher(entry)) return followChildren(__filename);
+  const pm2 = isOn("wrapped") ? pm2ProgramOf(entry) : undefined;
+  if (pm2 && keepOutOfDaemon(pm2, __filename, openLoadLog())) return;
+  if (pm2 || isLauncher(entry)) return followChildren(__filename);
   const portFolder = readVariable("onPort");
   if (portFolder !== undefined && !startPortAgent(portFolder)) setVariables({ instrument: "0" });
   if (needsOwnCompiler(entry)) setVariables({ typescript: "1" });
@@ -95,7 +105,10 @@ function install(isFirst: boolean): void {
   if (loader.typescript) process.setSourceMapsEnabled(true);
   hookRequire(loader, hookImports(loader));
   followChildren(__filename, loader.log);
-  if (loader.wantsSampler && !onlySupervises()) runtime?.startSampler1(loader.settings!, __dirname);
+  // The samples of a tool such as nodemon would only add its waiting to the program's time.
+  const isStarter =
+    startsAnotherProgram(entry) && fs.existsSync(entry) && !loader.rewriter.selects(fs.realpathSync(entry));
+  if (loader.wantsSampler && !onlySupervises() && !isStarter) runtime?.startSampler1(loader.settings!, __dirname);
   const notes = runtime?.loadNotes1();
   notes?.beforeSaving(() => loader.pollNotes?.());
   loader.notes = notes;
@@ -104,6 +117,7 @@ function install(isFirst: boolean): void {
 // Node's hooks thread is the one worker without a port to its parent. No code of the program runs there.
 if ((isMainThread || parentPort) && !(INSTALLED in modules)) {
   Object.defineProperty(modules, INSTALLED, { value: true });
+  takeVariablesFromTurbo();
   const isFirst = readVariable("loader") === undefined;
   try {
     install(isFirst);

@@ -1,7 +1,8 @@
 // Through a source map, a function takes the name that it has in the original, so a name is the same whether a host
 // sees the source or a compiler's output.
 import fs from "node:fs";
-import { decodedMappings, traceSegment } from "@jridgewell/trace-mapping";
+import type { Function as FunctionNode, Node } from "@babel/types";
+import { decodedMappings, type SourceMapSegment, traceSegment } from "@jridgewell/trace-mapping";
 import type { InputMap } from "../parse/input-map.ts";
 import { relativePath } from "../selection/file-filter.ts";
 import type { Selection } from "../selection/options.ts";
@@ -37,11 +38,26 @@ export function namesOfSources({ sources }: InputMap, selection: Selection): { f
   });
 }
 
+/** By `line:column` of the compiled code, both from 0: the segments of each place that has more than one. */
+function findSharedPlaces(lines: readonly SourceMapSegment[][]): Map<string, SourceMapSegment[]> {
+  const places = new Map<string, SourceMapSegment[]>();
+  for (const [line, segments] of lines.entries()) {
+    for (let at = 1; at < segments.length; at++) {
+      if (segments[at][0] !== segments[at - 1][0]) continue;
+      const key = `${line}:${segments[at][0]}`;
+      if (!places.has(key)) places.set(key, [segments[at - 1]]);
+      places.get(key)!.push(segments[at]);
+    }
+  }
+  return places;
+}
+
 export function mappedOrigins(map: InputMap, file: string, functions: FoundFunction[], selection: Selection): Origins {
   const names = namesOfSources(map, selection);
   const wanted = names.map((both) => Object.values(both).some((name) => name && selection.mayHaveFunctions(name)));
   const originals: Original[] = [];
   const unmapped = ownOrigins(file);
+  const sharedPlaces = findSharedPlaces(decodedMappings(map.trace));
   const hasColumns = decodedMappings(map.trace).some((segments) => segments.length > 1);
 
   function originalOf(source: number): Original {
@@ -51,9 +67,22 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
   }
 
   function trace(position: { line: number; column: number } | undefined, back: number = 0): Mapped | undefined {
-    const segment = position && traceSegment(map.trace, position.line - 1, Math.max(0, position.column - back));
+    return mappedOf(position && traceSegment(map.trace, position.line - 1, Math.max(0, position.column - back)));
+  }
+
+  function mappedOf(segment: Readonly<SourceMapSegment> | null | undefined): Mapped | undefined {
     if (!segment || segment.length === 1) return undefined;
     return { source: segment[1], file: names[segment[1]]?.file, line: segment[2] + 1, column: segment[3] };
+  }
+
+  /** SWC maps the start of a function that it has inlined twice: to the function, and to the call that it replaced. */
+  function traceStart(position: { line: number; column: number } | undefined): Mapped | undefined {
+    const rivals = position && sharedPlaces.get(`${position.line - 1}:${position.column}`);
+    const isHead = (at: Mapped | undefined): boolean => {
+      const held = at?.file && wanted[at.source] ? originalOf(at.source).functionAt(at) : undefined;
+      return held !== undefined && !held.isBody;
+    };
+    return rivals?.map(mappedOf).find(isHead) ?? trace(position);
   }
 
   if (map.isBroken) {
@@ -103,6 +132,13 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
     return isLowered ? { ...origin, loweredFrom: from.kind } : origin;
   }
 
+  /** Whether no mapping covers a function's start, and none is at its closing brace. */
+  function isUnmapped(probes: Node[], { loc, body }: FunctionNode): boolean {
+    if (!hasColumns || !loc || body.type !== "BlockStatement" || probes.some((probe) => trace(probe.loc?.start)))
+      return false;
+    return traceSegment(map.trace, loc.end.line - 1, loc.end.column - 1)?.[0] !== loc.end.column - 1;
+  }
+
   const asHelper = (found: FoundFunction): Origin => ({ ...unmapped.ofFunction(found)!, skip: "compiler helper" });
   /** Where the latest of Babel's helpers ends. */
   let helperEnd = 0;
@@ -121,10 +157,10 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
     // esbuild maps the code that it adds to the very start of the source.
     const isReal = (mapped: Mapped | undefined): mapped is Mapped =>
       mapped !== undefined && (!hasColumns || mapped.line > 1 || mapped.column > 0);
-    const starts = probes.map((probe) => trace(probe.loc?.start)).filter(isReal);
+    const starts = probes.map((probe) => traceStart(probe.loc?.start)).filter(isReal);
     const end = [trace(node.loc?.end, 1)].find(isReal);
     // A bundler's wrapper has no mapping of its own, and ends right after code that has.
-    const first = starts[0] ?? (found.baseName.endsWith("(iife)") ? undefined : end);
+    const first = starts[0] ?? (found.baseName.endsWith("(iife)") || isUnmapped(probes, node) ? undefined : end);
     if (!first) return { ...unmapped.ofFunction(found)!, skip: found.skip ?? "compiler helper" };
     const { source } = first;
     const formerFile = names[source]?.former;

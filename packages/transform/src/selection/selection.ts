@@ -15,7 +15,8 @@ import { findRoot } from "@tickflame/run";
 import { readCandidateList } from "./candidate-list.ts";
 import { checkOptions } from "./check-options.ts";
 import { createFileFilter } from "./file-filter.ts";
-import { listDependencies } from "./listed-dependencies.ts";
+import { idleIncludes } from "./idle-includes.ts";
+import { listDependencies, throughLinks } from "./listed-dependencies.ts";
 import type { Selection, SelectionOptions } from "./options.ts";
 
 export interface SelectionHost {
@@ -36,7 +37,7 @@ export interface SelectionHost {
 export interface ResolvedSelection extends Selection {
   /** The entries of the lists and of `only`. Undefined if neither narrows the selection. */
   patterns?: FunctionPatterns;
-  /** Given every function that was instrumented, a line for each entry that matched none, and one if none did. */
+  /** Given every function that was instrumented, a line for each include or entry that matched none, and one if none did. */
   warnings(instrumented: Iterable<FunctionName>): string[];
 }
 
@@ -126,7 +127,7 @@ export function resolveSelection(options: SelectionOptions = {}, host: Selection
   checkOptions(options, host.ownOptions ?? []);
   const cwd = path.resolve(host.cwd ?? ".");
   const root = findRoot(options.root, cwd);
-  const entries = host.entries ?? readEntries(options, host, cwd);
+  const entries = (host.entries ?? readEntries(options, host, cwd))?.map((entry) => throughLinks(entry, root, cwd));
   const patterns = entries && compilePatterns(entries, root);
   const settings = settingsOf(options, patterns !== undefined);
   const narrowing = settings.allocations ? undefined : patterns;
@@ -145,7 +146,7 @@ export function resolveSelection(options: SelectionOptions = {}, host: Selection
   };
   const hasLists = toArray(options.candidates).length > 0;
   const identity = JSON.stringify([files, settings, narrowing && hasLists, narrowing?.entries.map(({ text }) => text)]);
-  const judge = createFileFilter(files);
+  const judge = createFileFilter({ ...files, cwd });
   const listed = narrowing && listDependencies(narrowing.entries, root);
   const selection: ResolvedSelection = {
     root,
@@ -160,7 +161,10 @@ export function resolveSelection(options: SelectionOptions = {}, host: Selection
     forFile: (absolutePath) => (inDependencies && judge(absolutePath) === "dependency" ? inDependencies : selection),
     mayHaveFunctions: (file) => narrowing?.matchesFile(file) ?? true,
     includesFunction: (file, name) => narrowing?.matches(file, name) ?? true,
-    warnings: (instrumented) => warningsOf(patterns, [...instrumented]),
+    warnings(instrumented) {
+      const functions = [...instrumented];
+      return [...idleIncludes({ ...options, root }, functions, cwd), ...warningsOf(patterns, functions)];
+    },
   };
   const inDependencies: Selection | undefined = listed && {
     ...selection,
