@@ -124,6 +124,14 @@ describe("through a source map", () => {
     expect(functions).toEqual([{ file: "a.js", name: "f", line: 1 }]);
   });
 
+  test("code that only follows a source's last mapping is no function of it", () => {
+    const sourcesContent = ["export function f() {\n  return 1;\n}"];
+    const inputSourceMap = { version: 3, sources: ["a.js"], sourcesContent, names: [], mappings: "AAAO,aACL,QACF" };
+    const code = "function f(){return 1}function serve(a){return f(a.map(b=>b+1))}";
+    const { functions } = transform(code, { filename: "out.js", inputSourceMap });
+    expect(functions).toEqual([{ file: "a.js", name: "f", line: 1 }]);
+  });
+
   test("an original in another language gives its file and lines", () => {
     const inputSourceMap = {
       version: 3,

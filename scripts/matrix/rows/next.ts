@@ -70,7 +70,9 @@ async function checkStart(project: Project, bundler: Bundler): Promise<void> {
   configure(project, bundler === "webpack" ? { serverSourceMaps: true } : {});
   await build();
   const plain = await serveNext(project, ["next", "start"], visitAll);
-  project.expectSameOutput(plain, await serveNext(project, [...RUN, "next", "start"], visitAll));
+  // Version 15 gives each response a random key.
+  const steady = (text: string): string => text.replace(/(?<=\\")[\w-]{21,22}(?=\\")/g, "key");
+  project.expectSameOutput(plain, await serveNext(project, [...RUN, "next", "start"], visitAll), steady);
   project.expectCalls(project.profile(), CALLS, EVERY_FILE);
   expectRoutes(project.profile(), ROUTES);
 

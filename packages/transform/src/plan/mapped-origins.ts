@@ -139,6 +139,23 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
     return traceSegment(map.trace, loc.end.line - 1, loc.end.column - 1)?.[0] !== loc.end.column - 1;
   }
 
+  /** By line: the columns at which functions end. */
+  let endColumns: Map<number, number[]> | undefined;
+
+  /** Whether its head has only a mapping that belongs to an earlier function. A minifier drops what ends a mapping. */
+  function inheritsMapping({ loc, body }: FunctionNode): boolean {
+    if (!hasColumns || !loc || body.loc?.start.line !== loc.start.line) return false;
+    const from = traceSegment(map.trace, loc.start.line - 1, body.loc.start.column)?.[0] ?? Infinity;
+    if (from >= loc.start.column) return false;
+    if (!endColumns) {
+      endColumns = new Map();
+      for (const { end } of functions.flatMap(({ place }) => place.node.loc ?? [])) {
+        if (!endColumns.get(end.line)?.push(end.column)) endColumns.set(end.line, [end.column]);
+      }
+    }
+    return endColumns.get(loc.start.line)?.some((column) => column > from && column <= loc.start.column) ?? false;
+  }
+
   const asHelper = (found: FoundFunction): Origin => ({ ...unmapped.ofFunction(found)!, skip: "compiler helper" });
   /** Where the latest of Babel's helpers ends. */
   let helperEnd = 0;
@@ -187,7 +204,8 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
 
     // The compiler made this one. Inside a function it may hold that function's work, as a state machine does.
     const isShell = isShellOf(holder, found) || (bodies.size > 0 && onlyForwards(node));
-    const isHelper = isShell || (!holder && original.functions !== undefined && looksGenerated(found));
+    const isStray = !onLine && original.functions !== undefined && inheritsMapping(node);
+    const isHelper = isShell || isStray || (!holder && original.functions !== undefined && looksGenerated(found));
     const skip =
       holder?.skip === "ignore comment" ? holder.skip : (found.skip ?? (isHelper ? "compiler helper" : undefined));
     const endLine = end?.source === source ? Math.max(end.line, first.line) : first.line;
