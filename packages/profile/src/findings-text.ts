@@ -168,8 +168,9 @@ export function describeHotPlace(place: HotPlace): string {
 export function describeShortfall(profile: Profile, command: string): string | undefined {
   const { explainedMs, wallMs } = shortfallOf(profile) ?? {};
   if (explainedMs === undefined || wallMs === undefined) return undefined;
+  const advice = profile.threads.every(({ runtime }) => runtime) ? "The sampler needs Node." : `To see it: ${command}`;
   return (
     `Instrumented functions ran for only ${formatMs(explainedMs)} of this run's ${formatMs(wallMs)}. The rest is ` +
-    `other code or waiting, which a run without the sampler can't see. To see it: ${command}`
+    `other code or waiting, which a run without the sampler can't see. ${advice}`
   );
 }

@@ -47,6 +47,8 @@ export interface ThreadRecord {
   threadId: number;
   processName: string;
   threadName: string;
+  /** If it isn't Node. There each thread has a time 0 of its own, and only the wall clock to place it by. */
+  runtime?: string;
   /** The thread's time 0 on the machine's monotonic clock, and on the wall clock. */
   originUs: number;
   wallOriginMs: number;

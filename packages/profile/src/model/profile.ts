@@ -179,7 +179,7 @@ export interface AllocationStack {
   site: { file: string; line: number; column: number };
 }
 
-export type ThreadIdentity = Pick<ThreadProfile, "pid" | "threadId" | "processName" | "threadName">;
+export type ThreadIdentity = Pick<ThreadProfile, "pid" | "threadId" | "processName" | "threadName" | "runtime">;
 
 export interface ThreadProfile {
   /** Unique within the run, unlike a pid in merged runs. Threads of one process share it. */
@@ -189,6 +189,8 @@ export interface ThreadProfile {
   threadId: number;
   processName: string;
   threadName: string;
+  /** `Bun` or `Deno`. Absent on Node and in a browser. */
+  runtime?: string;
   startUs: number;
   endUs: number;
   complete: boolean;

@@ -60,8 +60,8 @@ function place(journals: Journal[], processKeys: Map<string, number>, part: numb
     (least, { thread }, index) => Math.min(least, origins[index] + thread.startUs),
     Infinity,
   );
-  const processOf = ({ host, pid, wallOriginMs }: format.ThreadRecord): string =>
-    `${part} ${host} ${pid} ${wallOriginMs}`;
+  const processOf = ({ host, pid, birth, runtime, wallOriginMs }: format.ThreadRecord): string =>
+    `${part} ${host} ${pid} ${runtime ? birth : wallOriginMs}`;
   const mains = journals.filter(({ thread }) => thread.threadId === 0);
   const processNames = new Map(mains.map(({ thread }) => [processOf(thread), thread.processName]));
   return journals
@@ -72,11 +72,12 @@ function place(journals: Journal[], processKeys: Map<string, number>, part: numb
         a.journal.thread.threadId - b.journal.thread.threadId,
     )
     .map(({ journal, shiftUs, process }): Placed => {
-      const { pid, threadId, threadName } = journal.thread;
+      const { pid, threadId, threadName, runtime } = journal.thread;
       const processKey = processKeys.get(process) ?? processKeys.size;
       processKeys.set(process, processKey);
       const processName = processNames.get(process) ?? journal.thread.processName;
-      return { journal, shiftUs, processKey, identity: { pid, threadId, threadName, processName } };
+      const identity = { pid, threadId, threadName, processName, ...(typeof runtime === "string" && { runtime }) };
+      return { journal, shiftUs, processKey, identity };
     });
 }
 

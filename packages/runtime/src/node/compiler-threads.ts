@@ -2,6 +2,7 @@
 // the heap at its limit, it waits for a collection that the main thread will never make, and the process hangs. Our
 // last checkpoint allocates and runs fresh code just then, so it makes that rare fault of Node's a common one.
 import { threadId } from "node:worker_threads";
+import { otherRuntime } from "./other-runtimes.ts";
 import { listSystemFolder, readSystemFile } from "./system-files.ts";
 
 /** Node 20 and 22 leave Sparkplug on the main thread, and Maglev off. */
@@ -14,7 +15,7 @@ const BLIND_PAUSE_MS = 5;
 
 /** Waits until those threads are idle. Node would wait for them too, but a thread in `Atomics.wait` still collects. */
 export function letCompilersRest(): void {
-  if (threadId !== 0 || parseInt(process.versions.node) < FIRST_AFFECTED_NODE) return;
+  if (threadId !== 0 || otherRuntime || parseInt(process.versions.node) < FIRST_AFFECTED_NODE) return;
   const never = new Int32Array(new SharedArrayBuffer(4));
   const files = listSystemFolder("/proc/self/task")
     .map((id) => `/proc/self/task/${id}/stat`)

@@ -54,6 +54,8 @@ export interface HelperData {
   control: Int32Array;
   channel: string;
   owner: ServedThread;
+  /** The owner's `performance.timeOrigin`, where threads don't share one. */
+  ownerOriginMs: number | undefined;
 }
 
 export function wake(control: Int32Array): void {

@@ -4,7 +4,8 @@ const ALIGNMENT_TRIES = 5;
 export function captureExactClock(): () => number {
   // Fake timers replace the global `performance`, but not this one.
   const { performance } = process.getBuiltinModule("node:perf_hooks");
-  const now: () => number = Object.getPrototypeOf(performance).now.bind(performance);
+  // Bun has the method on the object itself.
+  const now: () => number = (Object.getPrototypeOf(performance).now ?? performance.now).bind(performance);
   // On Node 20 this takes a quarter less time, but the program may have replaced it already.
   const { hrtime } = process;
   if (typeof hrtime !== "function" || !Function.prototype.toString.call(hrtime).includes("binding.hrtime();"))

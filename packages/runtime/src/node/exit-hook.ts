@@ -1,5 +1,6 @@
 import { wrapMethod } from "../wrap-method.ts";
 import { letCompilersRest } from "./compiler-threads.ts";
+import { otherRuntime } from "./other-runtimes.ts";
 
 /** Is given the exit status where `process.exitCode` doesn't hold it. */
 type Finish = (exitCode?: number) => void;
@@ -59,6 +60,7 @@ export function afterExitListeners(finish: Finish, isOurWorker: (worker: unknown
     };
   });
   beforeReallyExit(finish);
+  if (otherRuntime) return;
   // After an uncaught error no microtask runs, and this is the last function to return.
   wrapMethod(process, "_fatalException", (handle) => {
     return function (...args) {

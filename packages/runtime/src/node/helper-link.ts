@@ -1,9 +1,11 @@
 // A thread's side of the helper: starting it, or joining the one that an ancestor started.
 import { subscribe } from "node:diagnostics_channel";
+import { performance } from "node:perf_hooks";
 import { BroadcastChannel, getEnvironmentData, setEnvironmentData, threadId, Worker } from "node:worker_threads";
 import { say } from "@tickflame/run";
 import * as signals from "./control.ts";
 import { whyNoRoomFor } from "./headroom.ts";
+import { otherRuntime } from "./other-runtimes.ts";
 
 /** What a thread hands down to the workers that it starts, even to those with their own `env`. */
 interface Inheritance {
@@ -25,8 +27,10 @@ const postUnwatched = BroadcastChannel.prototype.postMessage;
 
 export class HelperLink {
   readonly #inherited = getEnvironmentData(INHERITANCE_KEY) as Inheritance | undefined;
-  readonly #channel = this.#inherited?.channel ?? `tickflame ${threadId} ${Math.random()}`;
-  readonly control = this.#inherited?.control ?? new Int32Array(new SharedArrayBuffer(4 * signals.CONTROL_LENGTH));
+  /** On Bun and Deno a helper can't take messages as it ticks, so each thread has its own. */
+  readonly #shared = otherRuntime ? undefined : this.#inherited;
+  readonly #channel = this.#shared?.channel ?? `tickflame ${threadId} ${Math.random()}`;
+  readonly control = this.#shared?.control ?? new Int32Array(new SharedArrayBuffer(4 * signals.CONTROL_LENGTH));
   /** The helper, in the thread that started it. */
   worker: Worker | undefined;
   #unserved = false;
@@ -47,7 +51,7 @@ export class HelperLink {
     nowUs: () => number,
   ): void {
     const lineage = [threadId, ...(this.#inherited?.lineage ?? [])];
-    if (this.#inherited) {
+    if (this.#shared) {
       // A message sent before the helper listens would be lost. It started before this worker did, so it isn't far.
       Atomics.wait(this.control, signals.HELPER, 0, START_PATIENCE_MS);
       if (!this.#send({ join: { buffer, place, lineage } })) this.#unserved = true;
@@ -56,6 +60,7 @@ export class HelperLink {
     }
     const inheritance: Inheritance = { control: this.control, channel: this.#channel, lineage, runPath };
     setEnvironmentData(INHERITANCE_KEY, inheritance);
+    if (otherRuntime) return;
     // A terminated worker runs no more code, so only its parent can say that its open calls have stopped.
     subscribe("worker_threads", (message) => {
       const { worker } = message as { worker: Worker };
@@ -111,7 +116,8 @@ export class HelperLink {
       this.control[signals.HELPER] = signals.REFUSED;
       return say(`warning: the helper thread is off, so every call is timed exactly, which is slower (${shortage})`);
     }
-    const workerData: signals.HelperData = { control: this.control, channel: this.#channel, owner };
+    const ownerOriginMs = otherRuntime && performance.timeOrigin;
+    const workerData: signals.HelperData = { control: this.control, channel: this.#channel, owner, ownerOriginMs };
     try {
       // With no arguments and no environment it loads none of the program's preloads. With streams of its own,
       // starting it doesn't create `process.stdout`.

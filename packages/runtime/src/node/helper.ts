@@ -37,10 +37,11 @@ interface Served {
   dueUs: number;
 }
 
-const { control, channel: channelName, owner }: signals.HelperData = workerData;
+const { control, channel: channelName, owner, ownerOriginMs }: signals.HelperData = workerData;
 const channel = new BroadcastChannel(channelName);
 const threads = new Set<Served>();
-const nowUs = (): number => performance.now() * 1000;
+const shiftMs = ownerOriginMs === undefined ? 0 : performance.timeOrigin - ownerOriginMs;
+const nowUs = (): number => (performance.now() + shiftMs) * 1000;
 let received = 0;
 let tickedUs = 0;
 /** When the wait for the next tick should end. */

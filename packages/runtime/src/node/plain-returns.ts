@@ -11,6 +11,7 @@ import { clock, isExactSince } from "../record/clock.ts";
 import { recordCallLatency, recordWaitLatency } from "../record/latencies.ts";
 import { floats, frames, platform, stack, stats, waits, words } from "../record/state.ts";
 import { LEAST_BLOCKED_US } from "../record/async-calls.ts";
+import { otherRuntime } from "./other-runtimes.ts";
 
 const { isPromise } = process.getBuiltinModule("node:util").types;
 
@@ -136,11 +137,12 @@ let isHooked = false;
 
 /** A promise that settled before the first call of this would seem to be pending, so call it as early as can be. */
 export function watchSettling(): void {
-  if (!isHooked) process.getBuiltinModule("node:v8").promiseHooks.onSettled(noteResolved);
+  if (!isHooked && !otherRuntime) process.getBuiltinModule("node:v8").promiseHooks.onSettled(noteResolved);
   isHooked = true;
 }
 
 export function makeReturnProbe(firstFunction: number, firstSite: number): NonNullable<Probes["w"]> {
+  if (otherRuntime) return (value) => value;
   watchSettling();
   const probe: NonNullable<Probes["w"]> = (value, site, id) => {
     try {

@@ -1,5 +1,6 @@
 // Programs fake, patch and freeze the built-ins, and change directory. So what the runtime needs is captured as it
 // loads, and all of its code that isn't a probe runs in a realm of its own, with built-ins that nobody else can reach.
+import { otherRuntime } from "./other-runtimes.ts";
 
 export interface Realm {
   /** The program's global object. */
@@ -64,7 +65,8 @@ export function captureRealm(): Realm {
   return {
     programGlobal: globalThis,
     startFolder: currentFolder(),
-    originUs: seconds * 1e6 + nanoseconds / 1e3 - performance.now() * 1e3,
+    // Only Node's `hrtime` is the machine's.
+    originUs: otherRuntime ? performance.timeOrigin * 1e3 : seconds * 1e6 + nanoseconds / 1e3 - performance.now() * 1e3,
     wallOriginMs: performance.timeOrigin,
     evaluate<Exports>(source: string): Exports {
       const parsingContext = createContext(constants.DONT_CONTEXTIFY);

@@ -12,6 +12,7 @@ import { makeRuntime } from "../record/runtime.ts";
 import { buffer, floats, platform } from "../record/state.ts";
 import { captureExactClock } from "./exact-clock.ts";
 import { addNodeProbes } from "./node-probes.ts";
+import { otherRuntime } from "./other-runtimes.ts";
 import { watchSettling } from "./plain-returns.ts";
 import { captureRealm } from "./realm.ts";
 import type { Recorder, Session } from "./session.ts";
@@ -41,6 +42,14 @@ export function createRuntime(sources: Sources): NodeRuntime {
     return opened;
   }
 
+  let hasRefusedRequests = false;
+  function followRequests(): ReturnType<Session["followRequests"]> | undefined {
+    if (!otherRuntime) return session().followRequests();
+    if (!hasRefusedRequests) session().warn(`warning: requests are followed only on Node, and this is ${otherRuntime}`);
+    hasRefusedRequests = true;
+    return undefined;
+  }
+
   platform.nowMs = captureExactClock();
   platform.drain = () => untimed(session().drain);
   platform.canTick = () => session().canTick();
@@ -54,7 +63,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
   platform.adoptFile = (probes, firstFunction, firstSite, file) => {
     const { 1: functionCount, 4: settings, 5: given } = file;
     addNodeProbes(probes, firstFunction, firstSite, file);
-    if (wantsRequests || settings.requests) session().followRequests().calls.addFile(firstFunction, firstSite, file[3]);
+    if (wantsRequests || settings.requests) followRequests()?.calls.addFile(firstFunction, firstSite, file[3]);
     if (settings.guarded) guardProbes(probes, firstFunction, functionCount, firstSite);
     if (isOnSampleClock(settings) || (wantsSampler && settings.mode !== "count")) session().startSampler(settings);
     const places = session().sampler?.places;
@@ -76,7 +85,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
   });
   if (wantsRequests) {
     watchSettling();
-    session().followRequests();
+    followRequests();
   }
   if (isOn("copies")) session().watchCopies();
   return {

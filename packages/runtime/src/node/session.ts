@@ -37,6 +37,7 @@ import { whyNoRoomFor } from "./headroom.ts";
 import { HelperLink } from "./helper-link.ts";
 import { describeThread } from "./identity.ts";
 import { makeJournalBuffer } from "./journal-file.ts";
+import { isDenoWebWorker, otherRuntime, watchOtherEndings } from "./other-runtimes.ts";
 import type { Realm } from "./realm.ts";
 import { mayPass, reportFailure, ThreadFiles } from "./thread-files.ts";
 import { watchCopies } from "./watch-copies.ts";
@@ -92,6 +93,7 @@ const LOST_WORKER: Loss = {
 export function openSession(recorder: Recorder, realm: Realm, code: Sources): Session {
   const memory = at.viewMemory(recorder.buffer);
   const helper = new HelperLink();
+  const isWebWorker = isDenoWebWorker(realm.programGlobal);
   const host: SourceHost = { ...recorder, memory, append };
   const sources: TimeSource[] = [];
   let sampler: Sampler | undefined;
@@ -168,7 +170,8 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
     // out the same id, from their process.
     const id =
       readVariable("run") ?? runStartedBy(outDir, process.ppid) ?? makeRunId(realm.wallOriginMs, String(process.pid));
-    const command = ["node", ...Array.from(process.execArgv), ...Array.from(process.argv).slice(1)];
+    const program = otherRuntime === "Deno" ? ["deno", "run"] : [otherRuntime ? "bun" : "node"];
+    const command = [...program, ...Array.from(process.execArgv), ...Array.from(process.argv).slice(1)];
     const description = { command, root: findRoot(undefined, realm.startFolder) };
     try {
       joinRun(outDir, id, description);
@@ -186,7 +189,8 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
   const progress = (): string => `${memory.floats[at.NOW]} ${callsOf(memory)}`;
 
   function finish(exitCode: number = Number(process.exitCode ?? 0)): void {
-    const storeExit = (): void => void (threadId === 0 && storeOwnExit(runPath, { exitCode, signal: null }));
+    const storeExit = (): void =>
+      void (threadId === 0 && !isWebWorker && storeOwnExit(runPath, { exitCode, signal: null }));
     // A later `exit` listener may change the status and call no probe.
     if (finishedAt === progress()) return storeExit();
     const quiet = finishedAt !== undefined || isOn("quiet");
@@ -197,7 +201,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
         helper.close();
         noteLostWorkers();
         storeExit();
-        if (files?.failed || helper.inheritedRunPath || isLeftToOwner(runPath)) return;
+        if (files?.failed || helper.inheritedRunPath || isWebWorker || isLeftToOwner(runPath)) return;
         finisher ??= realm.evaluate<typeof Finisher>(code.finisher);
         finisher.finishAndTell(runPath, realm.startFolder, quiet);
       });
@@ -222,6 +226,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
       if (files.failed) return;
       helper.connect(recorder.buffer, place, runPath, code.helper, recorder.readUs);
       afterExitListeners(finish, (worker) => worker === helper.worker);
+      watchOtherEndings(finish, realm.programGlobal);
       beforeSelfKill((fatalSignal) => {
         recorder.untimed(flush);
         helper.holdOff(recorder.readUs() + SELF_KILL_US);
@@ -240,7 +245,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
     if (triedSampler || !files || files.failed) return;
     triedSampler = true;
     const rest = isOnSampleClock(settings) ? "calls are only counted" : "the probes record alone";
-    const shortage = whyNoRoomFor("sampler");
+    const shortage = otherRuntime ? `it needs Node, and this is ${otherRuntime}` : whyNoRoomFor("sampler");
     if (shortage) return say(`warning: the sampler is off, so ${rest} (${shortage})`);
     try {
       const root = findRoot(undefined, realm.startFolder);
