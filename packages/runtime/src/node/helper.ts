@@ -38,7 +38,8 @@ interface Served {
 }
 
 const { control, channel: channelName, owner, ownerOriginMs }: signals.HelperData = workerData;
-const channel = new BroadcastChannel(channelName);
+/** On Bun and Deno no other thread joins, and Deno 2.5 ends a program that opens a channel. */
+const channel = ownerOriginMs === undefined ? new BroadcastChannel(channelName) : undefined;
 const threads = new Set<Served>();
 const shiftMs = ownerOriginMs === undefined ? 0 : performance.timeOrigin - ownerOriginMs;
 const nowUs = (): number => (performance.now() + shiftMs) * 1000;
@@ -216,7 +217,7 @@ async function run(): Promise<void> {
 serve(owner);
 Atomics.store(control, signals.HELPER, signals.SERVING);
 Atomics.notify(control, signals.HELPER);
-channel.onmessage = (event) => handle((event as MessageEvent).data);
+if (channel) channel.onmessage = (event) => handle((event as MessageEvent).data);
 void run()
   .catch((error) => reportFailure(control, error))
   .finally(() => {

@@ -3,6 +3,8 @@ import { threadId } from "node:worker_threads";
 import { givenOutDir } from "@tickflame/run";
 import { wrapMethod } from "../wrap-method.ts";
 
+type Finish = (exitCode?: number) => void;
+
 interface DenoGlobal {
   exitCode: number;
   permissions: { querySync(descriptor: { name: string; kind?: string; path?: string }): { state: string } };
@@ -41,11 +43,13 @@ function afterAdding(owner: object, methods: string[], moveOurs: (event: unknown
 }
 
 /** Bun calls `exit` listeners without going through `process.emit`. So ours stands, and stays the last. */
-function watchBun(finish: () => void): void {
+function watchBun(finish: Finish): void {
   const { on, off } = process;
-  const listener = (): void => {
-    finish();
-    void Promise.resolve().then(finish);
+  const listener = (code: number): void => {
+    // After an uncaught error, Bun 1.4 leaves `exitCode` unset.
+    const finishWithCode = (): void => finish(Number(process.exitCode ?? code));
+    finishWithCode();
+    void Promise.resolve().then(finishWithCode);
   };
   on.call(process, "exit", listener);
   afterAdding(process, ["on", "addListener", "once"], (event) => {
@@ -54,7 +58,7 @@ function watchBun(finish: () => void): void {
 }
 
 /** `Deno.exit`, an uncaught error and a worker's `close` tell only the global object. */
-function watchDeno(finish: (exitCode?: number) => void, programGlobal: typeof globalThis): void {
+function watchDeno(finish: Finish, programGlobal: typeof globalThis): Finish {
   const target = programGlobal as unknown as EventTarget & { Deno: DenoGlobal };
   const { addEventListener, removeEventListener, Deno } = target;
   const unlessHandled =
@@ -69,9 +73,14 @@ function watchDeno(finish: (exitCode?: number) => void, programGlobal: typeof gl
       return Reflect.apply(exit, this, args);
     };
   });
+  // `process.exit` calls the `exit` listeners before those of `unload`. When the loop runs out, they come after.
+  let hasUnloaded = false;
+  function unload(): void {
+    hasUnloaded = true;
+    if (isExiting || Reflect.get(process, "_exiting") || process.listenerCount("exit") === 0) finish(Deno.exitCode);
+  }
   const listeners = new Map<unknown, (event: Event) => void>([
-    // When the loop has run out, the process's `exit` listeners are still to come.
-    ["unload", () => (isExiting || process.listenerCount("exit") === 0) && finish(Deno.exitCode)],
+    ["unload", unload],
     ["error", unlessHandled("uncaughtException")],
     ["unhandledrejection", unlessHandled("uncaughtException", "unhandledRejection")],
   ]);
@@ -83,17 +92,20 @@ function watchDeno(finish: (exitCode?: number) => void, programGlobal: typeof gl
   }
   for (const event of listeners.keys()) putLast(event);
   afterAdding(target, ["addEventListener"], putLast);
-  if (!isDenoWebWorker(programGlobal)) return;
-  wrapMethod(target, "close", (close) => {
-    return function (...args) {
-      finish();
-      return Reflect.apply(close, this, args);
-    };
-  });
+  if (isDenoWebWorker(programGlobal)) {
+    wrapMethod(target, "close", (close) => {
+      return function (...args) {
+        finish();
+        return Reflect.apply(close, this, args);
+      };
+    });
+  }
+  // A worker has no `unload`.
+  return (exitCode) => void ((hasUnloaded || "WorkerGlobalScope" in target || threadId !== 0) && finish(exitCode));
 }
 
-/** Calls `finish` at the endings that Node's hooks miss here, and perhaps again. */
-export function watchOtherEndings(finish: (exitCode?: number) => void, programGlobal: typeof globalThis): void {
-  if (otherRuntime === "Bun") watchBun(() => finish());
-  if (otherRuntime === "Deno") watchDeno(finish, programGlobal);
+/** Calls `finish` at the endings that Node's hooks miss here, and perhaps again. Returns what those hooks should call. */
+export function watchOtherEndings(finish: Finish, programGlobal: typeof globalThis): Finish {
+  if (otherRuntime === "Bun") watchBun(finish);
+  return otherRuntime === "Deno" ? watchDeno(finish, programGlobal) : finish;
 }

@@ -69,7 +69,8 @@ export function captureRealm(): Realm {
     originUs: otherRuntime ? performance.timeOrigin * 1e3 : seconds * 1e6 + nanoseconds / 1e3 - performance.now() * 1e3,
     wallOriginMs: performance.timeOrigin,
     evaluate<Exports>(source: string): Exports {
-      const parsingContext = createContext(constants.DONT_CONTEXTIFY);
+      // Bun 1.3 and Deno 2.5 have the constant, and can't use it.
+      const parsingContext = createContext(otherRuntime ? undefined : constants.DONT_CONTEXTIFY);
       const parameters = ["module", "require", "process", "TextEncoder", "TextDecoder"];
       const filename = "tickflame/dist/runtime/session.cjs";
       const module = { exports: {} as Exports };

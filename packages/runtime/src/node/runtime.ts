@@ -1,6 +1,6 @@
 // The part of the Node runtime that shares the program's realm: the recorder, which V8 can only inline from here.
 import "./require-room.ts";
-import { isOn } from "@tickflame/run";
+import { isOn, say } from "@tickflame/run";
 import type { NodeRuntime, Sources } from "../api.ts";
 import { tracing } from "../record/allocations.ts";
 import { watching } from "../record/call-watcher.ts";
@@ -16,7 +16,7 @@ import { otherRuntime } from "./other-runtimes.ts";
 import { watchSettling } from "./plain-returns.ts";
 import { captureRealm } from "./realm.ts";
 import type { Recorder, Session } from "./session.ts";
-import { isOnSampleClock } from "@tickflame/profile/model";
+import { isOnSampleClock, messageOf } from "@tickflame/profile/model";
 import { makeLocatingProbes } from "./locating-probes.ts";
 import { NOW } from "../layout.ts";
 
@@ -37,9 +37,19 @@ export function createRuntime(sources: Sources): NodeRuntime {
   const wantsSampler = isOn("sampler");
   const wantsRequests = isOn("requests");
   let opened: Session | undefined;
+  let hasFailed = false;
   function session(): Session {
-    opened ??= realm.evaluate<typeof import("./session.ts")>(sources.session).openSession(recorder, realm, sources);
-    return opened;
+    try {
+      opened ??= realm.evaluate<typeof import("./session.ts")>(sources.session).openSession(recorder, realm, sources);
+      return opened;
+    } catch (error) {
+      // An instrumented file runs on without probes, and says nothing. After an overflow, the next try may succeed.
+      if (!hasFailed && !(error instanceof RangeError)) {
+        hasFailed = true;
+        say(`nothing will be recorded, because the runtime could not start: ${messageOf(error)}`);
+      }
+      throw error;
+    }
   }
 
   let hasRefusedRequests = false;

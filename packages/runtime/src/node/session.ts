@@ -225,8 +225,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
       introduceThread();
       if (files.failed) return;
       helper.connect(recorder.buffer, place, runPath, code.helper, recorder.readUs);
-      afterExitListeners(finish, (worker) => worker === helper.worker);
-      watchOtherEndings(finish, realm.programGlobal);
+      afterExitListeners(watchOtherEndings(finish, realm.programGlobal), (worker) => worker === helper.worker);
       beforeSelfKill((fatalSignal) => {
         recorder.untimed(flush);
         helper.holdOff(recorder.readUs() + SELF_KILL_US);
@@ -234,7 +233,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
       });
       // Node publishes this once it has checked the arguments.
       subscribe("process.execve", () => recorder.untimed(saveBeforeReplacing));
-      sources.push(...TIME_SOURCES.map((open) => open(host)));
+      if (!otherRuntime) sources.push(...TIME_SOURCES.map((open) => open(host)));
     } catch (error) {
       reportFailure(helper.control, error);
     }
