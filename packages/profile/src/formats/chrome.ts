@@ -12,15 +12,19 @@ import {
 } from "../model/profile.ts";
 import type { SampledFunction, Stall } from "../model/whole-run.ts";
 import { ByteWriter } from "./byte-writer.ts";
+import { nameForDevTools } from "./devtools-names.ts";
 import { markLabelled } from "./labelled-names.ts";
 import { markSampled } from "./sampled-names.ts";
+import { type LaneSpan, layOutSpans } from "./span-lanes.ts";
 
 /** Of a run's million trace events. The longest are kept. */
 const MOST_STALLS = 10_000;
+const MOST_LANE_SPANS = 5000;
 const MOST_STALL_FRAMES = 30;
 
 const toEighths = (us: number): number => Math.max(Math.round(us * 8), 0);
-const json = JSON.stringify;
+/** DevTools takes a file that has this word anywhere for another format. */
+const json = (value: unknown): string => JSON.stringify(value).replaceAll("enhancedTraceV", "enhancedTrace\\u0056");
 
 /** A thread's slices and copies as one tree, parents first. */
 interface Nested {
@@ -83,12 +87,12 @@ function encodedOnce({ out, frames }: Track, text: (fn?: Named) => string): (id:
   return (id) => encoded.get(id) ?? encoded.set(id, out.encode(text(frames[id]))).get(id)!;
 }
 
-function eventStarts(track: Track, phase: string, then: string): (functionId: number) => Uint8Array {
+function sliceStarts(track: Track): (functionId: number) => Uint8Array {
   return encodedOnce(track, (fn) => {
-    const start = `${NEXT}"ph":"${phase}",${track.place},"name":${json(fn?.name)}`;
-    if (!fn || "calls" in fn) return `${start},"cat":${json(fn?.file)},${then}`;
+    const start = `${NEXT}"ph":"X",${track.place},"name":${json(nameForDevTools(fn!.name, "function"))}`;
+    if (!fn || "calls" in fn) return `${start},"cat":${json(fn?.file)},"ts":`;
     const args = { sampled: true, package: fn.package, file: fn.file, line: fn.line ?? undefined };
-    return `${start},"cat":"sampled","args":${json(args)},${then}`;
+    return `${start},"cat":"sampled","args":${json(args)},"ts":`;
   });
 }
 
@@ -96,7 +100,7 @@ function writeSlices(timeline: Timeline, track: Track): void {
   const { slices, copies } = timeline;
   const { out, place, frames, hasSamples } = track;
   const { items, starts, ends } = nest(timeline);
-  const sliceStart = eventStarts(track, "X", '"ts":');
+  const sliceStart = sliceStarts(track);
   const [duration, sampled] = [',"dur":', ',"args":{"sampled":true}'].map((text) => out.encode(text));
   for (let row = 0; row < items.length; row++) {
     const item = items[row];
@@ -118,19 +122,39 @@ function writeSlices(timeline: Timeline, track: Track): void {
 
 function writeSpans({ spans }: Timeline, tid: number, track: Track): void {
   const { out } = track;
-  const [begin, end] = ["b", "e"].map((phase) => eventStarts(track, phase, `"id":"${tid}.`));
-  const args = encodedOnce(track, (parent) => `,"args":{${parent ? `"parent":${json(parent.name)},` : ""}"runningMs":`);
+  // DevTools' importer pairs async events of no other category.
+  const [begin, end] = ["b", "e"].map((phase) =>
+    encodedOnce(track, (fn) => {
+      const name = json(nameForDevTools(fn!.name, "async"));
+      return `${NEXT}"ph":"${phase}",${track.place},"name":${name},"cat":"blink.user_timing","id":"${tid}.`;
+    }),
+  );
+  const file = encodedOnce(track, (fn) => `,"args":{"file":${json(fn!.file)},`);
+  const args = encodedOnce(track, (parent) => `${parent ? `"parent":${json(parent.name)},` : ""}"runningMs":`);
   const [time, parentId, quotedEnd, plainEnd] = ['","ts":', `,"parentId":"${tid}.`, '"}', "}"].map((text) =>
     out.encode(text),
   );
   for (let row = 0; row < spans.length; row++) {
     out.integer(begin(spans.functionId[row]), spans.id[row]);
     out.thousandths(time, 125 * toEighths(spans.startUs[row]));
+    out.bytes(file(spans.functionId[row]));
     out.thousandths(args(spans.parentFunctionId[row]), Math.round(spans.runningUs[row]));
     if (spans.parentId[row] > 0) out.integer(parentId, spans.parentId[row]);
     out.bytes(spans.parentId[row] > 0 ? quotedEnd : plainEnd);
     out.integer(end(spans.functionId[row]), spans.id[row]);
     out.thousandths(time, 125 * toEighths(spans.endUs[row]));
+  }
+}
+
+/** Instants with a duration: DevTools draws them as bars, and readers that add up slices don't count the calls twice. */
+function writeLane({ spans }: Timeline, lane: LaneSpan[], { out, place, frames }: Track): void {
+  for (const { row, start, end } of lane) {
+    const { name, file } = frames[spans.functionId[row]];
+    const times = `"ts":${start / 8},"dur":${(end - start) / 8}`;
+    const args = json({ file, runningMs: Math.round(spans.runningUs[row]) / 1000 });
+    out.text(
+      `${NEXT}"ph":"I",${place},"name":${json(`${name} (async)`)},"cat":"async","s":"t",${times},"args":${args}`,
+    );
   }
 }
 
@@ -196,6 +220,7 @@ export function streamChromeTrace(profile: Profile, write: (chunk: Uint8Array) =
   const frames = [...markLabelled(profile), ...(markSampled(profile) ?? [])];
   const longestStalls = profile.stalls?.slice(0, MOST_STALLS) ?? [];
   let sliceThresholdUs = 0;
+  let lastLaneTid = 3 * profile.threads.length;
   for (const [index, thread] of profile.threads.entries()) {
     const placeOf = (tid: number): string => `"pid":${pids.get(thread.processKey)},"tid":${tid}`;
     const track: Track = { out, place: placeOf(2 * index + 1), frames, hasSamples: profile.sampled !== null };
@@ -207,7 +232,8 @@ export function streamChromeTrace(profile: Profile, write: (chunk: Uint8Array) =
     writeSpans(timeline, 2 * index + 1, track);
     for (const mark of timeline.marks) {
       const time = toEighths(mark.timeUs) / 8;
-      out.text(`${NEXT}"ph":"i",${track.place},"name":${json(mark.name)},"cat":"mark","s":"t","ts":${time}`);
+      const title = json(nameForDevTools(mark.name, "mark"));
+      out.text(`${NEXT}"ph":"I",${track.place},"name":${title},"cat":"mark","s":"t","ts":${time}`);
     }
     if (timeline.collections.length > 0) name(placeOf(2 * index + 2), "thread_name", `GC of ${thread.threadName}`);
     writeCollections(timeline, placeOf(2 * index + 2), out);
@@ -215,6 +241,12 @@ export function streamChromeTrace(profile: Profile, write: (chunk: Uint8Array) =
     const stallPlace = placeOf(2 * profile.threads.length + index + 1);
     if (stalls.length > 0) name(stallPlace, "thread_name", `Stalls of ${thread.threadName}`);
     writeStalls(stalls, { ...track, place: stallPlace });
+    const lanes = layOutSpans(timeline.spans, Math.ceil(MOST_LANE_SPANS / profile.threads.length), toEighths);
+    for (const lane of lanes) {
+      const place = placeOf(++lastLaneTid);
+      name(place, "thread_name", `Async calls of ${thread.threadName}`);
+      writeLane(timeline, lane, { ...track, place });
+    }
     sliceThresholdUs = Math.max(sliceThresholdUs, timeline.sliceThresholdUs);
   }
   const { mode, clock, resolutionUs, complete } = profile;
