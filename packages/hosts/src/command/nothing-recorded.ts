@@ -91,13 +91,14 @@ function whyNoProgramRan(evidence: Evidence): string {
   const { command, ended } = evidence;
   const starter = filesOf(evidence, "excluded").map(packageOf).at(0)?.replace("node_modules/", "");
   if (starter) return `${starter} started no Node program that loaded a file. Its own output may say why.`;
-  if (has(evidence, "started")) {
+  const text = textOf({ words: command, env: process.env, cwd: "." });
+  // Deno runs the preload in `NODE_OPTIONS` too, so it seems to be a Node that has started.
+  const runtime = OTHER_RUNTIME.exec(text)?.[1];
+  if (has(evidence, "started") && runtime !== "deno") {
     return ended.status === 0
       ? "Node started but loaded no file. Code given to --eval or on stdin is not instrumented."
       : "Node failed before it loaded a file of the program.";
   }
-  const text = textOf({ words: command, env: process.env, cwd: "." });
-  const runtime = OTHER_RUNTIME.exec(text)?.[1];
   if (runtime) {
     return `Only Node can be instrumented as it loads. Make a build with "tickflame instrument", and give ${runtime} that.`;
   }
