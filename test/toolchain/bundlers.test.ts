@@ -158,3 +158,16 @@ for (const [tool, script] of Object.entries(FOR_PAGES)) {
     expect(opened.errors).toEqual([]);
   });
 }
+
+test("a bundler's plugin warns that it comes before React Compiler, where a package has that", async () => {
+  const files = {
+    "src/banner.js": "function useBanner() { return 1; }\nuseBanner();\n",
+    "build.mjs": BUILDS["esbuild, minified"][1].replace(OPTIONS, "{ exclude: process.argv.slice(2) }"),
+  };
+  const project = await packedProject({ ...SOURCES, ...files }, ["esbuild"]);
+  const warns = async (...excluded: string[]) =>
+    (await succeed(project.node(["build.mjs", ...excluded]))).stderr.includes("React Compiler won't memoise");
+  expect(await warns()).toBe(false);
+  project.write({ "package.json": JSON.stringify({ devDependencies: { "babel-plugin-react-compiler": "1" } }) });
+  expect([await warns(), await warns("src/banner.js")]).toEqual([true, false]);
+});

@@ -56,7 +56,7 @@ async function check(project: Project, runtime: string[]): Promise<void> {
   assert.match(stderr, /requests are followed only on Node[^]*the sampler is off.*it needs Node/);
   const wrapped = await project.start(["tickflame", "run", "--", ...runtime, "src/endings.js"], optionsFor(project))
     .finished;
-  assert.match(wrapped.stderr, /Only Node's files get probes as they load.*instrument/);
+  assert.match(wrapped.stderr, /Only Node can be instrumented as it loads.*instrument/);
 }
 
 const rows: Row[] = [
@@ -64,7 +64,7 @@ const rows: Row[] = [
     name: "bun",
     title: "Bun",
     fixture: "other-runtimes",
-    oldest: { packages: ["bun@1.4", "esbuild@latest"] },
+    oldest: { packages: ["bun@1.5.0", "esbuild@latest"] },
     newest: { packages: ["bun@latest", "esbuild@latest"] },
     check: (project) => check(project, ["bun"]),
   },

@@ -10,7 +10,7 @@ const CHROME_EVENT = new RegExp(
     "ActivateLayerTree|SetLayerTreeId|ScrollLayer|DrawFrame|MetaCharsetCheck|BeginRemoteFontLoad|PreloadRenderBlockingStatusChange",
     "WebSocket(?:Create|Destroy|Send(?:HandshakeRequest)?|Receive(?:HandshakeResponse)?)",
     "Resource(?:(?:Will)?SendRequest|ReceiveResponse|ReceivedData|Finish|MarkAsCached|ChangePriority)",
-    "Tracing(?:StartedIn(?:Page|Browser)|SessionIdForWorker)|SoftNavigationStart",
+    "Tracing(?:StartedIn(?:Page|Browser)|SessionIdForWorker)|SoftNavigationStart|EventTiming",
     "Synthetic(?:NetworkRequest|SoftFirstContentfulPaint)",
   ].join("|")})$`,
 );

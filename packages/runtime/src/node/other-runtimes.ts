@@ -45,11 +45,9 @@ function afterAdding(owner: object, methods: string[], moveOurs: (event: unknown
 /** Bun calls `exit` listeners without going through `process.emit`. So ours stands, and stays the last. */
 function watchBun(finish: Finish): void {
   const { on, off } = process;
-  const listener = (code: number): void => {
-    // After an uncaught error, Bun 1.4 leaves `exitCode` unset.
-    const finishWithCode = (): void => finish(Number(process.exitCode ?? code));
-    finishWithCode();
-    void Promise.resolve().then(finishWithCode);
+  const listener = (): void => {
+    finish();
+    void Promise.resolve().then(() => finish());
   };
   on.call(process, "exit", listener);
   afterAdding(process, ["on", "addListener", "once"], (event) => {
