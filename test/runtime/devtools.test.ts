@@ -65,7 +65,8 @@ test("DevTools and speedscope read a trace whatever its functions and marks are 
   expect(Meta.traceIsGeneric).toBe(true);
   expect(missingFrom(namesOf(entries, "X"), functions, "function")).toEqual([]);
   expect(missingFrom(namesOf(entries, "I"), names, "mark")).toEqual([]);
-  expect(missingFrom(namesOf(UserTimings.performanceMeasures, "b"), functions, "async")).toEqual([]);
+  const spans = UserTimings.performanceMeasures.map(({ name }) => name);
+  expect(missingFrom(spans, functions, "async")).toEqual([]);
   const { frames, profileNames } = await readWithSpeedscope(project.path(".tickflame/trace.json"));
   expect(missingFrom([...frames.keys()], functions, "function")).toEqual([]);
   expect(profileNames.filter((name) => name.includes("Async"))).toEqual([]);
