@@ -227,6 +227,11 @@ browserTest("behind a reverse proxy the endpoint takes its own page's recording,
     expect(runCount(project)).toBe(index + 1);
   }
 
+  // A request that is lost is sent again.
+  await page.route(/recording/, (route) => route.abort(), { times: 2 });
+  await page.evaluate("spin(0)");
+  await expect.poll(() => sourceCalls(latest(project))["src/main.js|spin"], PATIENCE).toBe(2);
+
   // A page of another origin, which has the token, and which the server's CORS lets in everywhere else.
   await page.goto(`http://localhost:${port}/app/src/main.js`);
   const url = posted.url().replace(/thread=\w+/, "thread=another");

@@ -17,6 +17,8 @@ const BUSY_INTERVAL_MS = 1000;
 const KEEPALIVE_BYTES = 65_536;
 const MOST_JOURNAL_BYTES = 16 * 2 ** 20;
 const MOST_MESSAGES_PER_INTERVAL = 4;
+/** A busy server may close a connection that it took for idle, with a request on the way. */
+const MOST_TRIES = 3;
 /** What a proxy answers in its place. */
 const SERVER_IS_AWAY = [502, 503, 504];
 
@@ -34,6 +36,8 @@ let sentActivity = Number.NaN;
 let sentMs = 0;
 let messagesLeft = MOST_MESSAGES_PER_INTERVAL;
 let refused = false;
+/** Of the latest requests, in a row. */
+let failures = 0;
 
 /** A request holds all that isn't known to have arrived, so one that is lost or overtaken does no harm. */
 async function post(complete: boolean): Promise<void> {
@@ -58,10 +62,12 @@ async function post(complete: boolean): Promise<void> {
     if (response.ok) delivered = Math.max(delivered, end);
     else if (isRefusal && !refused) console.warn(`tickflame: the dev server no longer saves this recording. ${reason}`);
     refused ||= isRefusal;
-    if (!isWhole) sentActivity = Number.NaN;
+    failures = response.ok ? 0 : failures + 1;
   } catch {
-    // The server is away. The next change is sent with this one.
+    failures++;
   }
+  // After these tries the server is taken to be away, and the next change is sent with this one.
+  if (failures === 0 ? !isWhole : failures < MOST_TRIES) sentActivity = Number.NaN;
   inFlight--;
   if (keepalive) keptAliveBytes -= body.length;
 }
@@ -82,17 +88,16 @@ function sendIfChanged(): void {
 
 /** Resolves once the server has all that was recorded so far, or has stopped taking it. */
 export async function settle(): Promise<void> {
-  if (journal.length === 0 || refused) return;
-  let before;
-  do {
-    before = delivered;
-    await send();
-  } while (delivered > before && delivered < journal.length);
-  if (delivered < journal.length && !refused) {
-    console.warn(
-      `tickflame: calls are missing from the recording, because a request to ${origin} did not get through.`,
-    );
+  if (journal.length === 0) return;
+  // Calls that are made meanwhile, on a timer say, must not keep this going.
+  let end: number | undefined;
+  for (let tries = 0; tries < MOST_TRIES; tries += failures > 0 ? 1 : 0) {
+    const sent = send();
+    end ??= journal.length;
+    await sent;
+    if (refused || (failures === 0 && delivered >= end)) return;
   }
+  console.warn(`tickflame: calls are missing from the recording, because a request to ${origin} did not get through.`);
 }
 
 /** A worker is often terminated as soon as its answer arrives, and is given no warning. */
