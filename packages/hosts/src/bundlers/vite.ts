@@ -26,7 +26,7 @@ function devPlugins(options: PluginOptions | undefined): Plugin[] {
     resolveId: (id, _, { ssr }) => (ssr ? undefined : pages.resolveId(id)),
     closeBundle: () => runs.finish(),
   };
-  return [plugin, ...componentPlugins(plugin, { instrumenter })];
+  return [plugin, ...componentPlugins(plugin, { targetOf: () => ({ instrumenter, kind: "module" }) })];
 }
 
 function buildPlugins(options: PluginOptions | undefined): Plugin[] {
@@ -43,7 +43,7 @@ function buildPlugins(options: PluginOptions | undefined): Plugin[] {
     transform,
     generateBundle: () => instrumenter.report(),
   };
-  return [plugin, ...componentPlugins(plugin, { instrumenter })];
+  return [plugin, ...componentPlugins(plugin, { targetOf: () => ({ instrumenter, kind: "module" }) })];
 }
 
 export default function tickflame(options?: PluginOptions): { name: string }[] {

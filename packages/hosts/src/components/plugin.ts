@@ -7,6 +7,7 @@ import type { Plugin } from "vite";
 import { fileOf, type Instrumenter, RUNTIME } from "../instrumenter.ts";
 import { printNote } from "../plugin-options.ts";
 import { findScripts, isComponent } from "./find-scripts.ts";
+import { hotReloadHooks } from "./hot-reload.ts";
 
 /** With these, an id stands for one block of a component, or for its text or address. */
 const NOT_THE_COMPONENT = /[?&](?:vue|svelte|raw|url|inline)(?:[&=]|$)/;
@@ -15,10 +16,14 @@ export interface HookContext {
   environment?: { plugins?: readonly Plugin[] };
 }
 
-interface Host {
+interface Target {
   instrumenter: Instrumenter;
-  /** Whether a module finds the runtime in a global, and needn't import it. */
-  hasGlobal?(context: HookContext, isSsr: boolean | undefined): boolean;
+  /** How a module reaches the runtime. */
+  kind: "global" | "module";
+}
+
+interface Host {
+  targetOf(context: HookContext, isSsr: boolean | undefined): Target;
   onFile?(file: string, isInstrumented: boolean): void;
 }
 
@@ -35,38 +40,42 @@ function scriptsOrWarning(code: string, file: string): EmbeddedScript[] {
 }
 
 /** They apply wherever the given plugin does. */
-export function componentPlugins({ name, apply }: Plugin, { instrumenter, hasGlobal, onFile }: Host): Plugin[] {
+export function componentPlugins({ name, apply }: Plugin, { targetOf, onFile }: Host): Plugin[] {
   const links = { global: new Map<string, Link>(), module: new Map<string, Link>() };
-  const kindOf = (context: HookContext, isSsr?: boolean): keyof typeof links =>
-    hasGlobal?.(context, isSsr) ? "global" : "module";
 
-  const addProbes: Plugin["transform"] = {
+  function addProbes(code: string, id: string, { instrumenter, kind }: Target): ReturnType<Instrumenter["attempt"]> {
+    const { selection } = instrumenter;
+    const filename = fileOf(id);
+    const isWhole = isComponent(filename) && path.isAbsolute(filename) && !NOT_THE_COMPONENT.test(id);
+    if (!isWhole || !selection?.includesFile(path.normalize(filename))) return undefined;
+    const request = { filename, selection, runtime: kind === "global" ? { kind } : linkTo(RUNTIME) };
+    const output = instrumenter.attempt(id, () => {
+      const made = instrumentEmbedded(code, scriptsOrWarning(code, filename), request);
+      if (made) links[kind].set(filename, { prefix: made.prefix, header: made.header, footer: made.footer });
+      return made;
+    });
+    onFile?.(filename, output !== undefined);
+    return output;
+  }
+  const transform: Plugin["transform"] = {
     order: "pre",
     handler(code, id, hook) {
-      const { selection } = instrumenter;
-      const filename = fileOf(id);
-      const isWhole = isComponent(filename) && path.isAbsolute(filename) && !NOT_THE_COMPONENT.test(id);
-      if (!isWhole || !selection?.includesFile(path.normalize(filename))) return undefined;
-      const kind = kindOf(this, hook?.ssr);
-      const request = { filename, selection, runtime: kind === "global" ? { kind } : linkTo(RUNTIME) };
-      const output = instrumenter.attempt(id, () => {
-        const made = instrumentEmbedded(code, scriptsOrWarning(code, filename), request);
-        if (made) links[kind].set(filename, { prefix: made.prefix, header: made.header, footer: made.footer });
-        return made;
-      });
-      onFile?.(filename, output !== undefined);
-      return output;
+      return addProbes(code, id, targetOf(this, hook?.ssr));
     },
   };
   const append = (part: "header" | "footer", order: "post" | null): Plugin["transform"] => ({
     order,
     handler(code, id, hook) {
-      const link = isComponent(fileOf(id)) ? links[kindOf(this, hook?.ssr)].get(fileOf(id)) : undefined;
+      const link = isComponent(fileOf(id)) ? links[targetOf(this, hook?.ssr).kind].get(fileOf(id)) : undefined;
       return link && code.includes(link.prefix) ? { code: `${code}\n${link[part]}\n`, map: null } : undefined;
     },
   });
+  const forHotReload = hotReloadHooks({
+    hasProbes: (file) => links.module.has(file),
+    withProbes: (code, file) => addProbes(code, file, targetOf({}, false))?.code ?? code,
+  });
   return [
-    { name: `${name}:components`, apply, enforce: "pre", transform: addProbes },
+    { name: `${name}:components`, apply, enforce: "pre", transform, ...forHotReload },
     // Before Vite resolves the module's imports.
     { name: `${name}:component-header`, apply, enforce: "post", transform: append("header", null) },
     // After Svelte has kept the text that it compares to choose between a reload and new styles.

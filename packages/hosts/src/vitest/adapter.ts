@@ -6,7 +6,8 @@ import { isVitest } from "./is-vitest.ts";
 function withPlugin(config: InlineConfig | undefined): InlineConfig | undefined {
   // A config that has `inlineConfig` is resolved, and got the plugin then.
   if (!config || !isVitest(config) || "inlineConfig" in config) return config;
-  return { ...config, plugins: [...(config.plugins ?? []), createRequire(__filename)("./vite.cjs")()] };
+  // Ahead of Vitest's own, one of which adds a line to the start of a web worker.
+  return { ...config, plugins: [createRequire(__filename)("./vite.cjs")(), ...(config.plugins ?? [])] };
 }
 
 /** Wraps a function whose first argument is a Vite config. */

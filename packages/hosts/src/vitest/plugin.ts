@@ -37,10 +37,11 @@ const isBrowserMode = (plugins: readonly Plugin[]): boolean =>
 
 export function vitestPlugins(options: PluginOptions | undefined): Plugin[] {
   const instrumenter = new Instrumenter();
+  const forPages = new Instrumenter();
   const log = openLoadLog();
   const setupFile = path.join(__dirname, "vitest-setup.mjs").replaceAll(path.sep, "/");
   const runs = new DevRuns(path.resolve(givenOutDir()), () => instrumenter.selection!.root, "test runner");
-  const pages = pageHooks(instrumenter, runs);
+  const pages = pageHooks(forPages, runs);
   let serverPlugins: readonly Plugin[] = [];
 
   /** Up to Vitest 4 the browser has a server of its own, and later an environment. Vite 5 has no environments. */
@@ -57,7 +58,10 @@ export function vitestPlugins(options: PluginOptions | undefined): Plugin[] {
     apply: isVitest,
     config(config: TestConfig) {
       const isWrapped = isOn("loader") && readVariable("instrument") !== "0";
-      instrumenter.start(isWrapped ? optionsFromEnvironment() : options, false);
+      const chosen = isWrapped ? optionsFromEnvironment() : options;
+      instrumenter.start(chosen, false);
+      // A page has no sampler, so on that clock, which `narrow` starts with, it would have no times.
+      forPages.start(chosen?.clock === "sample" ? { ...chosen, clock: "auto" } : chosen, false);
       ownTestRun(makeRunId(Date.now(), String(process.pid)));
       const setupFiles = [setupFile, config.test?.setupFiles ?? []].flat();
       config.test = { ...config.test, setupFiles: [...new Set(setupFiles)] };
@@ -92,5 +96,10 @@ export function vitestPlugins(options: PluginOptions | undefined): Plugin[] {
       return made;
     },
   };
-  return [plugin, ...componentPlugins(plugin, { instrumenter, onFile, hasGlobal: (...hook) => !isForPage(...hook) })];
+  const components = componentPlugins(plugin, {
+    targetOf: (...hook) =>
+      isForPage(...hook) ? { instrumenter: forPages, kind: "module" } : { instrumenter, kind: "global" },
+    onFile,
+  });
+  return [plugin, ...components];
 }

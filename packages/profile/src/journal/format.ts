@@ -18,6 +18,8 @@ export const RECORD_HEADER_BYTES = 16;
 // Records of a journal. See also samples.ts.
 /** JSON: `ThreadRecord`. Always the first, and a later one replaces it. */
 export const THREAD = 1;
+/** The `host` of a page or a web worker. */
+export const BROWSER_HOST = "(browser)";
 /** JSON: `NamesRecord`. */
 export const NAMES = 2;
 /** Float64s: whole events, in the order that they ended. See events.ts. */

@@ -141,7 +141,16 @@ function sampledThread(
 ): SampledThread {
   const records = journal.sampler.length > 0 ? journal : undefined;
   const followsRequests = hasServed(journal);
-  return { profile, records, isOnSampleClock: usesSampleClock(journal), followsRequests, shiftUs, functionIds };
+  const isInBrowser = journal.thread.host === format.BROWSER_HOST;
+  return {
+    profile,
+    records,
+    isOnSampleClock: usesSampleClock(journal),
+    followsRequests,
+    isInBrowser,
+    shiftUs,
+    functionIds,
+  };
 }
 
 /** A request's id is the same whichever threads are read. */

@@ -23,6 +23,7 @@ export interface SampledThread {
   records: { samples: SamplesRecord[]; places: PlacesRecord[]; loads: LoadsRecord[] } | undefined;
   isOnSampleClock: boolean;
   followsRequests: boolean;
+  isInBrowser: boolean;
   /** What to add to the thread's times to get the run's. */
   shiftUs: number;
   /** From the thread's own ids to the profile's. */
@@ -125,7 +126,11 @@ function describeFunction(
   };
 }
 
-function warningsOf(raws: (RawSamples | undefined)[], stacks: (ThreadStacks | undefined)[]): string[] {
+function warningsOf(
+  threads: SampledThread[],
+  raws: (RawSamples | undefined)[],
+  stacks: (ThreadStacks | undefined)[],
+): string[] {
   const warnings: string[] = [];
   const guessedMs = stacks.reduce((sum, each) => sum + (each?.guessedUs ?? 0), 0) / 1000;
   const wallMs = stacks.reduce((sum, each) => sum + (each ? each.endUs.at(-1)! - each.startUs : 0), 0) / 1000;
@@ -137,6 +142,9 @@ function warningsOf(raws: (RawSamples | undefined)[], stacks: (ThreadStacks | un
   }
   const stride = Math.max(...raws.map((raw) => raw?.stride ?? 1));
   if (stride > 1) warnings.push(`to bound the journal, the later samples were thinned to one in ${stride}`);
+  if (threads.some(({ isInBrowser }) => isInBrowser)) {
+    warnings.push('a browser has no sampler, so the breakdown has all of its time as "unknown", your code\'s included');
+  }
   return warnings;
 }
 
@@ -225,6 +233,6 @@ export function joinSamples(
     modules: describeModules(loading, packageOf),
     stalls: stalls.sort((a, b) => b.durationMs - a.durationMs),
     intervalUs,
-    warnings: [...warningsOf(raws, stacks), ...warnOfMisses("the samples", hidden, MISS_ADVICE)],
+    warnings: [...warningsOf(threads, raws, stacks), ...warnOfMisses("the samples", hidden, MISS_ADVICE)],
   };
 }

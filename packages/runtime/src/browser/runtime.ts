@@ -1,5 +1,6 @@
 // The runtime of a page or a web worker. It has no files, so the journal stays in memory.
 import {
+  BROWSER_HOST,
   encodeFileHeader,
   encodeText,
   joinRecords,
@@ -53,7 +54,7 @@ export function checkpoint(complete: boolean): Uint8Array[] {
 function describeThread(): string {
   const { document, location } = scope;
   const thread: ThreadRecord = {
-    host: "(browser)",
+    host: BROWSER_HOST,
     // Browsers don't tell which process runs what.
     pid: 1 + Math.floor(Math.random() * 999_999),
     threadId: document ? 0 : 1,
