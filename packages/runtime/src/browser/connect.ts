@@ -75,11 +75,15 @@ async function post(complete: boolean): Promise<void> {
 /** A page may be closed at any moment, so what it sends counts as its last unless more is known to be coming. */
 function send(complete: boolean = true): Promise<void> | undefined {
   if (refused) return undefined;
-  // It fails only if the stack is about to overflow, which is no concern of the program's error handlers.
-  const sent = untimed(() => post(complete).catch(() => {}));
-  sentActivity = complete ? activityOf(memory) : Number.NaN;
-  sentMs = platform.nowMs();
-  return sent;
+  // `untimed` reads the clock, which may pulse. What that sent would come later, and mark the recording as unfinished.
+  sentMs = Infinity;
+  try {
+    // It fails only if the stack is about to overflow, which is no concern of the program's error handlers.
+    return untimed(() => post(complete).catch(() => {}));
+  } finally {
+    sentMs = platform.nowMs();
+    sentActivity = complete ? activityOf(memory) : Number.NaN;
+  }
 }
 
 function sendIfChanged(): void {
