@@ -1,5 +1,6 @@
 // Programs fake, patch and freeze the built-ins, and change directory. So what the runtime needs is captured as it
 // loads, and all of its code that isn't a probe runs in a realm of its own, with built-ins that nobody else can reach.
+import { otherRuntime } from "./other-runtimes.ts";
 
 export interface Realm {
   /** The program's global object. */
@@ -64,10 +65,12 @@ export function captureRealm(): Realm {
   return {
     programGlobal: globalThis,
     startFolder: currentFolder(),
-    originUs: seconds * 1e6 + nanoseconds / 1e3 - performance.now() * 1e3,
+    // Only Node's `hrtime` is the machine's.
+    originUs: otherRuntime ? performance.timeOrigin * 1e3 : seconds * 1e6 + nanoseconds / 1e3 - performance.now() * 1e3,
     wallOriginMs: performance.timeOrigin,
     evaluate<Exports>(source: string): Exports {
-      const parsingContext = createContext(constants.DONT_CONTEXTIFY);
+      // Bun 1.3 and Deno 2.5 have the constant, and can't use it.
+      const parsingContext = createContext(otherRuntime ? undefined : constants.DONT_CONTEXTIFY);
       const parameters = ["module", "require", "process", "TextEncoder", "TextDecoder"];
       const filename = "tickflame/dist/runtime/session.cjs";
       const module = { exports: {} as Exports };

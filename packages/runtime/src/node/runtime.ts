@@ -1,6 +1,6 @@
 // The part of the Node runtime that shares the program's realm: the recorder, which V8 can only inline from here.
 import "./require-room.ts";
-import { isOn } from "@tickflame/run";
+import { isOn, say } from "@tickflame/run";
 import type { NodeRuntime, Sources } from "../api.ts";
 import { tracing } from "../record/allocations.ts";
 import { watching } from "../record/call-watcher.ts";
@@ -12,10 +12,11 @@ import { makeRuntime } from "../record/runtime.ts";
 import { buffer, floats, platform } from "../record/state.ts";
 import { captureExactClock } from "./exact-clock.ts";
 import { addNodeProbes } from "./node-probes.ts";
+import { otherRuntime } from "./other-runtimes.ts";
 import { watchSettling } from "./plain-returns.ts";
 import { captureRealm } from "./realm.ts";
 import type { Recorder, Session } from "./session.ts";
-import { isOnSampleClock } from "@tickflame/profile/model";
+import { isOnSampleClock, messageOf } from "@tickflame/profile/model";
 import { makeLocatingProbes } from "./locating-probes.ts";
 import { NOW } from "../layout.ts";
 
@@ -36,9 +37,27 @@ export function createRuntime(sources: Sources): NodeRuntime {
   const wantsSampler = isOn("sampler");
   const wantsRequests = isOn("requests");
   let opened: Session | undefined;
+  let hasFailed = false;
   function session(): Session {
-    opened ??= realm.evaluate<typeof import("./session.ts")>(sources.session).openSession(recorder, realm, sources);
-    return opened;
+    try {
+      opened ??= realm.evaluate<typeof import("./session.ts")>(sources.session).openSession(recorder, realm, sources);
+      return opened;
+    } catch (error) {
+      // An instrumented file runs on without probes, and says nothing. After an overflow, the next try may succeed.
+      if (!hasFailed && !(error instanceof RangeError)) {
+        hasFailed = true;
+        say(`nothing will be recorded, because the runtime could not start: ${messageOf(error)}`);
+      }
+      throw error;
+    }
+  }
+
+  let hasRefusedRequests = false;
+  function followRequests(): ReturnType<Session["followRequests"]> | undefined {
+    if (!otherRuntime) return session().followRequests();
+    if (!hasRefusedRequests) session().warn(`warning: requests are followed only on Node, and this is ${otherRuntime}`);
+    hasRefusedRequests = true;
+    return undefined;
   }
 
   platform.nowMs = captureExactClock();
@@ -54,7 +73,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
   platform.adoptFile = (probes, firstFunction, firstSite, file) => {
     const { 1: functionCount, 4: settings, 5: given } = file;
     addNodeProbes(probes, firstFunction, firstSite, file);
-    if (wantsRequests || settings.requests) session().followRequests().calls.addFile(firstFunction, firstSite, file[3]);
+    if (wantsRequests || settings.requests) followRequests()?.calls.addFile(firstFunction, firstSite, file[3]);
     if (settings.guarded) guardProbes(probes, firstFunction, functionCount, firstSite);
     if (isOnSampleClock(settings) || (wantsSampler && settings.mode !== "count")) session().startSampler(settings);
     const places = session().sampler?.places;
@@ -76,7 +95,7 @@ export function createRuntime(sources: Sources): NodeRuntime {
   });
   if (wantsRequests) {
     watchSettling();
-    session().followRequests();
+    followRequests();
   }
   if (isOn("copies")) session().watchCopies();
   return {
