@@ -72,7 +72,7 @@ const rows: Row[] = [
     name: "deno",
     title: "Deno",
     fixture: "other-runtimes",
-    oldest: { packages: ["deno@2.5", "esbuild@latest"] },
+    oldest: { packages: ["deno@2.8", "esbuild@latest"] },
     newest: { packages: ["deno@latest", "esbuild@latest"] },
     async check(project) {
       await check(project, [...DENO, ...PERMISSIONS]);

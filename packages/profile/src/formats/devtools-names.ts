@@ -1,7 +1,8 @@
-// DevTools tells Chrome's own events by name alone. Given one of these without Chrome's arguments, its importer throws.
+// DevTools tells Chrome's own events by name alone. Given one of these without Chrome's arguments, its importer throws,
+// or its panel shows another title: `Program` as "Other".
 
 const CHROME_EVENT = new RegExp(
-  `::|^(?:${[
+  `::|^(?:[vV]8|BlinkGC|CppGC)\\.|^(?:${[
     "(?:thread|process)_name|navigationStart|first(?:Contentful)?Paint|CpuProfile|ProfileChunk|Screenshot|TimeStamp",
     "ParseHTML|FunctionCall|Paint(?:Image)?|CommitLoad|Mark(?:Load|DOMContent)|InteractiveTime|DOMStats",
     "Timer(?:Install|Fire)|(?:Request|Fire)IdleCallback|(?:Schedule|Run|Abort)PostTaskCallback",
@@ -11,7 +12,12 @@ const CHROME_EVENT = new RegExp(
     "WebSocket(?:Create|Destroy|Send(?:HandshakeRequest)?|Receive(?:HandshakeResponse)?)",
     "Resource(?:(?:Will)?SendRequest|ReceiveResponse|ReceivedData|Finish|MarkAsCached|ChangePriority)",
     "Tracing(?:StartedIn(?:Page|Browser)|SessionIdForWorker)|SoftNavigationStart|EventTiming",
-    "Synthetic(?:NetworkRequest|SoftFirstContentfulPaint)",
+    "Synthetic(?:NetworkRequest|SoftFirstContentfulPaint|LayoutShift(?:Cluster)?)",
+    "Program|ProfileCall|EventDispatch|(?:GPU|Run|Async|Raster)Task|RunMicrotasks|XHR(?:Load|ReadyStateChange)",
+    "PrePaint|PaintSetup|UpdateLayer(?:Tree)?|HitTest|ComputeIntersections|ParseAuthorStyleSheet|EvaluateScript",
+    "(?:Request|Cancel|Fire)AnimationFrame|CancelIdleCallback|TimerRemove|(?:Schedule|Handle)PostMessage",
+    "Do(?:Encrypt|Decrypt|Digest|Sign|Verify)(?:Reply)?|GCEvent|M(?:aj|in)orGC|ConsoleTime|UserTiming",
+    "BeginFrame|FrameStartedLoading|EmbedderCallback",
   ].join("|")})$`,
 );
 
