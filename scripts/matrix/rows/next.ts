@@ -126,4 +126,21 @@ const rows: Row[] = (["start", "dev"] as const).flatMap((command) =>
   })),
 );
 
+rows.push({
+  name: "next-edge",
+  title: "`next start`, beside Edge middleware",
+  fixture: "next",
+  newest: { packages: ["next@latest"] },
+  async check(project) {
+    configure(project);
+    project.write("src/middleware.ts", 'export function middleware(request: Request) { request.headers.get("a"); }');
+    await project.run(["next", "build"], { env: QUIET_NEXT });
+    const plain = await serveNext(project, ["next", "start"], visitAll);
+    project.expectSameOutput(plain, await serveNext(project, [...RUN, "next", "start"], visitAll));
+    const profile = readProfile(project.path(".tickflame"));
+    project.expectCalls(profile, CALLS, EVERY_FILE);
+    assert.match(profile.warnings.join("\n"), /\.next\/server\/edge\//);
+  },
+});
+
 export default rows;

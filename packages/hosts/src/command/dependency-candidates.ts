@@ -26,7 +26,8 @@ export async function findDependencyCandidates(
 
   function nameAll(file: string, inFile: SampledCandidate[]): DependencyCandidate[] {
     const filename = path.resolve(root!, file);
-    if (!includesFile(filename)) return [];
+    // A bundle's map may name a source that its package doesn't ship.
+    if (!includesFile(filename) || !fs.existsSync(filename)) return [];
     const places = inFile.map(({ fn }) => ({ line: fn.line!, column: fn.column! }));
     const names = functionsAt(new TextDecoder().decode(fs.readFileSync(filename)), filename, root!, places);
     return inFile.flatMap((candidate, index) => {

@@ -53,7 +53,10 @@ export function selectNextSources(selection: Selection, options: SelectionOption
     const verdicts = new Map<string, boolean>();
     function judge(file: string): boolean {
       const source = path.resolve(root, file);
-      if (source.startsWith(folder + path.sep) || TURBOPACKS_OWN.test(file)) return false;
+      if (TURBOPACKS_OWN.test(file)) return false;
+      // Turbopack's maps for the Edge runtime lead into the output, to no file. The app's code there must get its warning.
+      if (source.startsWith(folder + path.sep))
+        return SOURCE_NAME.test(file) && !IN_DEPENDENCY.test(source) && !existsSync(source);
       // webpack gives Next's own sources paths that lead out of the app, to no file. A server may lack the app's too.
       const isReal =
         (source.startsWith(path.dirname(folder) + path.sep) && SOURCE_NAME.test(file)) || existsSync(source);
