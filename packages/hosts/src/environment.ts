@@ -75,7 +75,9 @@ export const preloadOption = (file: string): string => `--require ${quoteOption(
 /** A value for `NODE_OPTIONS` that also requires a file, ahead of the user's own preloads so that it sees them load. */
 export function withPreload(nodeOptions: string | undefined, file: string): string {
   const preload = preloadOption(file);
-  if (nodeOptions?.includes(preload)) return nodeOptions;
+  // Next.js 15 writes the options again in its own way, and makes one bad path of an option that is there twice.
+  const spellings = [preload, ` --require=${file} `, ` --require=${quoteOption(file)} `];
+  if (nodeOptions && spellings.some((spelling) => ` ${nodeOptions} `.includes(spelling))) return nodeOptions;
   // Under Yarn's Plug'n'Play, nothing of tickflame can be read before Yarn's own preload has run.
   const parts = process.versions.pnp ? [nodeOptions, preload] : [preload, nodeOptions];
   // An empty value leaves a space, because it too keeps Node from taking options from a file.
