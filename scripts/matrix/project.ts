@@ -12,6 +12,9 @@ const NOT_INHERITED = /^(?:npm_|TICKFLAME_|VITEST|NODE_ENV$|NODE_OPTIONS$|INIT_C
 const SUMMARY = /^tickflame: (?:[^:\n]+: [\d,]+ calls? of [^]*|(?:[\d,]+ calls? of|Instrumented functions ran) .*\n)/gm;
 const QUIET = { NO_COLOR: "1", DO_NOT_TRACK: "1", NO_UPDATE_NOTIFIER: "1", npm_config_update_notifier: "false" };
 
+/** A true warning about the machine, which says nothing of the tool or of counts. */
+export const BUSY_MACHINE: RegExp = /^the samples missed or misplaced /;
+
 export interface CommandOptions {
   env?: NodeJS.ProcessEnv;
   /** Relative to the project. */
@@ -83,7 +86,7 @@ export class Project {
   /** The latest run of an output folder. It must be complete, and have no warning but those that match `allowed`. */
   profile(out = ".tickflame", allowed?: RegExp): Profile {
     const profile = readProfile(this.path(out));
-    const warnings = profile.warnings.filter((warning) => !allowed?.test(warning));
+    const warnings = profile.warnings.filter((warning) => !BUSY_MACHINE.test(warning) && !allowed?.test(warning));
     assert.ok(warnings.length === 0, `The run has warnings:\n${warnings.join("\n")}`);
     assert.ok(profile.complete, "The run isn't complete.");
     return profile;

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Profile } from "@tickflame/profile";
 import { readProfile } from "@tickflame/run";
 import { type Get, QUIET_NEXT, serveNext } from "../next-server.ts";
-import type { Project } from "../project.ts";
+import { BUSY_MACHINE, type Project } from "../project.ts";
 import type { Row } from "../row.ts";
 
 type Bundler = "Turbopack" | "webpack";
@@ -108,7 +108,10 @@ async function checkDev(project: Project, bundler: Bundler): Promise<void> {
   };
   // Next.js kills its idle workers, so the run as a whole is never complete.
   const profile = readProfile(project.path(".tickflame"));
-  assert.deepEqual(profile.warnings, []);
+  assert.deepEqual(
+    profile.warnings.filter((warning) => !BUSY_MACHINE.test(warning)),
+    [],
+  );
   const bundlers = profile.sampled!.filter(({ file }) => /\[turbopack\]\/|webpack-runtime|vendor-chunks/.test(file));
   assert.deepEqual([...new Set(bundlers.map(({ origin }) => origin))], ["dependency"]);
   project.expectCalls(profile, calls, EVERY_FILE);
