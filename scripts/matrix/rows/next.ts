@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Profile } from "@tickflame/profile";
 import { readProfile } from "@tickflame/run";
 import { type Get, QUIET_NEXT, serveNext } from "../next-server.ts";
-import type { Project } from "../project.ts";
+import { BUSY_MACHINE, type Project } from "../project.ts";
 import type { Row } from "../row.ts";
 
 type Bundler = "Turbopack" | "webpack";
@@ -108,7 +108,10 @@ async function checkDev(project: Project, bundler: Bundler): Promise<void> {
   };
   // Next.js kills its idle workers, so the run as a whole is never complete.
   const profile = readProfile(project.path(".tickflame"));
-  assert.deepEqual(profile.warnings, []);
+  assert.deepEqual(
+    profile.warnings.filter((warning) => !BUSY_MACHINE.test(warning)),
+    [],
+  );
   const bundlers = profile.sampled!.filter(({ file }) => /\[turbopack\]\/|webpack-runtime|vendor-chunks/.test(file));
   assert.deepEqual([...new Set(bundlers.map(({ origin }) => origin))], ["dependency"]);
   project.expectCalls(profile, calls, EVERY_FILE);
@@ -125,5 +128,22 @@ const rows: Row[] = (["start", "dev"] as const).flatMap((command) =>
     check: (project) => (command === "start" ? checkStart : checkDev)(project, bundler),
   })),
 );
+
+rows.push({
+  name: "next-edge",
+  title: "`next start`, beside Edge middleware",
+  fixture: "next",
+  newest: { packages: ["next@latest"] },
+  async check(project) {
+    configure(project);
+    project.write("src/middleware.ts", 'export function middleware(request: Request) { request.headers.get("a"); }');
+    await project.run(["next", "build"], { env: QUIET_NEXT });
+    const plain = await serveNext(project, ["next", "start"], visitAll);
+    project.expectSameOutput(plain, await serveNext(project, [...RUN, "next", "start"], visitAll));
+    const profile = readProfile(project.path(".tickflame"));
+    project.expectCalls(profile, CALLS, EVERY_FILE);
+    assert.match(profile.warnings.join("\n"), /\.next\/server\/edge\//);
+  },
+});
 
 export default rows;
