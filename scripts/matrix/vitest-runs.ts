@@ -3,12 +3,13 @@ import type { CommandOptions, Project } from "./project.ts";
 
 export const VITEST: string[] = ["vitest", "run", "--reporter=verbose", "--testTimeout=100000"];
 
-const NO_SAMPLER = /a browser has no sampler/;
-/** Times, what is said only while a cache is cold, and tickflame's word on the breakdown of browser mode. */
+/** Warnings that are about samples, and not counts: that of browser mode, and that of a busy machine. */
+const OF_SAMPLES = /a browser has no sampler|the samples missed or misplaced/;
+/** Times, what is said only while a cache is cold, and those warnings. */
 const VARYING = [
   /^ +(?:Start at|Duration|Isolate|at least ~)/,
   /Re-optimizing dependencies|\[optimizer\]|[Ll]egacy.mode/,
-  NO_SAMPLER,
+  OF_SAMPLES,
 ];
 
 /** Files end in any order. */
@@ -34,6 +35,6 @@ export async function checkVitest(
     ["both", ["tickflame", "run", "--out=both", "--", ...VITEST], withPlugin],
   ] as const) {
     project.expectSameOutput(plain, await project.run([...command], { env: variables }), steady);
-    project.expectCalls(project.profile(out, NO_SAMPLER), calls);
+    project.expectCalls(project.profile(out, OF_SAMPLES), calls);
   }
 }
