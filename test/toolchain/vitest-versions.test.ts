@@ -1,4 +1,4 @@
-// These install from npm, with no lock file, so that a release which closes our way in fails here first.
+// These install fixed releases from npm. The newest are in the matrix, where a break doesn't fail unrelated work.
 import { execFileSync } from "node:child_process";
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
@@ -47,7 +47,7 @@ async function fromNpm(...packages: string[]) {
 
 describe.for([
   // Vitest 5 needs Node 22.
-  ["the newest Vitest and Vite", () => fromNpm(major < 22 ? "vitest@4" : "vitest@latest", "vite@latest")],
+  ["a later Vitest and Vite 8.4", () => fromNpm(major < 22 ? "vitest@4.1.12" : "vitest@5.1.2", "vite@8.4.6")],
   ["the lock file's Vitest and Vite", () => packedProject(FILES, ["vitest", "vite"])],
   ["Vitest 3 and Vite 6", () => fromNpm("vitest@3", "vite@6")],
 ] as const)("run gives exact counts with %s", ([, install]) => {
