@@ -56,7 +56,7 @@ const squeeze: Plugin = {
   name: "terser",
   setup({ initialOptions: { outfile }, onEnd }) {
     onEnd(async () => {
-      const compress = { passes: 3, pure_getters: true, reduce_funcs: false, inline: 1, hoist_funs: true } as const;
+      const compress = { passes: 3, pure_getters: true, reduce_funcs: false, inline: 2 } as const;
       const { code } = await minify(fs.readFileSync(outfile!, "utf8"), { module: true, ecma: 2020, compress });
       fs.writeFileSync(outfile!, code!);
     });

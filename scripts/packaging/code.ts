@@ -4,6 +4,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import type { BuildOptions, Plugin } from "esbuild";
 import type { Bundle } from "../bundle.ts";
+import { READ_LIB_FILES } from "./lib-files.ts";
 
 export const root = path.resolve(import.meta.dirname, "../..");
 export const dist = path.join(root, "dist");
@@ -129,6 +130,7 @@ function jointBuilds(holder: string, bundles: Bundle[]): BuildOptions[] {
 function sharedBuild([name, output]: [string, string]): BuildOptions {
   // A bundle takes `module.exports` for the default export, as Node does.
   const entry = from(`const all = require("${name}");
+    ${name === "typescript" ? READ_LIB_FILES : ""}
     module.exports = all.__esModule && all.default ? Object.assign(all.default, all) : all;`);
   // TypeScript asks for source-map-support only when it is being debugged.
   const external = ["source-map-support"];

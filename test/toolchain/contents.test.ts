@@ -1,6 +1,7 @@
 // What an install holds.
 import fs from "node:fs";
 import path from "node:path";
+import { gunzipSync } from "node:zlib";
 import { build, type BuildOptions } from "esbuild";
 import semver from "semver";
 import ts from "typescript";
@@ -74,7 +75,9 @@ test("TypeScript's lib files lose nothing but comments and space", () => {
   const libs = path.join(repo, "node_modules/typescript/lib");
   const names = fs.readdirSync(libs).filter((name) => name.startsWith("lib."));
   const differ = (name: string) =>
-    meaning(installed(`dist/vendor/typescript/${name}`)) !== meaning(fs.readFileSync(path.join(libs, name), "utf8"));
+    meaning(
+      `${gunzipSync(fs.readFileSync(project.path(`node_modules/tickflame/dist/vendor/typescript/${name}.gz`)))}`,
+    ) !== meaning(fs.readFileSync(path.join(libs, name), "utf8"));
   expect(names).toContain("lib.dom.d.ts");
   expect(names.filter(differ)).toEqual([]);
 });

@@ -52,5 +52,5 @@ export const PRIVATE_MEMBERS = allPrivate([
   "runningUs", "saveClass", "saveMark", "saveNames", "selfUs", "senders", "since", "siteId", "sliceFlags", "source",
   "span", "stack", "start", "adoptFile", "stats", "switched", "tag", "tallies", "thinsWhenHot", "tickUs",
   "ticking", "times", "toCheck", "totalUs", "transferredBytes", "untilReview", "waitUs", "waits", "wakeHelper",
-  "width", "words", "floats",
+  "width", "words", "floats", "siteBase",
 ]);

@@ -37,7 +37,7 @@ function takeReading(): Reading {
 /** Only the program's own suspended function refers to this, so an abandoned call is collected with it. */
 export class AsyncCall implements Frame {
   declare readonly id: number;
-  declare readonly firstSite: number;
+  declare readonly siteBase: number;
   declare readonly span: number;
   declare readonly parentSpan: number;
   declare readonly parentFunction: number;
@@ -56,7 +56,7 @@ export class AsyncCall implements Frame {
 
   constructor(id: number, firstSite: number, depth: number) {
     this.id = id;
-    this.firstSite = firstSite;
+    this.siteBase = firstSite;
     this.parentSpan = this.outerSpan = spans.current;
     this.span = spans.current = ++spans.last;
     this.starter = outermostDepths[id] < depth ? (starters[outermostDepths[id]] ??= { found: undefined }) : undefined;
@@ -71,7 +71,7 @@ export class AsyncCall implements Frame {
   s<T>(value: T, site: number): T {
     if (this.place >= 0 || this.place === DONE) return value;
     leave(this);
-    this.place = this.firstSite + site;
+    this.place = this.siteBase + site;
     waits[this.place * at.WAITS + at.BEGUN_WAITS]++;
     return value;
   }

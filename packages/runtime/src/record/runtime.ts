@@ -88,8 +88,8 @@ export function makeRuntime(sink: Sink): Runtime & Pick<Sink, "start"> {
       warned = true;
       sink.warn(
         isClass
-          ? "traceAllocations() does nothing here: instrument with --allocations"
-          : "traceAllocations() takes a class or a constructor function",
+          ? "traceAllocations() does nothing without --allocations"
+          : "traceAllocations() takes a class or a constructor",
       );
     },
   };

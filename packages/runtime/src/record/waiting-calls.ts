@@ -72,7 +72,7 @@ class WaitingCall extends AsyncCall implements ReturningCall {
   override s<T>(value: T, site: number, yields?: number): T {
     if (this.place >= 0 || this.place === DONE) return value;
     unstack(this);
-    beginWait(this, this.firstSite + site, yields !== undefined);
+    beginWait(this, this.siteBase + site, yields !== undefined);
     return value;
   }
 
@@ -155,7 +155,7 @@ function takeResult(call: WaitingCall, value: object, site: number, keep: boolea
     const isLater = keep || call.yielded !== undefined;
     const result = isLater ? value : returns.follower.replace(value, call);
     call.result = isLater ? value : undefined;
-    if (isLater || result !== value) call.returnSite = call.firstSite + site;
+    if (isLater || result !== value) call.returnSite = call.siteBase + site;
     return result;
   } catch {
     // The program's stack is about to overflow.
