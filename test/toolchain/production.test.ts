@@ -23,7 +23,8 @@ function projectWith(script: string, ...tools: string[]) {
 test("neither webpack's cache nor babel-loader's carries probes into a production build, or keeps them out", async () => {
   const build = projectWith(
     `const compiler = require("webpack")({
-      mode: process.env.WEBPACK_MODE ?? "production", target: "node", entry: "./src/main.js", cache: { type: "filesystem" },
+      mode: process.env.WEBPACK_MODE ?? "production", target: "node", entry: "./src/main.js",
+      cache: { type: "filesystem", name: "for every mode" },
       optimization: { minimize: false }, externals: { "tickflame/runtime": "commonjs tickflame/runtime" },
       module: { rules: [{ loader: "babel-loader", options: { cacheDirectory: true, plugins: ["tickflame/babel"] } }] },
     });
@@ -43,6 +44,49 @@ test("neither webpack's cache nor babel-loader's carries probes into a productio
   expect(await build()).toEqual(leftAlone);
 });
 
+test("builds that share a process and a file each get what their own mode asks for", async () => {
+  const build = projectWith(
+    `require("node:fs").writeFileSync("wait.cjs", \`module.exports = function (code) {
+      const done = this.async();
+      this.getOptions().turn().then(() => done(null, code));
+    };\`);
+    const events = {};
+    const event = (name) => (events[name] ??= ((open) => Object.assign(new Promise((done) => (open = done)), { open }))());
+    // Each build's turns to go on, before Babel and after it. The first one builds the file twice.
+    let turns = 0;
+    const builds = [
+      ["production", () => turns++ && (event("rebuilding").open(), event("development compiled")), () => event("late compiled")],
+      ["production", () => {}, () => (event("late compiled").open(), event("first done"))],
+      ["development", () => event("rebuilding"), () => event("development compiled").open()],
+    ];
+    const wait = (turn) => ({ loader: "./wait.cjs", options: { turn: async () => turn() } });
+    return Promise.all(builds.map(([mode, before, after], index) => new Promise((done) => require("webpack")({
+      mode, target: "node", entry: "./src/main.js", output: { filename: index + ".js" },
+      optimization: { minimize: false }, externals: { "tickflame/runtime": "commonjs tickflame/runtime" },
+      module: { rules: [{ use: [wait(after), { loader: "babel-loader", options: { plugins: ["tickflame/babel"] } }, wait(before)] }] },
+    }, () => {
+      if (index === 0) event("first done").open();
+      done(hasProbes(require("node:fs").readFileSync("dist/" + index + ".js", "utf8")));
+    }))));`,
+    "webpack",
+    "babel-loader",
+  );
+  expect((await build()).result).toEqual([false, false, true]);
+});
+
+test("a production build stops if another loader's cache keeps its probes in", async () => {
+  const build = projectWith(
+    `require("node:fs").writeFileSync("keep.cjs", "let kept; module.exports = (code) => (kept = code); module.exports.pitch = () => kept;");
+    return new Promise((done) => require("webpack")({
+      mode: "production", target: "node", entry: "./src/main.js", externals: { "tickflame/runtime": "commonjs tickflame/runtime" },
+      module: { rules: [{ use: ["./keep.cjs", { loader: "babel-loader", options: { plugins: ["tickflame/babel"] } }] }] },
+    }, (error) => done(error?.message ?? "built")));`,
+    "webpack",
+    "babel-loader",
+  );
+  expect((await build()).result).toMatch(/main\.js.*Set NODE_ENV=production/);
+});
+
 test("Babel follows NODE_ENV behind BABEL_ENV, and a variable that changes in one process", async () => {
   const build = projectWith(
     `const plugins = ["tickflame/babel"];
@@ -54,6 +98,15 @@ test("Babel follows NODE_ENV behind BABEL_ENV, and a variable that changes in on
   expect((await build()).result).toEqual([true, true, false]);
 });
 
+test("a cache that is keyed by the config's JSON is used in a production build that is left alone", async () => {
+  const build = projectWith(
+    `const key = () => JSON.stringify(require("tickflame/babel"));
+    return [{}, { NODE_ENV: "production" }, { TICKFLAME_PRODUCTION: "1" }]
+      .map((env) => Object.assign(process.env, env) && key() === key());`,
+  );
+  expect((await build()).result).toEqual([false, true, false]);
+});
+
 test("one esbuild plugin judges each of its builds", async () => {
   const development = { "process.env.NODE_ENV": '"development"' };
   const builds = [
@@ -63,6 +116,7 @@ test("one esbuild plugin judges each of its builds", async () => {
     [{ minifyWhitespace: true }, false],
     [{ minifySyntax: true }, true],
     [{ minify: true, define: development }, true],
+    [{ minify: true, define: { "process.env.NODE_ENV": '"staging"' } }, false],
     [{ conditions: ["production"] }, false],
     [{ later: { minify: true } }, false],
   ];
@@ -113,6 +167,22 @@ test("webpack's plugin takes other signs of production than the mode", async () 
       () => done(hasProbes(require("node:fs").readFileSync("dist/" + index + ".js", "utf8"))),
     ))));`,
     "webpack",
+  );
+  expect((await build()).result).toEqual([true, false, false]);
+});
+
+test("vite build is for production whatever else NODE_ENV names", async () => {
+  const build = projectWith(
+    `const { build } = await import("vite");
+    const found = [];
+    for (const NODE_ENV of ["development", "staging", "test"]) {
+      Object.assign(process.env, { NODE_ENV });
+      const { output } = await build({ plugins: [require("tickflame/vite")()], logLevel: "silent",
+        build: { write: false, rollupOptions: { input: "src/main.js", external: "tickflame/runtime" } } });
+      found.push(hasProbes(output[0].code));
+    }
+    return found;`,
+    "vite",
   );
   expect((await build()).result).toEqual([true, false, false]);
 });

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import type { BabelFile, ConfigAPI, PluginObj } from "@babel/core";
-import { readVariable } from "@tickflame/run";
+import { isOn, readVariable } from "@tickflame/run";
 import {
   type BabelTools,
   emitAst,
@@ -19,7 +19,7 @@ import { admitsBuild, type PluginOptions, printNote } from "../plugin-options.ts
 import { listMadeByThisRun } from "../test-run.ts";
 import { cacheKey, noteLists } from "./cache-key.ts";
 import { afterReactCompiler } from "./react-compiler.ts";
-import { followWebpack, isBeingRebuilt, noteCompiled } from "./webpack-builds.ts";
+import { followWebpack, isRebuilding, noteCompiled } from "./webpack-builds.ts";
 
 export type BabelApi = ConfigAPI & BabelTools & { addExternalDependency?(file: string): void };
 
@@ -127,13 +127,17 @@ export default function babelPlugin(api: BabelApi, options: PluginOptions, confi
     name: selection ? `tickflame:${selection.cacheKey.slice(0, 12)}` : "tickflame",
     // `pre` runs before any plugin's visitor, so the plan sees the source before anything is lowered or hoisted.
     pre(file) {
-      const filename = filenameOf(file);
-      const hasProbes = selection !== undefined && !isBeingRebuilt(filename) && instrumentFile(api, file, selection);
-      if (inWebpack) noteCompiled(filename, { options, hasProbes, isProduction });
+      const hasProbes = selection && admitsBuild(options, isRebuilding()) && instrumentFile(api, file, selection);
+      if (inWebpack) noteCompiled(filenameOf(file), hasProbes ? options : undefined, isProduction);
     },
     visitor: {},
   };
 }
 
-// Caches that are keyed by the JSON of the config call this. Outside Jest, nothing here knows what their build is for.
-Object.assign(babelPlugin, { toJSON: inJest ? cacheKey : () => randomUUID() });
+/** babel-loader knows no dependencies before 8.3, so a key may come back only where the options decide all. */
+function keyOutsideJest(): string {
+  return process.env.NODE_ENV === "production" && !isOn("production") ? "production" : randomUUID();
+}
+
+// Caches that are keyed by the JSON of the config call this.
+Object.assign(babelPlugin, { toJSON: inJest ? cacheKey : keyOutsideJest });

@@ -10,7 +10,9 @@ const CODE_LOADERS: Loader[] = ["js", "jsx", "ts", "tsx"];
 function isProduction(build: BuildOptions): boolean {
   const { define = {}, conditions = [] } = build;
   const named = define["process.env.NODE_ENV"] ?? define["import.meta.env.MODE"];
-  if (named !== undefined) return /^["'`]?production["'`]?$/.test(named);
+  const mode = named?.replace(/["'`]/g, "");
+  if (mode === "production") return true;
+  if (mode === "development" || mode === "test") return false;
   // `minifySyntax` alone is also how a development build drops dead code.
   const isMinified = Boolean(build.minify || build.minifyWhitespace || build.minifyIdentifiers);
   return isMinified || conditions.includes("production") || process.env.NODE_ENV === "production";

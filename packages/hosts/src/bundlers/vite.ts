@@ -39,7 +39,7 @@ function buildPlugins(options: PluginOptions | undefined): Plugin[] {
     apply: "build",
     // Vite bundles each worker apart, without the config's plugins.
     config: () => ({ worker: { plugins: () => [{ name: "tickflame:worker", enforce: "pre", transform }] } }),
-    configResolved: ({ isProduction, mode }) => instrumenter.start(options, isProduction && mode !== "development"),
+    configResolved: ({ mode }) => instrumenter.start(options, ![mode, process.env.NODE_ENV].includes("development")),
     transform,
     generateBundle: () => instrumenter.report(),
   };
