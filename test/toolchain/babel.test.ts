@@ -93,3 +93,19 @@ test("Istanbul finds the same statements, functions and branches with the plugin
     isInstrumented: true,
   });
 });
+
+test("the plugin waits for React Compiler, and for no plugin whose path only mentions it", () => {
+  const compile = (other: object) =>
+    transformSync("export function f() { return 1; }", {
+      filename: path.join(repo, "compiled.js"),
+      configFile: false,
+      plugins: [path.join(repo, "dist/babel.cjs"), other],
+    })!.code!;
+  let seen = "";
+  const Program = (program: object) => void (seen = String(program));
+  expect(compile(() => ({ name: "react-forget", visitor: { Program } }))).toContain("finally");
+  expect(seen).toMatch(/\{\s*return 1;\s*\}$/);
+  // Babel knows a plugin that has no name by its file.
+  expect(compile([() => ({ visitor: {} }), {}, "/react-compiler-demo/plugin.js"])).toContain("finally");
+  expect(compile(() => ({ name: "react-forget", visitor: {} }))).toContain("finally");
+});

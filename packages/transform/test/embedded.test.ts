@@ -45,6 +45,23 @@ describe("scripts inside another language", () => {
     expect(keyOf(after.footer)).not.toBe(keyOf(before.footer));
   });
 
+  test.each([
+    ["setup() { return { $q }; }", true],
+    ["async setup() { await 0; return { Date: 1 }; }", true],
+    ['data() { return { "$v": 1 }; }', true],
+    ["setup() { return { q }; }", false],
+    ["other() { return { $q }; }", false],
+  ])("in `%s`, whether the return has to stay where Vue reads it is %s", (method, stays) => {
+    const code = `export default { ${method} };`;
+    const made = instrumentEmbedded(code, [{ start: 0, end: code.length, lang: "js" }], {
+      filename: "/project/A.vue",
+      selection: resolveSelection({ root: "/project", requests: true }, {}),
+      runtime: { kind: "global" },
+    })!;
+    expect(made.code.replace(/typeof [^;]*;/, "") === code).toBe(stays);
+    expect(made.table.functions.map((entry) => entry[6] === 1)).toEqual([stays]);
+  });
+
   test("are instrumented once", () => {
     expect(instrument(instrument(COMPONENT)!.code)).toBeUndefined();
   });

@@ -1,3 +1,4 @@
+import * as babel from "@babel/core";
 import { transformSync } from "esbuild";
 import ts from "typescript";
 import { describe, expect, test } from "vitest";
@@ -130,6 +131,27 @@ describe("through a source map", () => {
     const code = "function f(){return 1}function serve(a){return f(a.map(b=>b+1))}";
     const { functions } = transform(code, { filename: "out.js", inputSourceMap });
     expect(functions).toEqual([{ file: "a.js", name: "f", line: 1 }]);
+  });
+
+  // It gives such a function the place of its former owner, and the name that stands for it its own.
+  test("a function that React Compiler moved to the top level is its original", () => {
+    const original = "function List(items) {\n  return items.map((item) => item + 1).map(() => 2);\n}";
+    const moveOut = ({ types: t }: typeof babel): babel.PluginObj => ({
+      visitor: {
+        ArrowFunctionExpression(path) {
+          const { params, body, loc } = path.node;
+          const [id, owner] = [path.scope.generateUidIdentifier(), path.getFunctionParent()!];
+          const moved = t.functionDeclaration(id, params, t.blockStatement([t.returnStatement(body as never)]));
+          owner.insertAfter(Object.assign(moved, { loc: owner.node.loc }));
+          path.replaceWith(Object.assign(t.identifier(id.name), { loc }));
+        },
+      },
+    });
+    const options = { plugins: [moveOut], configFile: false, sourceMaps: "inline", sourceFileName: "a.js" } as const;
+    const { code } = babel.transformSync(original, options)!;
+    expect(code).toContain("function _temp2()");
+    const { functions } = transform(code!, { filename: "out.js" });
+    expect(new Set(functions)).toEqual(new Set(transform(original, { filename: "a.js" }).functions));
   });
 
   test("an original in another language gives its file and lines", () => {

@@ -10,6 +10,7 @@ const VUE_CALLS = {
   "src/Cart.vue:21 (top)>watch": 2,
   "src/Cart.vue:23 add": 2,
   "src/Price.vue:5 computed.text": 3,
+  "src/Price.vue:9 data": 1,
 };
 const SVELTE_CALLS = {
   "src/Cart.svelte:14 times": 3,

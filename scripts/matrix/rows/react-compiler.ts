@@ -38,6 +38,8 @@ const row: Row = {
       project.expectSameOutput(plain, await project.run(["node", "main.js"], { env: { TICKFLAME_OUT: order } }));
       project.expectCalls(project.profile(order), CALLS);
     }
+    await project.run(["node", "build.mjs", "mapped"]);
+    project.expectCalls(await project.record(["node", "main.js"]), CALLS);
   },
 };
 

@@ -12,6 +12,7 @@ import { isArgument, onlyForwards } from "./lowered-async.ts";
 import { kindOf, type NamedFunction } from "./name-functions.ts";
 import { Original } from "./original.ts";
 import { isAsync, type Origin, type Origins, ownOrigins, type Position } from "./origins.ts";
+import { standInOf } from "./rewritten-origins.ts";
 import type { FoundFunction } from "./scan.ts";
 
 /**
@@ -190,6 +191,10 @@ export function mappedOrigins(map: InputMap, file: string, functions: FoundFunct
       helperEnd = node.end ?? 0;
       return asHelper(found);
     }
+    const standIn = standInOf(found);
+    const writtenAt = standIn && !original.hasName(standIn.name) ? trace(standIn.loc?.start) : undefined;
+    const written = writtenAt?.source === source ? original.functionAt(writtenAt) : undefined;
+    if (written && !written.isBody && original.claim(written.holder)) return inherit(found, first, written.holder);
     const heads = isStateMachine(node) ? [] : starts;
     const holders = heads.map((start) => (start.source === source ? original.functionAt(start) : undefined));
     const holder = original.functionAt(first)?.holder;

@@ -32,6 +32,7 @@ import { rememberOrigins } from "./rewritten-origins.ts";
 import { type FoundFunction, type Scan, scanFile } from "./scan.ts";
 import type { SkipReason } from "./skips.ts";
 import { unmappedOrigins } from "./unmapped-origins.ts";
+import { returnsReservedKey } from "./vue-options.ts";
 
 export interface PlanOptions {
   /** Absolute. */
@@ -176,8 +177,8 @@ class Planner {
     }
   }
 
-  /** `shape` is what the function gets if it is synchronous. */
-  addFunction(found: FoundFunction, shape: Shape): void {
+  /** `shape` is what the function gets if it is synchronous. A body that `isRead` by a compiler gets only a counter. */
+  addFunction(found: FoundFunction, shape: Shape, isRead: boolean): void {
     const origin = this.#origins.ofFunction(found);
     const listedAs = origin && this.#listedAs(origin);
     if (!origin || !listedAs) return;
@@ -185,7 +186,7 @@ class Planner {
     const kind = (origin.kind === "generator" && loweredFrom) || origin.kind;
     const { settings } = this.#selection;
     const onlyCounts =
-      settings.mode === "count" || (isOnSampleClock(settings) && (!isAsync(kind) || found.suspendsInWith));
+      isRead || settings.mode === "count" || (isOnSampleClock(settings) && (!isAsync(kind) || found.suspendsInWith));
     const reason = origin.skip ?? (found.suspendsInWith && !onlyCounts ? "with statement" : undefined);
     if (reason) {
       this.skipped.push({ file, name, line, reason });
@@ -202,7 +203,7 @@ class Planner {
     if (loweredFrom && !suspensions) (this.table.hiddenAwaits ??= []).push(id);
     this.#functionIds.set(found, id);
     this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? FRAMES[kind] : shape, id));
-    const seesReturns = suspensions ? kind === "async" && !onlyCounts : settings.requests;
+    const seesReturns = suspensions ? kind === "async" && !onlyCounts : settings.requests && !isRead;
     if (seesReturns) this.#addWaits(planReturns(found, id), id);
     if (onlyCounts || shape === "counted") return;
 
@@ -287,8 +288,8 @@ export function planFile(ast: File, code: string, options: PlanOptions): Plan {
   const brief = sparesBriefFunctions(settings) ? findBriefFunctions(scan.functions) : undefined;
   const briefShape = scan.functions.length > LARGE_FILE_FUNCTIONS ? "counted" : "brief";
   for (const found of scan.functions) {
-    const shape = brief?.has(found) ? briefShape : "timed";
-    planner.addFunction(found, declaresStateField(found.place.node) ? "counted" : shape);
+    const isRead = declaresStateField(found.place.node) || (!!options.isEmbedded && returnsReservedKey(found.place));
+    planner.addFunction(found, brief?.has(found) ? briefShape : "timed", isRead);
   }
   const waitsAtTop = !options.isEmbedded && planner.addTopLevelWaits(scan);
   if (settings.allocations) planner.addAllocations(scan);

@@ -1,6 +1,6 @@
 // Origins in a tree that another Babel plugin has rebuilt. React Compiler moves functions into temporaries and out to
 // the top level, and what is left of the source is the `loc` of the nodes.
-import type { Node } from "@babel/types";
+import type { Identifier, Node } from "@babel/types";
 import type { Origin, Origins } from "./origins.ts";
 import { childKeysOf } from "./place.ts";
 import type { FoundFunction } from "./scan.ts";
@@ -26,6 +26,22 @@ function descendantsOf(root: Node): Node[] {
     }
   }
   return nodes.slice(1);
+}
+
+const MOVED_OUT = /^_temp[\d$]*$/;
+const standInsByBlock = new WeakMap<Node, Map<string, Identifier>>();
+
+/** For a function that has the name of one that was moved out, the name that stands where it was written. */
+export function standInOf({ place: { node, parent } }: FoundFunction): Identifier | undefined {
+  const name = declaredName(node);
+  if (name === undefined || !MOVED_OUT.test(name)) return undefined;
+  if (!standInsByBlock.has(parent.node)) {
+    const nodes = descendantsOf(parent.node);
+    const declared = new Set(nodes.map((each) => each.type === "FunctionDeclaration" && each.id));
+    const uses = nodes.filter((each): each is Identifier => each.type === "Identifier" && !declared.has(each));
+    standInsByBlock.set(parent.node, new Map(uses.map((use) => [use.name, use])));
+  }
+  return standInsByBlock.get(parent.node)!.get(name);
 }
 
 /** Takes the functions and origins of the tree as it was parsed, and gives those of the program as it is later. */
