@@ -2,7 +2,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { readProfile } from "@tickflame/run";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { mayStartWatcher } from "@tickflame/hosts";
 import { cli, makeProject, nodeBinary, type Project } from "../support/project.ts";
 
 /** It outlasts two checkpoints and the watcher's delay. */
@@ -66,13 +67,61 @@ test.for([
   expect(bootsIn(project.path(".tickflame"))).toBe(1);
 });
 
-test.skipIf(os.platform() === "win32")(
-  "the recording is fetched by its next reader if tickflame is killed",
-  async () => {
+const NAMED_FILES = {
+  "spawns.cjs": `spawn(process.execPath, ["--watch-path=.", "app.cjs"]);`,
+  "embeds.mjs": `import nodemon from "nodemon";`,
+  "mentions.cjs": `// Don't run this under nodemon or pm2.`,
+  "still.config.js": `module.exports = { script: "app.cjs", watch: false };`,
+  "watching.yml": "script: app.cjs\nwatch: true",
+};
+
+// A wrong yes puts the recording where it is lost with a container.
+test.for([
+  ["node spawns.cjs", true],
+  ["node embeds.mjs", true],
+  ["node mentions.cjs", false],
+  ["npx nodemon@3 app.cjs", true],
+  ["node node_modules/nodemon/bin/nodemon.js", true],
+  ["node /srv/pm2/nodemon-report.js onchange.test.js", false],
+  ["pm2-runtime app.cjs", false],
+  ["pm2-runtime still.config.js", false],
+  ["pm2-runtime watching.yml", true],
+  ["pm2-runtime app.cjs --watch", true],
+  ["pm2-dev app.cjs", true],
+] as const)("%s starts a watcher: %s", ([line, expected]) => {
+  const project = makeProject(NAMED_FILES);
+  const words = line.split(" ").map((word) => (word in NAMED_FILES ? project.path(word) : word));
+  expect(mayStartWatcher(words, project.path(".tickflame"))).toBe(expected);
+});
+
+test("where no temporary folder can be made, the output folder gets the recording", async () => {
+  const refuses = `require("node:fs").mkdtempSync = () => { throw new Error("EROFS"); };`;
+  const { project, start } = makeWatched({ "app.cjs": WHERE, "refuses.cjs": refuses });
+  await start(["--require", "./refuses.cjs", cli, "run", "app.cjs"], { TICKFLAME_WATCHED: "1" }).finished;
+  expect(bootsIn(project.path(".tickflame"))).toBe(1);
+});
+
+describe.skipIf(os.platform() === "win32")("if tickflame is killed", () => {
+  async function killWrapper() {
     const app = `${WHERE} require("tickflame/runtime").flush(); process.kill(process.ppid, "SIGKILL");`;
-    const { project, start, leftOver } = makeWatched({ "app.cjs": app });
-    await start([cli, "run", "--", "node", "app.cjs"], { TICKFLAME_WATCHED: "1" }).finished;
+    const { project, start, leftOver } = makeWatched({ "app.cjs": app, "again.cjs": WHERE });
+    const { stdout } = await start([cli, "run", "--", "node", "app.cjs"], { TICKFLAME_WATCHED: "1" }).finished;
     expect(leftOver()).toHaveLength(1);
+    return { project, start, leftOver, awayDir: stdout.trim() };
+  }
+
+  test("the next reader fetches the recording, and a later one what the watcher has started since", async () => {
+    const { project, start, leftOver, awayDir } = await killWrapper();
+    const [id] = fs.readdirSync(project.path(".tickflame/runs"));
     await expect.poll(() => [bootsIn(project.path(".tickflame")), leftOver()], { timeout: 60_000 }).toEqual([1, []]);
-  },
-);
+    const env = { TICKFLAME_OUT: awayDir, TICKFLAME_RUN: id };
+    await start(["--require", path.join(cli, "../register.cjs"), "again.cjs"], env).finished;
+    expect(readProfile(project.path(".tickflame")).functions.map(({ calls }) => calls)).toEqual([1, 1]);
+  });
+
+  test("and the temporary folder has gone, a reader says where the recording was", async () => {
+    const { project, awayDir } = await killWrapper();
+    fs.rmSync(awayDir, { recursive: true, maxRetries: 5 });
+    expect(() => readProfile(project.path(".tickflame"))).toThrow(`${awayDir}, which`);
+  });
+});

@@ -1,5 +1,6 @@
 export { findDependencyCandidates } from "./command/dependency-candidates.ts";
 export { differentWork } from "./command/different-work.ts";
+export { mayStartWatcher } from "./command/foresee-watcher.ts";
 export { type Ended, exitAs, launch } from "./command/launch.ts";
 export type { OnPort, Pass, Request } from "./command/pass.ts";
 export { isRunning, ProcessTree } from "./command/process-tree.ts";

@@ -3,8 +3,9 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { printable, TickflameError } from "@tickflame/profile";
 import { createText, readJson, replaceFile } from "./files.ts";
-import { locateRun, placeRun, type Run } from "./folder.ts";
+import { FINISHED_FILE, listJournals, locateRun, placeRun, type Run } from "./folder.ts";
 import { joinRun } from "./join.ts";
 import { LEDGER_FILE } from "./ledger.ts";
 import { identifyProcess, isAlive } from "./liveness.ts";
@@ -24,10 +25,16 @@ export function makeAwayFolder(watched: string[]): string {
   return fs.mkdtempSync(path.join(unseen ?? os.tmpdir(), PREFIX));
 }
 
-/** Returns the output folder that the command is to be given. */
-export function sendAway(run: Run, description: RunDescription, watched: string[]): string {
-  const outDir = makeAwayFolder(watched);
-  joinRun(outDir, run.id, description);
+/** Returns the output folder that the command is to be given, or undefined if no temporary one can be made. */
+export function sendAway(run: Run, description: RunDescription, watched: string[]): string | undefined {
+  let outDir: string;
+  try {
+    outDir = makeAwayFolder(watched);
+    joinRun(outDir, run.id, description);
+  } catch {
+    // A container may have only its volumes to write to.
+    return undefined;
+  }
   createText(path.join(run.path, POINTER_FILE), `${JSON.stringify({ outDir })}\n`);
   return outDir;
 }
@@ -45,13 +52,14 @@ export function bringHome(runPath: string, outDir: string | undefined = readPoin
   // A snapshot before its journal, which must have all that the snapshot speaks of.
   const names = fs.readdirSync(from).sort().reverse();
   const isInUse = names.some((name) => name.endsWith(".journal") && isAlive(identifyProcess(parseInt(name))));
-  for (const name of names.filter((one) => one !== MANIFEST_FILE && !one.endsWith(".tmp"))) {
+  for (const name of names.filter((one) => ![MANIFEST_FILE, FINISHED_FILE].includes(one) && !one.endsWith(".tmp"))) {
     const [source, target] = [path.join(from, name), path.join(runPath, name)];
     if (name === LEDGER_FILE) fs.appendFileSync(target, fs.readFileSync(source));
     else replaceFile(target, (write) => write(fs.readFileSync(source)));
   }
   if (isInUse) return;
-  fs.rmSync(path.join(runPath, POINTER_FILE), { force: true });
+  // The watcher of a wrapper that was killed may start the program again, which makes the folder anew.
+  if (readManifest(runPath).outcome !== undefined) fs.rmSync(path.join(runPath, POINTER_FILE), { force: true });
   fs.rmSync(outDir, { recursive: true, force: true });
 }
 
@@ -60,6 +68,13 @@ export function reachRun(given: string): string {
   const runPath = locateRun(given);
   const outDir = readPointer(runPath);
   if (outDir && isAwaited(readManifest(runPath))) return placeRun(outDir, path.basename(runPath)).path;
+  const isGone = outDir !== undefined && !fs.existsSync(outDir);
+  if (isGone && listJournals(runPath).length === 0) {
+    throw new TickflameError(
+      `Run ${runPath} was kept from a file watcher in ${printable(outDir)}, which isn't there. tickflame was killed ` +
+        `before it moved the recording. Where that can happen, as in a container, set TMPDIR to a folder that lasts.`,
+    );
+  }
   bringHome(runPath);
   return runPath;
 }

@@ -1,44 +1,41 @@
 // Whether a command will start a file watcher. That must be known before it starts: Node's own watcher runs no preload,
 // so it can't be told to look past the output folder, and the recording has to be made elsewhere.
-import path from "node:path";
-import { foldersAbove, readJson, readVariable } from "@tickflame/run";
-import { textOf } from "../node/command-words.ts";
+import { readVariable } from "@tickflame/run";
+import { isPlainFile, readStart } from "../node/command-words.ts";
+import { foreseeTexts } from "./foresee-texts.ts";
 
-const WATCHER = /--watch-path\b|\b(?:nodemon|pm2|watchexec|chokidar|onchange)\b|\bturbo\b.* watch\b/;
-const RUNS_SCRIPTS = /\b(?:p?npm|yarn|bun|turbo|run-[ps]|concurrently)\b|--run\b/;
-/** npm's other words for a script. */
-const SHORT_FOR: Record<string, string> = { t: "test", restart: "start" };
+/** As a word, or as the end of a path. */
+const programNamed = (names: string): RegExp =>
+  new RegExp(`(?:^|[\\s"'\`=(;&|\\\\/])(?:${names})(?:\\.(?:js|exe|cmd))?(?![\\w./\\\\-])`);
 
-function scriptsIn(folder: string): [name: string, text: string][] {
-  const scripts = readJson<{ scripts?: object }>(path.join(folder, "package.json"))?.scripts;
-  return Object.entries(scripts ?? {}).map(([name, text]) => [name, String(text)]);
+const WATCHER = programNamed("nodemon|pm2-dev|watchexec|chokidar(?:-cli)?|onchange");
+const WATCH_WORDS = /--watch-path\b|\bturbo\b.* watch\b/;
+const WATCHER_IN_CODE = /--watch-path\b|["'`]nodemon\b/;
+const PM2 = programNamed("pm2(?:-runtime|-docker)?");
+/** A flag, or a key of a config. */
+const PM2_WATCHES = /\bwatch\b(?!["']?\s*:\s*false)/;
+/** What pm2 starts if it is given no file. */
+const PM2_CONFIG = "ecosystem.config.js";
+const NAMED_FILE = /\.(?:[cm]?[jt]s|json|ya?ml)$/;
+const MOST_FILES = 12;
+const MOST_FILE_BYTES = 65_536;
+
+function textOfFiles(words: string[]): string {
+  const files = [...new Set(words)].filter((word) => NAMED_FILE.test(word) && !word.includes("node_modules"));
+  const readable = files.slice(0, MOST_FILES).filter(isPlainFile);
+  return readable.map((file) => readStart(file, MOST_FILE_BYTES)).join("\n");
 }
 
-/** As in `npm run dev`, `run-p "dev:*"` and `concurrently npm:dev`. */
-function mayRun(text: string, script: string): boolean {
-  const names = [script, script.replace(/^(?:pre|post)/, "")];
-  return (
-    RUNS_SCRIPTS.test(text) &&
-    text
-      .split(/[\s"'`;&|()=#]+/)
-      .map((word) => word.replace(/^(?:p?npm|yarn):/, ""))
-      .map((word) => (Object.hasOwn(SHORT_FOR, word) ? SHORT_FOR[word] : word))
-      .some((word) => (word.includes("*") ? script.startsWith(word.split("*")[0]) : names.includes(word)))
-  );
-}
-
-/** A wrong yes costs only a cold cache. A package whose watcher can see the output folder is above that folder. */
+/**
+ * A wrong yes costs a cold cache, and the recording if tickflame is killed along with the temporary folder, as in a
+ * container. A package whose watcher can see the output folder is above that folder.
+ */
 export function mayStartWatcher(words: string[], outDir: string): boolean {
   const given = readVariable("watched");
   if (given !== undefined) return given !== "0";
-  const textFor = (command: string[]): string => textOf({ words: command, env: process.env, cwd: "." });
-  const texts = new Set([`${textFor(words)}\n${process.env.NODE_OPTIONS ?? ""}`]);
-  let scripts: [name: string, text: string][] | undefined;
-  for (const text of texts) {
-    if (WATCHER.test(text)) return true;
-    if (!RUNS_SCRIPTS.test(text)) continue;
-    scripts ??= [...new Set([process.cwd(), outDir].flatMap(foldersAbove))].flatMap(scriptsIn);
-    for (const [name, script] of scripts) if (mayRun(text, name)) texts.add(textFor(["sh", "-c", script]));
-  }
-  return false;
+  const text = [...foreseeTexts(words, [process.cwd(), outDir]), process.env.NODE_OPTIONS ?? ""].join("\n");
+  if (WATCHER.test(text) || WATCH_WORDS.test(text)) return true;
+  const named = [...words, ...text.split(/[\s"'`;&|()=]+/)];
+  if (PM2.test(text) && PM2_WATCHES.test(`${text}\n${textOfFiles([PM2_CONFIG, ...named])}`)) return true;
+  return WATCHER_IN_CODE.test(textOfFiles(named.filter((word) => !word.endsWith(".json"))));
 }
