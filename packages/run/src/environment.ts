@@ -16,6 +16,8 @@ export const VARIABLES = {
   production: "TICKFLAME_PRODUCTION",
   /** `1` says that the command starts a file watcher, and `0` that it doesn't. Unset, the wrapper judges. */
   watched: "TICKFLAME_WATCHED",
+  /** The command ends the daemon that it starts, so pm2's may join the run. */
+  daemon: "TICKFLAME_DAEMON",
 
   // The other options of a selection, under the same names.
   include: "TICKFLAME_INCLUDE",

@@ -41,6 +41,16 @@ async function checkDaemon(project: Project, env: NodeJS.ProcessEnv): Promise<vo
     await started.printed(/(?:app: settled[^]*){2}/);
     await started.stop();
     project.expectCalls(project.profile(), callsOf(2));
+
+    await project.run(["pm2", "kill"], { env });
+    const script =
+      "pm2 start src/app.js -i 2 && until [ $(cat $PM2_HOME/logs/app-out* | grep -c settled) -ge 2 ]; do sleep 0.2; done";
+    fs.rmSync(path.join(env.PM2_HOME!, "logs"), { recursive: true });
+    assert.match(stderr, /TICKFLAME_DAEMON=1/);
+    await project.run(["tickflame", "run", "--", "sh", "-c", `${script}; pm2 kill`], {
+      env: { ...env, TICKFLAME_DAEMON: "1" },
+    });
+    project.expectCalls(project.profile(), callsOf(2));
   } finally {
     await project.run(["pm2", "kill"], { env });
   }

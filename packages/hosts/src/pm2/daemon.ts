@@ -3,7 +3,16 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { identifyProcess, isAlive, type LoadLog, ownVariables, readJson, readVariable } from "@tickflame/run";
+import {
+  identifyProcess,
+  isAlive,
+  isOn,
+  type LoadLog,
+  ownVariables,
+  readJson,
+  readVariable,
+  VARIABLES,
+} from "@tickflame/run";
 import { preloadOption } from "../environment.ts";
 
 const ENTRY = /[\\/]node_modules[\\/]pm2[\\/](?:bin[\\/](pm2[\w-]*)|lib[\\/](Daemon)\.js)$/;
@@ -34,11 +43,12 @@ function leaveRun(preload: string): void {
 }
 
 /**
- * For a process of pm2's under a wrapper. Returns false if it runs the program itself, and so stays in the run.
+ * For a process of pm2's under a wrapper. Returns false if it stays in the run, as when it runs the program itself.
  *
  * @param program From `pm2ProgramOf`.
  */
 export function keepOutOfDaemon(program: string, preload: string, log: LoadLog): boolean {
+  if (isOn("daemon")) return false;
   const args = process.argv.slice(2);
   const isForeground = program.startsWith("pm2-") || args.includes("--no-daemon");
   // pm2-dev has a home of its own.
@@ -46,7 +56,9 @@ export function keepOutOfDaemon(program: string, preload: string, log: LoadLog):
   if (isForeground || args.some((word) => STARTS_PROGRAM.test(word))) {
     log.lost({
       problem: "pm2 gave the program to its daemon, which is no part of this run, so the program runs unrecorded.",
-      advice: `Stop it there, and run it in the foreground with a pm2 of its own: ${RECIPE} SCRIPT_OR_CONFIG`,
+      advice:
+        `If the command ends with "pm2 kill", set ${VARIABLES.daemon}=1. ` +
+        `Otherwise stop it there, and run it in the foreground with a pm2 of its own: ${RECIPE} SCRIPT_OR_CONFIG`,
     });
     log.first({ kind: "daemon" });
   }
