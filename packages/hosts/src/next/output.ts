@@ -26,20 +26,22 @@ export function outputFolderOf(filename: string): string | undefined {
   return undefined;
 }
 
-const NO_MAPS = {
-  problem:
-    "This Next.js build has no source maps for the server, so the app's functions can't be told from Next's own.",
-  advice: "Set experimental.serverSourceMaps to true in next.config, and build again.",
-};
+/** Every route requires its bundler's runtime. The group is set for webpack's. */
+const RUNTIME = /[\\/]server[\\/](?:(webpack)(?:-api)?-runtime|chunks[\\/](?:ssr[\\/])?\[turbopack\]_runtime)\.js$/;
+const NO_MAPS =
+  "This Next.js build has no source maps for the server, so the app's functions can't be told from Next's own.";
+const FOR_WEBPACK = "Set experimental.serverSourceMaps to true in next.config, and build again.";
+const FOR_TURBOPACK =
+  "Keep the .map files that Turbopack makes. A standalone build lacks them until you copy them in: " +
+  "cp -r .next/server/chunks .next/standalone/.next/server/";
 
-/** A production build by webpack has none unless its config asks for them. Every route requires this file. */
+/** A production build by webpack has none unless its config asks for them, and a standalone one by Turbopack never. */
 export function lackOfMaps(filename: string): Loss | undefined {
-  if (!/[\\/]server[\\/]webpack(?:-api)?-runtime\.js$/.test(filename) || existsSync(`${filename}.map`))
-    return undefined;
-  const folder = outputFolderOf(filename);
+  const runtime = RUNTIME.exec(filename);
+  if (!runtime || existsSync(`${filename}.map`) || outputFolderOf(filename) === undefined) return undefined;
   // `next dev` has its maps inside the modules.
-  const isDev = existsSync(path.join(filename, "../../static/development"));
-  return folder === undefined || isDev ? undefined : NO_MAPS;
+  const isDev = existsSync(path.join(filename.slice(0, runtime.index), "static/development"));
+  return isDev ? undefined : { problem: NO_MAPS, advice: runtime[1] ? FOR_WEBPACK : FOR_TURBOPACK };
 }
 
 export function selectNextSources(selection: Selection, options: SelectionOptions): Selection {
