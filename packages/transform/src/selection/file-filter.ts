@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type Picomatch from "picomatch";
-import { linksOf } from "./links.ts";
+import { type Link, linksOf } from "./links.ts";
 
 /** Where `instrument` puts its copy of the runtime, inside the output folder. */
 export const RUNTIME_FOLDER = "tickflame-runtime";
@@ -53,12 +53,17 @@ function compileGlob(pattern: string): (file: string) => boolean {
 function compileWithLinks(pattern: string, root: string, cwd: string): (file: string) => boolean {
   const matches = compileGlob(pattern);
   const links = linksOf(pattern, root, cwd);
-  return (file) =>
-    matches(file) ||
-    links.some(({ typed, real }) => {
-      const below = relativePath(real, path.resolve(root, file));
+  if (links.length === 0) return matches;
+  return (file) => {
+    const absolute = path.resolve(root, file);
+    // Under pnpm every package is a link, so the quick test comes first.
+    const isThrough = ({ typed, real }: Link): boolean => {
+      if (!absolute.startsWith(real)) return false;
+      const below = relativePath(real, absolute);
       return !`${below}/`.startsWith("../") && !IN_DEPENDENCY.test(below) && matches(path.posix.join(typed, below));
-    });
+    };
+    return matches(file) || links.some(isThrough);
+  };
 }
 
 /** Files are given from the root. */

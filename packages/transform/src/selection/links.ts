@@ -5,6 +5,7 @@ import path from "node:path";
 import { foldersAbove } from "@tickflame/run";
 
 const WILDCARD = /[*?[\]{}()!]/;
+const ALL_DEPENDENCIES = /(?:^|\/)node_modules(?:$|\/\*+(?:\/|$))/;
 /** Of a workspace's packages below the root, as in `packages/app`. */
 const PACKAGE_DEPTH = 2;
 
@@ -56,11 +57,13 @@ function realPathOf(file: string): string | undefined {
  * @param glob From the root, with `/`.
  */
 export function linksOf(glob: string, root: string, cwd: string): Link[] {
-  const start = plainStartOf(glob.replace(/^\*\*\/(?=node_modules\/)/, "")).join("/");
-  if (start === "" || /(?:^|\/)node_modules$/.test(start)) return [];
-  return basesOf(start, root, cwd).flatMap((base) => {
-    const isScope = /(?:^|\/)node_modules\/@[^/]+$/.test(start);
-    const names = isScope ? entriesOf(path.join(base, start)).map(({ name }) => `${start}/${name}`) : [start];
+  const whole = glob.replace(/^\*\*\/(?=node_modules\/)/, "");
+  const start = plainStartOf(whole).join("/");
+  if (start === "" || ALL_DEPENDENCIES.test(whole)) return [];
+  return basesOf(whole, root, cwd).flatMap((base) => {
+    // As in `node_modules/@acme/*` and `node_modules/{a,b}`.
+    const holdsPackages = /(?:^|\/)node_modules(?:\/@[^/]+)?$/.test(start);
+    const names = holdsPackages ? entriesOf(path.join(base, start)).map(({ name }) => `${start}/${name}`) : [start];
     return names.flatMap((typed) => {
       const real = realPathOf(path.join(base, typed));
       return real && real !== path.join(base, typed) ? [{ typed, real }] : [];
