@@ -16,3 +16,14 @@ test.skipIf(process.platform === "win32")("a task that gets only NODE_OPTIONS jo
   expect(JSON.parse(stdout)).toMatchObject({ warnings: [], functions: [{ file: "app/task.cjs", name: "wanted" }] });
   expect(project.exists("app/.tickflame")).toBe(false);
 });
+
+test.skipIf(process.platform === "win32")("a flag that fills the cache is warned of once", async () => {
+  const project = makeProject({
+    "node_modules/.bin/turbo": `#!/usr/bin/env node
+      require("node:child_process").spawnSync("./native/turbo", process.argv.slice(2));`,
+    "native/turbo": "",
+  });
+  fs.chmodSync(project.path("node_modules/.bin/turbo"), 0o755);
+  const { stderr } = await project.tickflame(["run", "node_modules/.bin/turbo", "test", "--cache=local:rw"]);
+  expect(stderr.match(/Turborepo stores/g)).toHaveLength(1);
+});

@@ -68,8 +68,9 @@ export function variablesForTurbo(
   const ours = Object.entries(env).filter(([name, value]) => isCarried(name) && value !== undefined);
   const carrier = CARRIER + Buffer.from(withoutToJson([], () => JSON.stringify(ours))).toString("base64url");
   const flags = flagsIn(text);
-  const warning =
-    IS_TURBO.test(words[0]) && (describeCache(flags) || (!/\s--no-cache\b/.test(flags) && describeVersion(words[0])));
+  // npm's `turbo` is a script, which comes here again as it starts the real one.
+  const isProgram = IS_TURBO.test(words[0]) && !text.includes("\n#!");
+  const warning = isProgram && (describeCache(flags) || (!/\s--no-cache\b/.test(flags) && describeVersion(words[0])));
   if (warning) log?.notice(warning);
   return { NODE_OPTIONS: `${(env.NODE_OPTIONS ?? "").replace(CARRIED, "")} ${carrier}`, ...withoutCache(flags) };
 }
