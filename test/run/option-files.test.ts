@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { checkRecording } from "../support/check-trace.ts";
-import { makeProject, nodeBinary } from "../support/project.ts";
+import { cli, makeProject, nodeBinary } from "../support/project.ts";
 import { callsOf } from "../support/record.ts";
 
 const hasConfig = execFileSync(nodeBinary, ["--help"]).includes("--experimental-config-file");
@@ -55,4 +55,20 @@ test("a Node that is started out of our sight starts again with them, or else sa
   const { stdout, stderr } = await run(["sh", "-c", `true; "${nodeBinary}" "${ENV_FILE}" app.cjs`]);
   expect(stdout === SET_UP).toBe(hasExecve);
   expect(stderr.includes("runs without the options in that file")).toBe(!hasExecve);
+});
+
+// In NODE_OPTIONS the flag would make each program a watcher in its turn, without end.
+test.runIf(hasConfig && hasExecve)("a config file's watcher runs the program once", async () => {
+  const project = makeProject({
+    "node.config.json": JSON.stringify({ nodeOptions: { "watch-path": ["."] } }),
+    // Among tickflame's arguments, the flag would be taken by its own Node.
+    "start.sh": "exec node --experimental-config-file=node.config.json app.cjs",
+    "app.cjs": `console.log(process.env.WATCH_REPORT_DEPENDENCIES); process.kill(process.ppid, "SIGINT");`,
+  });
+  const started = project.start(nodeBinary, [cli, "run", "--no-sampler", "--", "sh", "start.sh"]);
+  const patience = setTimeout(() => started.child.kill("SIGINT"), 30_000);
+  const { stdout, stderr } = await started.finished;
+  clearTimeout(patience);
+  expect(stdout).toMatch(/^1\n/);
+  expect(stderr).not.toContain("restarts the program");
 });

@@ -10,12 +10,13 @@ const programNamed = (names: string): RegExp =>
 
 const WATCHER = programNamed("nodemon|pm2-dev|watchexec|chokidar(?:-cli)?|onchange");
 const WATCH_WORDS = /--watch-path\b|\bturbo\b.* watch\b/;
-const WATCHER_IN_CODE = /--watch-path\b|["'`]nodemon\b/;
+const WATCHER_IN_FILE = /(?:--|")watch-path\b|["'`]nodemon\b/;
 const PM2 = programNamed("pm2(?:-runtime|-docker)?");
 /** A flag, or a key of a config. */
 const PM2_WATCHES = /\bwatch\b(?!["']?\s*:\s*false)/;
 /** What pm2 starts if it is given no file. */
 const PM2_CONFIG = "ecosystem.config.js";
+const NODE_CONFIG = "node.config.json";
 const NAMED_FILE = /\.(?:[cm]?[jt]s|json|ya?ml)$/;
 const MOST_FILES = 12;
 const MOST_FILE_BYTES = 65_536;
@@ -37,5 +38,6 @@ export function mayStartWatcher(words: string[], outDir: string): boolean {
   if (WATCHER.test(text) || WATCH_WORDS.test(text)) return true;
   const named = [...words, ...text.split(/[\s"'`;&|()=]+/)];
   if (PM2.test(text) && PM2_WATCHES.test(`${text}\n${textOfFiles([PM2_CONFIG, ...named])}`)) return true;
-  return WATCHER_IN_CODE.test(textOfFiles(named.filter((word) => !word.endsWith(".json"))));
+  if (text.includes("config-file")) named.unshift(NODE_CONFIG);
+  return WATCHER_IN_FILE.test(textOfFiles(named.filter((word) => !word.endsWith("package.json"))));
 }

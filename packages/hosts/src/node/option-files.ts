@@ -48,7 +48,7 @@ function flagsOfConfig(text: string): string[] {
     if (value === true) return `--${name}`;
     // Node 22 passes over it.
     if (value === false) return major > 22 ? `--no-${name}` : [];
-    return [value].flat().map((item) => `--${name}=${quoteOption(String(item))}`);
+    return [value].flat().map((item) => `--${name}=${item}`);
   });
 }
 
@@ -61,6 +61,11 @@ function optionsOfConfig(args: string[], cwd: string): string[] {
   }
   return [];
 }
+
+/** In NODE_OPTIONS these would make the watched program a watcher too, without end. So the loader restarts Node with them. */
+export const isWatchFlag = (flag: string): boolean => flag.startsWith("--watch");
+
+export const watchFlagsOfConfig = (args: string[]): string[] => optionsOfConfig(args, ".").filter(isWatchFlag);
 
 function hasOnlyOurPreloads(nodeOptions: string): boolean {
   const start = `--require ${quoteOption(__dirname + path.sep).slice(0, -1)}`;
@@ -75,5 +80,8 @@ export function optionsFromFiles(nodeOptions: string, args: string[], cwd: strin
   const inherited = fromEnvFiles ? `${nodeOptions} ${fromEnvFiles}` : nodeOptions;
   const fromConfig = optionsOfConfig(args, cwd);
   if (fromConfig.length === 0) return fromEnvFiles ? { NODE_OPTIONS: inherited } : undefined;
-  return { NODE_OPTIONS: [inherited, ...fromConfig].join(" "), ...toEnvironment({ nodeOptions: inherited }) };
+  const options = fromConfig
+    .filter((flag) => !isWatchFlag(flag))
+    .map((flag) => flag.replace(/(?<==).*/s, (value) => quoteOption(value)));
+  return { NODE_OPTIONS: [inherited, ...options].join(" "), ...toEnvironment({ nodeOptions: inherited }) };
 }
