@@ -10,6 +10,7 @@ const project = makeProject({
   "node_modules/tool/cli.js": WORK,
   "node_modules/loads/cli.js": `require("../../main.cjs");`,
   "node_modules/cross-env/cli.js": "",
+  "package.json": JSON.stringify({ scripts: { start: "bun main.cjs" } }),
 });
 project.link("vitest");
 
@@ -35,6 +36,7 @@ describe.concurrent("the advice", () => {
     ["failed", ["sh", "-c", "exit 3"], /failed before it started a Node program\.$/],
     ["starter", ["node_modules/cross-env/cli.js"], /^cross-env started no Node program/],
     ["bun", ["sh", "-c", "true bun main.cjs"], /tickflame instrument/],
+    ["bun-script", ["sh", "-c", "true npm start"], /tickflame instrument/],
     ["no-tests", ["node", "node_modules/vitest/vitest.mjs", "run"], /^The test runner ran no test\./],
   ] as const)("names the cause: %s", async ([name, command, reason]) => {
     expect((await record(name, [...command])).reason).toMatch(reason);
@@ -43,6 +45,12 @@ describe.concurrent("the advice", () => {
   test.runIf(process.platform === "linux")("names a process that was left in the background", async () => {
     const { reason } = await record("background", ["sh", "-c", "(while kill -0 $PPID; do sleep 0.1; done) >&- 2>&- &"]);
     expect(reason).toMatch(/left a process running in the background \(pid \d+\)/);
+  });
+
+  test.runIf(process.platform === "linux")("names the selection too, if that left the program out", async () => {
+    const script = "node main.cjs; (while kill -0 $PPID; do sleep 0.1; done) >&- 2>&- &";
+    const { reason } = await record("both", ["--include", "other", "--", "sh", "-c", script]);
+    expect(reason).toMatch(/add --include main\.cjs\. .*in the background/);
   });
 
   test("an include that matches no file is named, though another records", async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readProfile } from "@tickflame/run";
 import type { Project } from "../project.ts";
 import type { Row } from "../row.ts";
 
@@ -59,6 +60,24 @@ async function check(project: Project, runtime: string[]): Promise<void> {
   assert.match(wrapped.stderr, /Only Node can be instrumented as it loads.*instrument/);
 }
 
+/** By the manual's recipe, since `bun test` calls no `exit` listener. */
+async function checkBunTest(project: Project): Promise<void> {
+  const imports = 'import { afterAll, test } from "bun:test";';
+  project.write("saves.js", `${imports} import { flush } from "tickflame/runtime"; afterAll(flush);`);
+  for (const name of ["a", "b"])
+    project.write(`suite/${name}.test.js`, `${imports} function ${name}() { return 1; } test("", ${name});`);
+  await project.run(["instrument", "suite", "--out", "built-suite"]);
+  await project.run(
+    ["bun", "test", "--preload=./saves.js", "./built-suite"],
+    optionsFor(project, { TICKFLAME_OUT: "suite-out" }),
+  );
+  project.expectCalls(
+    readProfile(project.path("suite-out")),
+    { "suite/a.test.js:1 a": 1, "suite/b.test.js:1 b": 1 },
+    /^suite\//,
+  );
+}
+
 const rows: Row[] = [
   {
     name: "bun",
@@ -66,7 +85,10 @@ const rows: Row[] = [
     fixture: "other-runtimes",
     oldest: { packages: ["bun@1.5.0", "esbuild@latest"] },
     newest: { packages: ["bun@latest", "esbuild@latest"] },
-    check: (project) => check(project, ["bun"]),
+    async check(project) {
+      await check(project, ["bun"]);
+      await checkBunTest(project);
+    },
   },
   {
     name: "deno",

@@ -1,9 +1,9 @@
 import path from "node:path";
 import { findRoot, type LoadEvent } from "@tickflame/run";
 import { resolveSelection, type SelectionOptions } from "@tickflame/transform/selection";
-import { textOf } from "../node/command-words.ts";
 import { clearsEnvironment } from "../node/strays.ts";
 import { namesTurbo } from "../turbo/environment.ts";
+import { foreseeTexts } from "./foresee-texts.ts";
 import type { Ended } from "./launch.ts";
 import { leftRunning } from "./left-running.ts";
 import { shellWords } from "./shell-words.ts";
@@ -91,7 +91,7 @@ function whyNoProgramRan(evidence: Evidence): string {
   const { command, ended } = evidence;
   const starter = filesOf(evidence, "excluded").map(packageOf).at(0)?.replace("node_modules/", "");
   if (starter) return `${starter} started no Node program that loaded a file. Its own output may say why.`;
-  const text = textOf({ words: command, env: process.env, cwd: "." });
+  const text = foreseeTexts(command, [process.cwd()]).join("\n");
   // Deno runs the preload in `NODE_OPTIONS` too, so it seems to be a Node that has started.
   const runtime = OTHER_RUNTIME.exec(text)?.[1];
   if (has(evidence, "started") && runtime !== "deno") {
@@ -137,7 +137,9 @@ export function whyNothingWasRecorded(evidence: Evidence): string {
   }
   const left = isTestRun(evidence) ? [] : leftRunning(evidence.runId);
   if (left.length > 0) {
+    const chosen = (isNarrowed(evidence) || hasGlobs(evidence)) && whyNoFunctionWasChosen(evidence);
     return (
+      (chosen ? `${chosen} ` : "") +
       `The command ended, and left a process running in the background (pid ${left.join(", ")}). ` +
       "Stop that, and run the program in the foreground."
     );
