@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { makeProject } from "../support/project.ts";
 
-/** On the exact clock, probes take far longer than these calls do. */
+/** On the exact clock, probes take far longer than these calls do. A busy machine makes no fewer in this much CPU time. */
 const PROGRAM = `function tiny(n) { return n + 1; }
-function work(ms) { for (const end = Date.now() + ms; Date.now() < end; ) for (let n = 0; n < 1000; ) n = tiny(n); }
+function work(ms) { for (const start = process.cpuUsage(); process.cpuUsage(start).user < 1000 * ms; ) for (let n = 0; n < 1000; ) n = tiny(n); }
 setTimeout(() => { work(Number(process.argv[2])); process.exitCode = Number(process.argv[3]); }, 200);`;
 const WARNING = /^the command failed, and tickflame's own work took [\d.]+ m?s\. .*time limit/;
 
