@@ -158,6 +158,19 @@ test("Rollup leaves a minified build alone, whatever its cache holds", async () 
   ]);
 });
 
+test("a production build that Babel gave probes doesn't pass for one that is left alone", async () => {
+  const build = projectWith(
+    `const transform = (code, filename) => require("@babel/core").transformSync(code, { filename, plugins: ["tickflame/babel"] });
+    const plugins = [require("tickflame/rollup")(), { name: "babel", transform }, { name: "terser" }];
+    await (await require("rollup").rollup({ input: "src/main.js", external: "tickflame/runtime", plugins })).generate({});
+    return true;`,
+    "rollup",
+    "@babel/core",
+  );
+  expect((await build()).stderr).toContain("warning: main.js has probes all the same");
+  expect((await build({ NODE_ENV: "production" })).stderr).not.toContain("warning");
+});
+
 test("webpack's plugin takes other signs of production than the mode", async () => {
   const build = projectWith(
     `const configs = [{}, { optimization: { nodeEnv: "production" } }, { optimization: { minimize: true } }];

@@ -1,5 +1,6 @@
 import http from "node:http";
 import type { AddressInfo } from "node:net";
+import { describeShortfall } from "@tickflame/profile";
 import { readProfile } from "@tickflame/run";
 import type { Page, Request } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
@@ -107,6 +108,7 @@ browserTest("a production build is instrumented only on request, and its downloa
   expect(sourceCalls(profile)).toEqual(calls);
   expect(profile.functions.find(({ name }) => name === "longestChain")?.line).toBe(7);
   expect((await packedCli(project, ["report", "page.tickflame"])).stdout).toContain("longestChain");
+  expect(describeShortfall({ ...profile, durationMs: 1e6 }, "tickflame run")).toMatch(/The sampler needs Node\.$/);
   await packedCli(project, ["view", "page.tickflame", "--out", "page.html"]);
   expect(project.exists("page.html")).toBe(true);
   await packedCli(project, ["merge", "page.tickflame", "--out", ".tickflame"]);

@@ -91,6 +91,17 @@ export class Instrumenter {
     }
   }
 
+  /** For Rollup's `generateBundle`. The Babel plugin can't see what the bundler's build is for. */
+  reportBundle(bundle: Record<string, { fileName: string; code?: string }>): void {
+    if (this.selection) return this.report();
+    const probed = Object.values(bundle).find(({ code = "" }) => isInstrumented(code));
+    if (!probed) return;
+    printNote(
+      `warning: ${probed.fileName} has probes all the same, from the Babel plugin or an instrumented input. ` +
+        "NODE_ENV=production tells the Babel plugin that a build is for production.",
+    );
+  }
+
   /** For the end of a build that has seen every module. */
   report(): void {
     if (!this.selection || this.#hasReported) return;

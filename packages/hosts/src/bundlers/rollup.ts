@@ -41,7 +41,7 @@ export default function tickflame(options?: PluginOptions): { name: string } {
           "to leave them alone, or TICKFLAME_PRODUCTION=1 to profile this build.",
       );
     },
-    generateBundle: () => instrumenter.report(),
+    generateBundle: (_, bundle) => instrumenter.reportBundle(bundle),
   };
   return plugin;
 }

@@ -41,7 +41,7 @@ function buildPlugins(options: PluginOptions | undefined): Plugin[] {
     config: () => ({ worker: { plugins: () => [{ name: "tickflame:worker", enforce: "pre", transform }] } }),
     configResolved: ({ mode }) => instrumenter.start(options, ![mode, process.env.NODE_ENV].includes("development")),
     transform,
-    generateBundle: () => instrumenter.report(),
+    generateBundle: (_, bundle) => instrumenter.reportBundle(bundle),
   };
   return [plugin, ...componentPlugins(plugin, { targetOf: () => ({ instrumenter, kind: "module" }) })];
 }

@@ -189,7 +189,7 @@ export interface ThreadProfile {
   threadId: number;
   processName: string;
   threadName: string;
-  /** `Bun` or `Deno`. Absent on Node and in a browser. */
+  /** `Bun`, `Deno` or `browser`. Absent on Node. */
   runtime?: string;
   startUs: number;
   endUs: number;

@@ -72,7 +72,8 @@ function place(journals: Journal[], processKeys: Map<string, number>, part: numb
         a.journal.thread.threadId - b.journal.thread.threadId,
     )
     .map(({ journal, shiftUs, process }): Placed => {
-      const { pid, threadId, threadName, runtime } = journal.thread;
+      const { host, pid, threadId, threadName } = journal.thread;
+      const runtime = host === format.BROWSER_HOST ? "browser" : journal.thread.runtime;
       const processKey = processKeys.get(process) ?? processKeys.size;
       processKeys.set(process, processKey);
       const processName = processNames.get(process) ?? journal.thread.processName;
@@ -141,16 +142,7 @@ function sampledThread(
 ): SampledThread {
   const records = journal.sampler.length > 0 ? journal : undefined;
   const followsRequests = hasServed(journal);
-  const isInBrowser = journal.thread.host === format.BROWSER_HOST;
-  return {
-    profile,
-    records,
-    isOnSampleClock: usesSampleClock(journal),
-    followsRequests,
-    isInBrowser,
-    shiftUs,
-    functionIds,
-  };
+  return { profile, records, isOnSampleClock: usesSampleClock(journal), followsRequests, shiftUs, functionIds };
 }
 
 /** A request's id is the same whichever threads are read. */

@@ -23,7 +23,6 @@ export interface SampledThread {
   records: { samples: SamplesRecord[]; places: PlacesRecord[]; loads: LoadsRecord[] } | undefined;
   isOnSampleClock: boolean;
   followsRequests: boolean;
-  isInBrowser: boolean;
   /** What to add to the thread's times to get the run's. */
   shiftUs: number;
   /** From the thread's own ids to the profile's. */
@@ -142,7 +141,7 @@ function warningsOf(
   }
   const stride = Math.max(...raws.map((raw) => raw?.stride ?? 1));
   if (stride > 1) warnings.push(`to bound the journal, the later samples were thinned to one in ${stride}`);
-  if (threads.some(({ isInBrowser }) => isInBrowser)) {
+  if (threads.some(({ profile }) => profile.runtime === "browser")) {
     warnings.push('a browser has no sampler, so the breakdown has all of its time as "unknown", your code\'s included');
   }
   return warnings;
