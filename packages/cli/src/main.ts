@@ -1,7 +1,8 @@
-import { printable, TickflameError } from "@tickflame/profile";
+import { messageOf, printable, TickflameError } from "@tickflame/profile";
 import { Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { COMMANDS } from "./commands/list.ts";
+import { printJsonError } from "./text/print.ts";
 
 /** Exit codes: 0 fine, 1 a finding, 2 could not do the job. A command sets `process.exitCode` or throws. */
 export async function main(args: string[]): Promise<void> {
@@ -18,7 +19,15 @@ export async function main(args: string[]): Promise<void> {
   } catch (error) {
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
     if (!(error instanceof CommanderError)) process.stderr.write(`tickflame: ${describe(error)}\n`);
+    if (process.exitCode === 2 && asksForJson(program, args, error))
+      printJsonError(messageOf(error).replace(/^error: /, ""));
   }
+}
+
+/** A refused command line was read only as far as its mistake. */
+function asksForJson({ commands }: Command, args: string[], error: unknown): boolean {
+  const ownWords = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  return commands.some((one) => one.opts().json) || (error instanceof CommanderError && ownWords.includes("--json"));
 }
 
 /** The user's mistakes and the system's refusals get their message. Anything else is our bug, and gets its stack. */

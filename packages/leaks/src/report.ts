@@ -32,6 +32,10 @@ export interface Leak {
   counts: number[];
   /** Their own size at each checkpoint, with their elements and tables but without the objects that they hold. */
   bytes: number[];
+  /** At the last checkpoint: the leaked objects, and all that only they hold. Leaks are ranked by this. */
+  retainedBytes: number;
+  /** By how much that grows from one checkpoint to the next, as a mean. */
+  bytesPerIteration: number;
   /** Which series grew, and so which one `tTest` is about. */
   measure: "counts" | "bytes";
   tTest: TTest;

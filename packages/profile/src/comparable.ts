@@ -4,7 +4,7 @@ import type { FunctionLocation, Profile } from "./model/profile.ts";
 
 export const MODE_NAMES = { survey: "a survey", narrowed: "a narrowed run", count: "a --count run" };
 
-export const keyOf = ({ file, name }: FunctionLocation): string => `${file}\0${name}`;
+export const keyOf = ({ file, name }: Pick<FunctionLocation, "file" | "name">): string => `${file}\0${name}`;
 export const isNarrowed = ({ mode, settings }: Profile): boolean => mode === "narrowed" || settings.narrowed === true;
 
 /** False where either run didn't store its `--include` and `--exclude`. */

@@ -1,15 +1,20 @@
 // Compares two runs by function. `diff --json` prints a ProfileDiff as it is, so its keys are only ever added to.
-import { clocksDiffer, describeClock, filesDiffer, isNarrowed, MODE_NAMES } from "./comparable.ts";
+import { clocksDiffer, describeClock, filesDiffer, isNarrowed, keyOf, MODE_NAMES } from "./comparable.ts";
 import { parsePatterns } from "./function-pattern.ts";
 import { type Instrumented, type Match, matchFunctions } from "./match-functions.ts";
 import { TickflameError } from "./model/error.ts";
 import { describeEnding, endedWell, explainOutcome } from "./model/outcome.ts";
 import type { FunctionProfile, Profile } from "./model/profile.ts";
 import { countOf } from "./model/quantities.ts";
+import { judgeTimes, type TimeVerdict } from "./time-gate.ts";
 
 export interface DiffOptions {
   /** The gate: by how many percent a function's calls may grow. */
   maxCallsIncrease?: number;
+  /** The gate on time: by how many percent a function's time may grow. */
+  maxTimeIncrease?: number;
+  /** More runs of the same code on each side, which the gate on time judges together with the two. */
+  repeats?: { before: Profile[]; after: Profile[] };
   /** `file|name` patterns of functions to leave out. */
   ignore?: string | string[];
   /** Exit statuses other than 0 with which the program ends normally, so that the gate takes them for no crash. */
@@ -57,8 +62,11 @@ export interface ProfileDiff {
   /** Functions that ran in one run, and that the other, being narrowed, didn't instrument. */
   notCompared: { file: string; name: string; label: string | null }[];
   maxCallsIncrease: number | null;
-  /** The functions that fail the gate. */
+  /** The functions that fail the gate on calls. */
   regressions: FunctionDiff[];
+  maxTimeIncrease: number | null;
+  /** Null without that limit. */
+  timeGate: TimeVerdict | null;
 }
 
 const sumOf = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
@@ -129,13 +137,15 @@ function requireCalls({ path, functions, sampled, idleFunctions, outcome }: Prof
 }
 
 /** A run that did less makes fewer calls, and would pass. As the first run, it would fail a sound second one. */
-function requireWhole(profile: Profile, other: Profile, side: string, allowExitCodes: number[]): void {
+function requireWhole(profile: Profile, other: Profile, side: string, options: DiffOptions): void {
+  const { allowExitCodes = [], maxCallsIncrease = null } = options;
   // With no wrapper, a kill looks like Ctrl-C. But a program that ends by itself is cut short by either.
   const isCut = !profile.outcome && !profile.complete && other.outcome?.kind === "finished";
   const cut = isCut ? "was killed or ran out of memory, while the other ran to its end." : undefined;
   const fault = faultOf(profile, allowExitCodes) ?? cut;
   // To allow its exit status would be no help to a run that has no calls.
-  if (!fault || profile.outcome?.kind === "crashed") requireCalls(profile, side);
+  const needsCalls = maxCallsIncrease !== null || !profile.breakdown;
+  if (needsCalls && (!fault || profile.outcome?.kind === "crashed")) requireCalls(profile, side);
   if (!fault) return;
   const code = profile.outcome?.kind === "crashed" && profile.outcome.exitCode;
   const hint = code && !allowExitCodes.includes(code) ? ` If that status is normal, add --allow-exit ${code}.` : "";
@@ -152,7 +162,7 @@ function doubtOf(profile: Profile, allowExitCodes: number[]): string | undefined
   return `Run ${id} is incomplete, so its counts and times may be too low.${fault ? ` It ${fault}` : unseen}`;
 }
 
-function warningsFor(before: Profile, after: Profile, notCompared: number): string[] {
+function warningsFor(before: Profile, after: Profile, notCompared: number, judgesSamples: boolean): string[] {
   const warnings: string[] = [];
   if (before.path === after.path) {
     warnings.push(`Both sides are run ${before.id}. An output folder means its latest run; earlier ones are in runs/.`);
@@ -173,7 +183,7 @@ function warningsFor(before: Profile, after: Profile, notCompared: number): stri
         "its callers' own. Give both the same.",
     );
   }
-  if ([before, after].some(({ functions, sampled }) => sampled && functions.length === 0)) {
+  if (!judgesSamples && [before, after].some(({ functions, sampled }) => sampled && functions.length === 0)) {
     warnings.push("A run has only samples, which aren't compared. To compare a dependency, name it with --include.");
   }
   if (notCompared > 0) {
@@ -201,28 +211,55 @@ function doubtOfLabels(before: Profile, after: Profile, compared: Match[]): stri
   ];
 }
 
+/** Self time includes callees that weren't timed, so it means something else when other functions were. */
+function areTimedAlike(one: Profile, other: Profile): boolean {
+  return one.mode === other.mode && one.mode !== "count" && !clocksDiffer(one, other);
+}
+
+function requireTimedAlike(sides: Profile[][], notCompared: number): void {
+  const [first, ...others] = sides.flat();
+  const describe = (run: Profile): string => `${run.id} is ${MODE_NAMES[run.mode]} ${describeClock(run)}`;
+  const refuse = (why: string): never => {
+    throw new TickflameError(`The gate on time can't compare these runs: ${why}.`);
+  };
+  const untimed = [first, ...others].find(({ clock }) => clock === null);
+  if (untimed) refuse(`${untimed.id} has no times. Record it without --count`);
+  const unlike = others.find((run) => !areTimedAlike(first, run));
+  if (unlike) refuse(`${describe(first)}, and ${describe(unlike)}. Record all in the same way`);
+  if (notCompared > 0) refuse("they were narrowed by different lists. Give all the same --candidates");
+  if (others.some((run) => filesDiffer(first, run))) refuse("they differ in --include or --exclude");
+  if (others.some((run) => !run.breakdown !== !first.breakdown))
+    refuse("only some have samples. Record all in the same way");
+}
+
 export function diffProfiles(before: Profile, after: Profile, options: DiffOptions = {}): ProfileDiff {
-  const { maxCallsIncrease = null, ignore = [], allowExitCodes = [] } = options;
-  if (maxCallsIncrease !== null && !(maxCallsIncrease >= 0)) {
-    throw new TickflameError(`maxCallsIncrease is ${maxCallsIncrease}. Give a number of percent, from 0.`);
+  const { maxCallsIncrease = null, maxTimeIncrease = null, repeats, ignore = [], allowExitCodes = [] } = options;
+  for (const [name, limit] of Object.entries({ maxCallsIncrease, maxTimeIncrease })) {
+    if (limit !== null && !(limit >= 0))
+      throw new TickflameError(`${name} is ${limit}. Give a number of percent, from 0.`);
   }
-  if (maxCallsIncrease !== null) {
-    requireWhole(before, after, "first", allowExitCodes);
-    requireWhole(after, before, "second", allowExitCodes);
+  const sides: [Profile[], Profile[]] = [
+    [before, ...(repeats?.before ?? [])],
+    [after, ...(repeats?.after ?? [])],
+  ];
+  if (maxCallsIncrease !== null || maxTimeIncrease !== null) {
+    for (const run of sides[0]) requireWhole(run, after, "first", options);
+    for (const run of sides[1]) requireWhole(run, before, "second", options);
   }
   const ignored = parsePatterns(ignore, { origin: "ignore", root: after.root ?? undefined });
   const narrowed = [before, after].map(isNarrowed);
   const compared: Match[] = [];
   const notCompared: ProfileDiff["notCompared"] = [];
+  const namesAfter = new Map<string, string | undefined>();
   for (const match of matchFunctions(before, after)) {
+    if (match[0]) namesAfter.set(keyOf(match[0]), match[1]?.name);
     const { file, name, label = null } = (match[1] ?? match[0])!;
     if (!match.some(totalsOf) || ignored.matches(file, name)) continue;
     if (match.every((fn, side) => fn || !narrowed[side])) compared.push(match);
     else notCompared.push({ file, name, label });
   }
-  // Self time includes callees that weren't timed, so it means something else when other functions were.
-  const timesComparable =
-    before.mode === after.mode && before.mode !== "count" && notCompared.length === 0 && !clocksDiffer(before, after);
+  const timesComparable = areTimedAlike(before, after) && notCompared.length === 0;
+  if (maxTimeIncrease !== null) requireTimedAlike(sides, notCompared.length);
   const functions = compared.map((match) => compare(match, timesComparable));
   functions.sort(
     (a, b) =>
@@ -248,7 +285,7 @@ export function diffProfiles(before: Profile, after: Profile, options: DiffOptio
     after: describe(after, "after"),
     timesComparable,
     warnings: [
-      ...warningsFor(before, after, notCompared.length),
+      ...warningsFor(before, after, notCompared.length, maxTimeIncrease !== null),
       ...doubtOfLabels(before, after, compared),
       ...[before, after].flatMap((run) => doubtOf(run, allowExitCodes) ?? []),
     ],
@@ -256,5 +293,14 @@ export function diffProfiles(before: Profile, after: Profile, options: DiffOptio
     notCompared,
     maxCallsIncrease,
     regressions: maxCallsIncrease === null ? [] : findRegressions(functions, first.calls, maxCallsIncrease),
+    maxTimeIncrease,
+    timeGate:
+      maxTimeIncrease === null
+        ? null
+        : judgeTimes(sides, {
+            limitPercent: maxTimeIncrease,
+            nameAfter: (file, name) => namesAfter.get(keyOf({ file, name })),
+            isIgnored: (file, name) => ignored.matches(file, name),
+          }),
   };
 }

@@ -78,3 +78,5 @@ export {
   type WaitRow,
 } from "./report.ts";
 export { projectNameOf } from "./package-of.ts";
+export { briefReport } from "./brief-report.ts";
+export type { TimeRegression } from "./time-gate.ts";

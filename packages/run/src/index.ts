@@ -35,6 +35,7 @@ export {
   FINISHED_FILE,
   givenOutDir,
   latestRun,
+  listRuns,
   makeRunId,
   outDirOf,
   placeRun,
@@ -46,7 +47,15 @@ export { addToLedger, describeLosses, Ledger, type Loss, readLosses } from "./le
 export { isLauncher, startsAnotherProgram } from "./launchers.ts";
 export { identifyProcess, isAlive } from "./liveness.ts";
 export { type LoadEvent, type LoadLog, openLoadLog, readLoadLog } from "./load-log.ts";
-export { makeManifest, readManifest, type RunDescription, type RunManifest, type RunScope } from "./manifest.ts";
+export {
+  makeManifest,
+  readManifest,
+  type RunDescription,
+  type RunManifest,
+  type RunScope,
+  type Told,
+  updateManifest,
+} from "./manifest.ts";
 export { mergeRuns } from "./merge.ts";
 export { outcomeOfExit, outcomeWithoutExit, storeOutcome, storeOwnExit } from "./outcome.ts";
 export { readProfile } from "./read.ts";

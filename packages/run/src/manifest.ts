@@ -23,6 +23,18 @@ export interface RunDescription {
   warnings?: string[];
 }
 
+/** What a wrapper's summary said that the recording doesn't hold. */
+export interface Told {
+  wallMs: number;
+  warnings: string[];
+  /** Why only samples were recorded. */
+  note?: string | undefined;
+  /** The last lines, which name files and commands. */
+  ending: string[];
+  /** The path to the run from where those lines hold. */
+  runFrom: string;
+}
+
 /** Whoever creates it owns the run, and finishes it. Only the owner changes it. */
 export interface RunManifest extends RunDescription, ProcessIdentity {
   format: 1;
@@ -32,6 +44,7 @@ export interface RunManifest extends RunDescription, ProcessIdentity {
   /** Null in a merge of runs whose ends nobody saw. */
   outcome?: RunOutcome | null;
   firstPass?: FirstPass;
+  told?: Told;
 }
 
 export const MANIFEST_FILE = "run.json";

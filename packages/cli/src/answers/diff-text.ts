@@ -7,15 +7,16 @@ import {
   NOT_MEASURED,
   printable,
   type ProfileDiff,
+  type TimeRegression,
 } from "@tickflame/profile";
 import { type Column, formatTable, formatTop } from "../text/table.ts";
 import { prose, type Style, type Terminal } from "../text/terminal.ts";
 
-interface Section {
+interface Section<Row> {
   title: string;
   style?: Style;
-  columns: Column<FunctionDiff>[];
-  rows: FunctionDiff[];
+  columns: Column<Row>[];
+  rows: Row[];
   /** Failures are never cut short. */
   whole?: boolean;
 }
@@ -54,18 +55,48 @@ const TIME_COLUMNS: Column<FunctionDiff>[] = [
   { title: "in total time", cell: (fn) => formatMsChange(fn.totalMsChange), dropOrder: 2 },
 ];
 
+const SLOWER_COLUMNS: Column<TimeRegression>[] = [
+  { title: "before", cell: (row) => formatMs(row.beforeMs) },
+  { title: "after", cell: (row) => formatMs(row.afterMs) },
+  {
+    title: "change",
+    cell: (row) => (row.changePercent === null ? "new" : formatGrowth(row.changePercent)),
+    style: "red",
+  },
+  { title: "time", cell: (row) => (row.sampled ? `${row.measure}, sampled` : row.measure) },
+  { title: "function", kind: "name", cell: labelledName },
+  {
+    title: "file",
+    kind: "path",
+    cell: ({ file, line }) => (line === null ? (file ?? NOT_MEASURED) : `${file}:${line}`),
+    style: "dim",
+    dropOrder: 1,
+  },
+];
+
+function timeGateSections({ timeGate, maxTimeIncrease }: ProfileDiff): Section<TimeRegression>[] {
+  if (!timeGate) return [];
+  const { regressions: rows, floorMs, runs } = timeGate;
+  const basis = runs.some((count) => count > 1) ? `, by the medians of ${runs.join(" and ")} runs` : "";
+  const title =
+    rows.length > 0
+      ? `Failed: time grew by more than ${maxTimeIncrease}%${basis}`
+      : `Passed: no time grew by more than ${maxTimeIncrease}% and ${formatMs(floorMs)}${basis}.`;
+  return [{ title, style: rows.length > 0 ? "red" : "green", columns: SLOWER_COLUMNS, rows, whole: true }];
+}
+
 function summaryOf({ before, after, timesComparable }: ProfileDiff): string {
   const growth = before.calls > 0 ? ` (${formatGrowth((100 * (after.calls - before.calls)) / before.calls)})` : "";
   const calls = `Calls: ${formatCount(before.calls)} → ${formatCount(after.calls)}${growth}.`;
   return timesComparable ? `${calls} Duration: ${formatMs(before.durationMs)} → ${formatMs(after.durationMs)}.` : calls;
 }
 
-function sectionsOf(diff: ProfileDiff): Section[] {
+function sectionsOf(diff: ProfileDiff): Section<FunctionDiff>[] {
   const { before, after, functions, regressions, maxCallsIncrease, timesComparable } = diff;
   const columns = [...CALL_COLUMNS, ...PLACE_COLUMNS];
   const failing = new Set(regressions);
   const changed = functions.filter((fn) => fn.status !== "same" && !failing.has(fn));
-  const sections: Section[] = [];
+  const sections: Section<FunctionDiff>[] = [];
   if (changed.length > 0) sections.push({ title: failing.size > 0 ? "Other calls" : "Calls", columns, rows: changed });
   else if (failing.size === 0) sections.push({ title: "No call count changed.", columns, rows: [] });
 
@@ -93,12 +124,13 @@ function sectionsOf(diff: ProfileDiff): Section[] {
 }
 
 export function formatDiff(diff: ProfileDiff, top: number, terminal: Terminal): string {
-  const sections = sectionsOf(diff).map(({ title, style = "bold", columns, rows, whole }) => {
+  function format<Row>({ title, style = "bold", columns, rows, whole }: Section<Row>): string {
     const heading = prose(title, terminal, style);
     if (rows.length === 0) return heading;
     const limit = { top: whole ? Infinity : top, noun: "function", terminal };
     return `${heading}\n${formatTop(rows, limit, (shown) => formatTable(columns, shown, terminal))}`;
-  });
+  }
+  const sections = [...timeGateSections(diff).map(format), ...sectionsOf(diff).map(format)];
   return [prose(summaryOf(diff), terminal), ...sections].join("\n\n");
 }
 
@@ -111,7 +143,7 @@ function codeSpan(text: string): string {
   return `${fence}${padding}${escaped}${padding}${fence}`;
 }
 
-function markdownTable(columns: Column<FunctionDiff>[], rows: FunctionDiff[]): string {
+function markdownTable<Row>(columns: Column<Row>[], rows: Row[]): string {
   return [
     columns.map(({ title }) => title),
     columns.map(({ kind }) => (kind ? "---" : "---:")),
@@ -124,11 +156,12 @@ function markdownTable(columns: Column<FunctionDiff>[], rows: FunctionDiff[]): s
 export function formatDiffMarkdown(diff: ProfileDiff, top: number): string {
   const texts = new Set([...diff.before.warnings, ...diff.after.warnings, ...diff.warnings]);
   const warnings = [...texts].map((text) => `> **Warning:** ${printable(text).replace(/[\\`*_[\]<&]/g, "\\$&")}`);
-  const sections = sectionsOf(diff).flatMap(({ title, columns, rows, whole }) => {
+  function format<Row>({ title, columns, rows, whole }: Section<Row>): string[] {
     if (rows.length === 0) return [`**${title}**`];
     const shown = whole ? rows : rows.slice(0, top);
     const more = shown.length < rows.length ? [`… ${countOf(rows.length - shown.length, "more function")}`] : [];
     return [`### ${title}`, markdownTable(columns, shown), ...more];
-  });
+  }
+  const sections = [...timeGateSections(diff).flatMap(format), ...sectionsOf(diff).flatMap(format)];
   return [summaryOf(diff), ...warnings, ...sections].join("\n\n");
 }

@@ -47,7 +47,8 @@ async function instrument(sources: string[], flags: Flags): Promise<void> {
   }).finally(progress.clear);
 
   for (const line of [...summary.errors, ...summary.warnings]) note(line);
-  if (flags.json) printJson({ format: 1, out: flags.out, ...summary });
+  const failure = summary.errors.length > 0 && { error: { message: summary.errors.join("\n") } };
+  if (flags.json) printJson({ format: 1, out: flags.out, ...summary, ...failure });
   else printSummary(summary, flags);
   if (summary.errors.length > 0) process.exitCode = 2;
 }

@@ -11,6 +11,7 @@ export const COMMANDS: Record<string, () => Promise<{ define: DefineCommand }>> 
   instrument: () => import("./instrument.ts"),
 
   // Reading a recording
+  summary: () => import("./summary.ts"),
   report: () => import("./report.ts"),
   tree: () => import("./tree.ts"),
   view: () => import("./view.ts"),

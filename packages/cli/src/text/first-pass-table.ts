@@ -8,7 +8,7 @@ import {
   NOT_MEASURED,
 } from "@tickflame/profile";
 import { type Column, formatTable } from "./table.ts";
-import { prose, type Terminal, terminalOf } from "./terminal.ts";
+import { prose, type Terminal } from "./terminal.ts";
 
 const COLUMNS: Column<CarriedFunction>[] = [
   { title: "calls", cell: ({ calls }) => (calls === null ? NOT_MEASURED : formatCount(calls)) },
@@ -34,14 +34,14 @@ const SUMMARY_ROWS = 10;
  */
 export function formatFirstPass(
   firstPass: FirstPass | null | undefined,
-  view?: { top: number; terminal: Terminal },
+  { top: given, terminal }: { top?: number; terminal: Terminal },
 ): string[] {
   if (!firstPass?.functions.length) return [];
   const { id, functions } = firstPass;
-  const { top = SUMMARY_ROWS, terminal = terminalOf(process.stderr) } = view ?? {};
+  const top = given ?? SUMMARY_ROWS;
   const columns = COLUMNS.filter(({ title }) => title !== "longest run" || firstPass.breakdown);
   const rest = functions.length - top;
-  const more = `… ${countOf(rest, "more function")} (${view ? "--top all" : "tickflame report"})`;
+  const more = `… ${countOf(rest, "more function")} (${given ? "--top all" : "tickflame report"})`;
   const lines = [
     prose(`Also hot, but not timed in this pass. The times are from the survey, run ${id}:`, terminal, "bold"),
     formatTable(columns, functions.slice(0, top), terminal),

@@ -11,7 +11,7 @@ import {
   sortRows,
 } from "@tickflame/profile";
 import { type Column, formatTable } from "./table.ts";
-import { prose, type Terminal, terminalOf } from "./terminal.ts";
+import { prose, type Terminal } from "./terminal.ts";
 
 type ListedFunction = Omit<FunctionProfile, "id" | "endLine"> & Partial<Pick<Report["functions"][0], "sampledCallees">>;
 
@@ -114,9 +114,6 @@ export function formatFunctions(
 }
 
 /** The functions with the most self time, or in a `--count` run the most calls, for a summary on stderr. */
-export function formatHottest(
-  profile: Profile,
-  { top = 15, terminal = terminalOf(process.stderr) }: { top?: number; terminal?: Terminal } = {},
-): string {
-  return formatFunctions(sortRows(profile.functions, "self").slice(0, top), terminal, { brief: true });
+export function formatHottest(profile: Profile, terminal: Terminal): string {
+  return formatFunctions(sortRows(profile.functions, "self").slice(0, 15), terminal, { brief: true });
 }

@@ -1,6 +1,7 @@
 import { printable } from "@tickflame/profile";
 
 let watchingStdout = false;
+let printedJson = false;
 
 /** Writes a result to stdout. A reader that leaves early, as `head` does, is not an error. */
 export function printBytes(chunk: string | Uint8Array): void {
@@ -19,6 +20,12 @@ export function print(text: string): void {
 
 export function printJson(value: unknown): void {
   print(JSON.stringify(value));
+  printedJson = true;
+}
+
+/** Does nothing after a result, so that stdout stays one value. */
+export function printJsonError(message: string): void {
+  if (!printedJson) printJson({ format: 1, error: { message } });
 }
 
 /** Writes one line of progress or advice to stderr. */

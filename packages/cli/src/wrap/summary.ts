@@ -1,4 +1,5 @@
-// What `run` and `narrow` say at the end. It goes to stderr, because stdout is the program's.
+// What `run` and `narrow` say at the end, and `summary` says again. Theirs goes to stderr, since stdout is the program's.
+import path from "node:path";
 import { type Pass, type Request, shellWords } from "@tickflame/hosts";
 import {
   countOf,
@@ -9,11 +10,12 @@ import {
   formatMs,
   labelledName,
   makeReport,
+  messageOf,
   printable,
   type Profile,
   requestLines,
 } from "@tickflame/profile";
-import { failedToLoad } from "@tickflame/run";
+import { failedToLoad, updateManifest } from "@tickflame/run";
 import { formatFirstPass } from "../text/first-pass-table.ts";
 import { formatHottest } from "../text/function-table.ts";
 import { formatLatencies } from "../text/latency-table.ts";
@@ -21,6 +23,18 @@ import { note } from "../text/print.ts";
 import { prose, type Terminal, terminalOf } from "../text/terminal.ts";
 import { formatBreakdown, formatHotPlaces, formatLabelled, labelled } from "../text/whole-run.ts";
 import { nextCommands, recordAgain, shown } from "./next-commands.ts";
+
+export interface SummaryFacts {
+  profile: Profile;
+  /** The first pass of `narrow`, which has the samples that later passes lack. */
+  survey: Profile | undefined;
+  ended: { durationMs: number; signal: string | null };
+  /** Why only samples were recorded. */
+  note: string | undefined;
+  /** The command that records a survey of the same program. */
+  again: string[];
+  ending: string[];
+}
 
 const MOST_WARNINGS = 30;
 const MOST_STACKS = 3;
@@ -33,7 +47,7 @@ export function instrumentedCount({ functions, idleFunctions }: Profile): number
   return functions.length + idleFunctions.length;
 }
 
-function headline({ ended }: Pass, profile: Profile): string {
+function headline({ ended }: SummaryFacts, profile: Profile): string {
   const { functions, threads } = profile;
   const calls = functions.reduce((sum, fn) => sum + fn.calls, 0);
   const processes = new Set(threads.map((thread) => thread.processKey)).size;
@@ -46,7 +60,7 @@ function headline({ ended }: Pass, profile: Profile): string {
   return `${MODES[profile.mode]}: ${[work, ...spread].join(", ")}`;
 }
 
-function endingOf({ ended }: Pass, { complete, threads, functions }: Profile): string[] {
+function endingOf({ ended }: SummaryFacts, { complete, threads, functions }: Profile): string[] {
   const lines = ended.signal ? [`The program was ended by ${ended.signal}.`] : [];
   if (!complete && threads.some((thread) => !thread.complete))
     lines.push("A thread that was cut short is recorded up to its last checkpoint.");
@@ -61,7 +75,7 @@ function endingOf({ ended }: Pass, { complete, threads, functions }: Profile): s
 }
 
 /** The breakdown is of Node's threads, and the headline of the whole command. */
-function unseenTime({ ended }: Pass, { threads, durationMs }: Profile, terminal: Terminal): string[] {
+function unseenTime({ ended }: SummaryFacts, { threads, durationMs }: Profile, terminal: Terminal): string[] {
   const firstMs = threads.reduce((first, { startUs }) => Math.min(first, startUs / 1000), durationMs);
   const outsideMs = ended.durationMs - (durationMs - firstMs);
   if (outsideMs < Math.max(ended.durationMs / 4, LEAST_OUTSIDE_MS)) return [];
@@ -75,44 +89,44 @@ function formatFindings(profile: Profile, findings: Findings, terminal: Terminal
     .join("\n");
 }
 
-function probedSections(profile: Profile): string[] {
+function probedSections(profile: Profile, terminal: Terminal): string[] {
   const none = profile.complete ? "Nothing was called" : "No call was saved";
   const idle = `${none}, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
   const latencies = formatLatencies(profile.functions, {
     top: MOST_LATENCIES,
-    terminal: terminalOf(process.stderr),
+    terminal,
     more: "tickflame report",
   });
   return [
-    profile.functions.length > 0 ? formatHottest(profile) : idle,
+    profile.functions.length > 0 ? formatHottest(profile, terminal) : idle,
     ...latencies,
-    ...formatFirstPass(profile.firstPass),
+    ...formatFirstPass(profile.firstPass, { terminal }),
   ];
 }
 
 /** `sampled` is the run that the findings are of: this one, or the survey before it. */
 function placeSections(
-  pass: Pass,
+  facts: SummaryFacts,
   profile: Profile,
   sampled: Profile,
   findings: Findings | null,
   terminal: Terminal,
 ): string[] {
-  if (!sampled.breakdown || !findings) return probedSections(profile);
+  if (!sampled.breakdown || !findings) return probedSections(profile, terminal);
   const parts = formatBreakdown(sampled.breakdown, sampled.threads.length, terminal);
   const found = formatFindings(sampled, findings, terminal);
   if (sampled !== profile) {
     const [before, after] = ["Where the survey's time went:", "Also from the survey:"].map((text) =>
       prose(text, terminal, "bold"),
     );
-    return [`${before}\n${parts}`, ...probedSections(profile), found && `${after}\n${found}`];
+    return [`${before}\n${parts}`, ...probedSections(profile, terminal), found && `${after}\n${found}`];
   }
-  const first = [parts, ...unseenTime(pass, profile, terminal)].join("\n");
-  if ((pass.note && failedToLoad(profile)) || findings.hottest.length === 0) return [first];
+  const first = [parts, ...unseenTime(facts, profile, terminal)].join("\n");
+  if ((facts.note && failedToLoad(profile)) || findings.hottest.length === 0) return [first];
   return [first, formatHotPlaces(findings, terminal), found];
 }
 
-export function printWarnings({ warnings }: Pass): void {
+export function printWarnings({ warnings }: Pick<Pass, "warnings">): void {
   for (const warning of warnings.slice(0, MOST_WARNINGS)) note(warning.replace(/^(?!warning:)/i, "warning: "));
   if (warnings.length > MOST_WARNINGS) note(`${countOf(warnings.length - MOST_WARNINGS, "more warning")} not shown.`);
 }
@@ -124,34 +138,54 @@ export function printSummary(request: Request, pass: Pass, survey?: Profile): vo
   if (pass.ended.load?.failure) note(`error: ${pass.ended.load.failure}`);
 }
 
+/** Under npm or npx, the command may not be on the user's own PATH. */
+export const binWords = (): string[] => (process.env.npm_execpath ? ["npx", "tickflame"] : ["tickflame"]);
+
+const sampledOf = (profile: Profile, survey?: Profile): Profile => (profile.breakdown ? profile : (survey ?? profile));
+
+export function formatSummary(
+  facts: SummaryFacts,
+  terminal: Terminal,
+  findings: Findings | null = findingsOf(sampledOf(facts.profile, facts.survey)),
+): string {
+  const { profile } = facts;
+  const sampled = sampledOf(profile, facts.survey);
+  const shortfall = !findings && describeShortfall(profile, shellWords(facts.again));
+  const sections = [
+    [`tickflame: ${headline(facts, profile)}`, ...endingOf(facts, profile).map(printable)].join("\n"),
+    ...placeSections(facts, profile, sampled, findings, terminal),
+    formatLabelled("Requests", requestLines(sampled), terminal),
+    facts.note && prose(`No function was recorded, only samples. ${facts.note}`, terminal, "yellow"),
+    shortfall && printable(shortfall),
+    facts.ending.join("\n"),
+  ];
+  return sections.filter(Boolean).join("\n\n");
+}
+
 function printRecorded(request: Request, pass: Pass, survey?: Profile): void {
-  const { finished } = pass;
+  const { finished, ended, warnings } = pass;
   if (!finished) return note(`nothing was recorded. ${pass.reason}`);
   const { profile, traceFile, candidates, candidatesFile } = finished;
-  // Under npm or npx, the command may not be on the user's own PATH.
-  const bin = process.env.npm_execpath ? ["npx", "tickflame"] : ["tickflame"];
-  const terminal = terminalOf(process.stderr);
-  const sampled = profile.breakdown ? profile : (survey ?? profile);
+  const sampled = sampledOf(profile, survey);
   const findings = findingsOf(sampled);
-  const shortfall = !findings && describeShortfall(profile, shellWords([...bin, ...recordAgain(request, "run")]));
   const listedCount = candidates.length + finished.dependencies.length;
   const listed = candidatesFile && `${shown(candidatesFile)} (${countOf(listedCount, "function")})`;
   const ending = [
     labelled("Trace", shown(traceFile)),
     ...(listed && (listedCount > 0 || !findings) ? [labelled("Candidates", listed)] : []),
     ...nextCommands(request, { ...pass, finished }, sampled, findings).map((words, index) =>
-      labelled(index === 0 ? "Next" : "or", shellWords([...bin, ...words])),
+      labelled(index === 0 ? "Next" : "or", shellWords([...binWords(), ...words])),
     ),
   ];
-  const sections = [
-    [`tickflame: ${headline(pass, profile)}`, ...endingOf(pass, profile).map(printable)].join("\n"),
-    ...placeSections(pass, profile, sampled, findings, terminal),
-    formatLabelled("Requests", requestLines(sampled), terminal),
-    pass.note && prose(`No function was recorded, only samples. ${pass.note}`, terminal, "yellow"),
-    shortfall && printable(shortfall),
-    ending.join("\n"),
-  ];
-  process.stderr.write(`\n${sections.filter(Boolean).join("\n\n")}\n`);
+  const again = [...binWords(), ...recordAgain(request, "run")];
+  const facts = { profile, survey, ended, note: pass.note, again, ending };
+  process.stderr.write(`\n${formatSummary(facts, terminalOf(process.stderr), findings)}\n`);
+  try {
+    const runFrom = path.relative(".", profile.path);
+    updateManifest(profile.path, { told: { wallMs: ended.durationMs, warnings, note: pass.note, ending, runFrom } });
+  } catch (error) {
+    note(`warning: "tickflame summary" will lack this run's warnings: ${messageOf(error)}`);
+  }
 }
 
 /** What `--json` prints of a pass: the keys of `report --json`, and how the command ended. */

@@ -85,15 +85,27 @@ function findLocals(graph: HeapGraph, scripts: Map<number, Script>, locals: Loca
   return byNode;
 }
 
+/** Makes a test of whether an edge keeps one of the program's objects alive. */
+export function holdingTest(graph: HeapGraph): (from: number, edge: number) => boolean {
+  const { nodeType, edgeType, edgeName, edgeTarget } = graph;
+  const isWeakMapEdge = testOfString(graph, WEAK_MAP_EDGE);
+  return (from, edge) => {
+    if (edgeType[edge] === EDGE_TYPES.weak || nodeType[edgeTarget[edge]] === NODE_TYPES.code) return false;
+    // A WeakMap's value has an edge from the table and one from its key, and it is the key that keeps it alive.
+    const fromTable = nodeType[from] === NODE_TYPES.array && edgeType[edge] === EDGE_TYPES.internal;
+    return !(fromTable && isWeakMapEdge(edgeName[edge]));
+  };
+}
+
 export function reach(graph: HeapGraph, scripts: Map<number, Script>, variables: Local[]): Reach {
-  const { nodeType, firstEdge, edgeType, edgeName, edgeTarget } = graph;
+  const { firstEdge, edgeType, edgeName, edgeTarget } = graph;
   const order = new Uint32Array(graph.nodeCount);
   const parent = new Uint32Array(graph.nodeCount);
   const parentEdge = new Uint32Array(graph.nodeCount);
   const seen = new Uint8Array(graph.nodeCount);
   const own = markOwn(graph, scripts);
   const isOwnKey = testOfString(graph, /^<symbol tickflame\b/);
-  const isWeakMapEdge = testOfString(graph, WEAK_MAP_EDGE);
+  const holds = holdingTest(graph);
   let length = 0;
   let next = 0;
   // tickflame's objects come last, so that whatever the program holds as well counts as the program's.
@@ -102,10 +114,7 @@ export function reach(graph: HeapGraph, scripts: Map<number, Script>, variables:
 
   function visit(from: number, edge: number): void {
     const node = edgeTarget[edge];
-    if (seen[node] || edgeType[edge] === EDGE_TYPES.weak || nodeType[node] === NODE_TYPES.code) return;
-    // A WeakMap's value has an edge from the table and one from its key, and it is the key that keeps it alive.
-    const fromTable = nodeType[from] === NODE_TYPES.array && edgeType[edge] === EDGE_TYPES.internal;
-    if (fromTable && isWeakMapEdge(edgeName[edge])) return;
+    if (seen[node] || !holds(from, edge)) return;
     const isOwn = own[node] === 1 || (edgeType[edge] === EDGE_TYPES.property && isOwnKey(edgeName[edge]));
     if (!lastRound) {
       if (isOwn) return void putOff.push([from, edge]);

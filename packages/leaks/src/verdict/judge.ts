@@ -10,6 +10,7 @@ import { type Finding, findGrowth, groupsByClass, populationOf, withObjects } fr
 import type { ClassLocator } from "./locate.ts";
 import type { Window } from "./rule.ts";
 import { compareHalves, isConstant, trendOf } from "./t-test.ts";
+import { weigh, type Weighed } from "./weigh.ts";
 
 export interface Verdict {
   leaks: Omit<Leak, "pid" | "threadId">[];
@@ -17,7 +18,7 @@ export interface Verdict {
   nearMisses: string[];
 }
 
-type Cause = Pick<Finding, "measure" | "reason"> & { node?: number; heldBy?: HeapClass };
+type Cause = Pick<Finding, "measure" | "reason"> & { node?: number; group?: Group; heldBy?: HeapClass };
 
 /** Locating a class parses its script, which is spared where there is no pattern. */
 function matcherOf(patterns: FunctionPatterns, locator: ClassLocator): (heapClass: HeapClass) => boolean {
@@ -43,10 +44,9 @@ function compareFindings(a: Blamed, b: Blamed): number {
   return held || b.measure.localeCompare(a.measure) || b.weight - a.weight;
 }
 
-function compareLeaks(a: Verdict["leaks"][number], b: Verdict["leaks"][number]): number {
+export function compareLeaks(a: Verdict["leaks"][number], b: Verdict["leaks"][number]): number {
   const order = (leak: typeof a): number => (leak.file === null ? 2 : 0) + (leak.kind === "closure" ? 1 : 0);
-  const growth = ({ bytes }: typeof a): number => bytes[bytes.length - 1] - bytes[0];
-  return order(a) - order(b) || growth(b) - growth(a);
+  return b.retainedBytes - a.retainedBytes || order(a) - order(b);
 }
 
 export function judge(history: HeapHistory, locator: ClassLocator, window: Window, settings: LeakSettings): Verdict {
@@ -59,10 +59,9 @@ export function judge(history: HeapHistory, locator: ClassLocator, window: Windo
   };
 
   const causes = new Map<HeapClass, Cause>();
-  if (settings.rule === "survivors") {
-    const blamed = blame(history, window, findGrowth(history, classes, window), choice);
-    for (const finding of blamed.sort(compareFindings).reverse()) causes.set(finding.group.heapClass, finding);
-  }
+  const blamed =
+    settings.rule === "survivors" ? blame(history, window, findGrowth(history, classes, window), choice) : [];
+  for (const finding of blamed.sort(compareFindings).reverse()) causes.set(finding.group.heapClass, finding);
   const nearMisses: string[] = [];
   for (const [heapClass, groups] of classes) {
     const population = populationOf(groups, window);
@@ -87,13 +86,16 @@ export function judge(history: HeapHistory, locator: ClassLocator, window: Windo
     const { name, file, line } = locator.locate(heapClass);
     return `${name === "(closure)" ? "function" : `function ${name}`}${file ? ` (${file}:${line})` : ""}`;
   };
-  const leaks = [...causes].map(([heapClass, { measure, reason, node, heldBy }]) => {
+  const leaks = [...causes].map(([heapClass, { measure, reason, node, group, heldBy }]) => {
+    const weighed: Weighed[] = blamed.filter((finding) => finding.group.heapClass === heapClass);
+    if (weighed.length === 0 && group && node !== undefined) weighed.push({ group, measure, node });
     const population = populationOf(classes.get(heapClass) ?? [], window);
     return {
       ...locator.locate(heapClass),
       kind: heapClass.kind,
       counts: population.counts,
       bytes: population.bytes,
+      ...weigh(history, window, weighed),
       measure,
       tTest: compareHalves(population[measure]),
       reason,
@@ -101,7 +103,7 @@ export function judge(history: HeapHistory, locator: ClassLocator, window: Windo
       heldBy: heldBy ? locator.locate(heldBy).name : null,
     };
   });
-  return { leaks: leaks.sort(compareLeaks), nearMisses };
+  return { leaks, nearMisses };
 }
 
 function growsAtEnd(counts: number[]): boolean {

@@ -5,7 +5,7 @@ import { countOf, TickflameError } from "@tickflame/profile";
 import { LEAST_CHECKPOINTS, type LeakSettings, patternsOf } from "../options.ts";
 import { type Message, questionsFile, receive, send, type Sender, snapshotFile } from "../protocol.ts";
 import type { LeakReport } from "../report.ts";
-import { judge } from "../verdict/judge.ts";
+import { compareLeaks, judge } from "../verdict/judge.ts";
 import { WatchedThread } from "./watched-thread.ts";
 
 export const POLL_MS = 5;
@@ -107,6 +107,7 @@ export class Watcher {
     for (const { history, locator, window, sender } of threads) {
       const { leaks, nearMisses } = judge(history, locator, window, this.#settings);
       report.leaks.push(...leaks.map((leak) => ({ ...leak, pid: sender.pid, threadId: sender.threadId })));
+      report.leaks.sort(compareLeaks);
       if (leaks.length > 0 || nearMisses.length === 0) continue;
       const names = [...new Set(nearMisses)].join(", ");
       report.warnings.push(

@@ -1,0 +1,105 @@
+import { diffProfiles } from "@tickflame/profile";
+import { beforeAll, describe, expect, test } from "vitest";
+import { json } from "../support/output.ts";
+import { makeProject } from "../support/project.ts";
+import { recordRun } from "../support/record.ts";
+
+/** Each part runs until the clock says so, so it takes as long on a busy machine. */
+const spin = (name: string) =>
+  `for (const end = Date.now() + ${name}; Date.now() < end; ) for (let i = 0; i < 1e4; i++);`;
+const project = makeProject({
+  "node_modules/db/index.js": `exports.query = function query(ms) { ${spin("ms")} };`,
+  "main.js": `const { query } = require("db");
+const { own = 150, db = 150, wait = 150, moved = 0, fresh = 0, status = 0 } = JSON.parse(process.argv[2]);
+function helper(ms) { ${spin("ms")} }
+function render(ms) { ${spin("ms")} helper(moved); }
+function extra(ms) { ${spin("ms")} }
+async function load() { await new Promise((done) => setTimeout(done, wait)); }
+function main() { render(own - moved); if (fresh) extra(fresh); }
+main(); query(db); load(); process.exitCode = status;`,
+});
+const record = (out: string, times: object, flags: string[] = []) =>
+  recordRun(project, out, flags, ["main.js", JSON.stringify(times)]);
+const gate = (...args: string[]) => project.tickflame(["diff", ...args, "--max-time-increase", "200"]);
+const failures = async (...args: string[]) =>
+  JSON.parse((await gate(...args, "--json")).stdout).timeGate.regressions.map((row) => `${row.name} ${row.measure}`);
+let base: Awaited<ReturnType<typeof record>>;
+
+beforeAll(async () => {
+  base = await record("base", {});
+  await Promise.all([record("same", {}), record("own", { own: 1200 })]);
+  await Promise.all([record("db", { db: 1200 }), record("wait", { wait: 1500 })]);
+  await Promise.all([record("fresh", { fresh: 1200 }), record("count", {}, ["--count"])]);
+});
+
+/** The first run, with a function's times changed as a noisy machine or a refactoring might change them. */
+function altered(changes: Record<string, { selfMs?: number; totalMs?: number }>, runMs: number) {
+  const functions = base.functions.map((fn) => {
+    const { selfMs = 0, totalMs = selfMs } = changes[fn.name] ?? {};
+    return { ...fn, selfMs: fn.selfMs! + selfMs, totalMs: fn.totalMs! + totalMs };
+  });
+  return { ...base, functions, breakdown: { ...base.breakdown!, wallMs: base.breakdown!.wallMs + runMs } };
+}
+const judge = (after: (typeof base)[], before = [base]) =>
+  diffProfiles(before[0], after[0], {
+    maxTimeIncrease: 50,
+    repeats: { before: before.slice(1), after: after.slice(1) },
+  }).timeGate!.regressions.map(({ name }) => name);
+
+describe.concurrent("diff --max-time-increase", () => {
+  test("passes the same program, and says what it would have missed", async () => {
+    const { status, stdout } = await gate("base", "same");
+    expect(stdout).toMatch(/Passed: no time grew by more than 200% and [\d.]+ ms/);
+    expect(status).toBe(0);
+  });
+
+  test("fails a function that got slower with the same calls, by name", async () => {
+    expect((await json(project, "diff", "base", "own", "--max-calls-increase", "0")).regressions).toEqual([]);
+    const { status, stdout } = await gate("base", "own");
+    expect(stdout).toMatch(/Failed: time grew by more than 200%\n.*\n.* self +render +main\.js:4\n/);
+    expect(status).toBe(1);
+    expect((await gate("base", "own", "--markdown")).stdout).toMatch(/\| self \| `render` \|/);
+    expect((await gate("own", "base")).status).toBe(0);
+  });
+
+  test("names sampled code, a longer wait and a new function", async () => {
+    expect(await failures("base", "db")).toContain("query self");
+    expect(await failures("base", "wait")).toEqual(["load wait"]);
+    expect(await failures("base", "fresh")).toEqual(expect.arrayContaining(["extra self", "main total"]));
+  });
+
+  test("an ignored function's growth fails neither it nor its callers", async () => {
+    expect(await failures("base", "own", "--ignore", "*|render")).toEqual([]);
+    expect(await failures("base", "db", "--ignore", "*|query")).toEqual([]);
+  });
+
+  test("growth under the floor passes, and so does time that only moved", () => {
+    expect(judge([altered({ helper: { selfMs: 400 } }, 400)])).toEqual(["helper"]);
+    expect(judge([altered({ helper: { selfMs: 40 } }, 40)])).toEqual([]);
+    expect(judge([altered({ helper: { selfMs: 400 } }, 0)])).toEqual([]);
+  });
+
+  test("of several runs, a slow one on either side decides nothing", () => {
+    const slow = altered({ render: { selfMs: 1000 } }, 1000);
+    expect(judge([slow, base, base], [base, base, base])).toEqual([]);
+    expect(judge([slow, slow, slow], [slow, base, base])).toEqual(["render"]);
+  });
+
+  test("--runs reads a folder's latest runs", async () => {
+    for (const own of [150, 150, 1200]) await record("mixed", { own });
+    expect(await failures("base", "mixed")).toContain("render self");
+    const { status, stdout } = await gate("base", "mixed", "--runs", "all");
+    expect(stdout).toContain("by the medians of 1 and 3 runs");
+    expect(status).toBe(0);
+    expect((await gate("base", "mixed", "--runs", "3")).stderr).toContain("base holds 1 run");
+  });
+
+  test("refuses a run without times, and one that failed", async () => {
+    expect(await gate("base", "count")).toMatchObject({ status: 2, stderr: expect.stringContaining("has no times") });
+    await project.tickflame(["run", "--out", "failed", "main.js", '{"own":1,"db":1,"wait":1,"status":3}']);
+    expect(await gate("base", "failed")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("--allow-exit 3"),
+    });
+  });
+});
