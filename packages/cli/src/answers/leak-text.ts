@@ -43,11 +43,11 @@ function describeLeak(leak: Leak, showsThread: boolean, terminal: Terminal): str
     `${format(series[0])} to ${format(series[series.length - 1])}`;
   return [
     `${paint(printable(title), "bold", terminal)}  ${printable(place + thread)}`,
+    ...row("instances", [measure === "counts" ? counts.join(" ") : ends(counts, formatCount)]),
+    ...row("bytes", [measure === "bytes" ? bytes.join(" ") : ends(bytes, formatBytes)]),
     ...row("retains", [
       `${formatBytes(leak.retainedBytes)}, and ${formatBytes(leak.bytesPerIteration)} more each iteration`,
     ]),
-    ...row("instances", [measure === "counts" ? counts.join(" ") : ends(counts, formatCount)]),
-    ...row("bytes", [measure === "bytes" ? bytes.join(" ") : ends(bytes, formatBytes)]),
     ...row("t-test", [describeTTest(leak)]),
     ...row("why", [heldBy ? `${leak.reason}; the leaking ${heldBy} holds them` : leak.reason]),
     ...row(
