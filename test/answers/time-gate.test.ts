@@ -4,9 +4,9 @@ import { json } from "../support/output.ts";
 import { makeProject } from "../support/project.ts";
 import { recordRun } from "../support/record.ts";
 
-/** Each part runs until the clock says so, so it takes as long on a busy machine. */
-const spin = (name: string) =>
-  `for (const end = Date.now() + ${name}; Date.now() < end; ) for (let i = 0; i < 1e4; i++);`;
+/** Each part uses a set amount of processor time, so a busy machine only adds waiting for a core. */
+const spin = (ms: string) =>
+  `for (const from = process.cpuUsage(); process.cpuUsage(from).user < 1000 * ${ms}; ) for (let i = 0; i < 1e6; i++);`;
 const project = makeProject({
   "node_modules/db/index.js": `exports.query = function query(ms) { ${spin("ms")} };`,
   "main.js": `const { query } = require("db");
@@ -74,9 +74,20 @@ describe.concurrent("diff --max-time-increase", () => {
   });
 
   test("growth under the floor passes, and so does time that only moved", () => {
-    expect(judge([altered({ helper: { selfMs: 400 } }, 400)])).toEqual(["helper"]);
+    expect(judge([altered({ helper: { selfMs: 1000 } }, 1000)])).toEqual(["helper"]);
     expect(judge([altered({ helper: { selfMs: 40 } }, 40)])).toEqual([]);
-    expect(judge([altered({ helper: { selfMs: 400 } }, 0)])).toEqual([]);
+    expect(judge([altered({ helper: { selfMs: 1000 } }, 0)])).toEqual([]);
+  });
+
+  test("time that the run spent waiting for a core passes", () => {
+    const slow = altered({ render: { selfMs: 1000 } }, 1000);
+    const threads = base.threads.map(({ scheduled, ...rest }) => ({
+      ...rest,
+      scheduled: { runningUs: scheduled!.runningUs, queuedUs: 9 * (scheduled!.runningUs + scheduled!.queuedUs) },
+    }));
+    if (process.platform === "linux") expect(threads[0].scheduled.runningUs).toBeGreaterThan(200_000);
+    expect(judge([slow])).toEqual(["render"]);
+    expect(judge([{ ...slow, threads }])).toEqual([]);
   });
 
   test("of several runs, a slow one on either side decides nothing", () => {

@@ -12,7 +12,7 @@ export interface TimeRegression {
   /** True for code without probes. */
   sampled: boolean;
   measure: "self" | "total" | "wait";
-  /** Medians over each side's runs. */
+  /** Medians over each side's runs. Running times are less their share of waiting for a core. */
   beforeMs: number;
   afterMs: number;
   /** Null if the first side has no such time. */
@@ -52,6 +52,13 @@ function median(values: number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+/** Of its running time, the part in which the run had a core. The rest says only how busy the machine was. */
+function shareOnCore({ threads }: Profile): number {
+  const sumOf = (key: "runningUs" | "queuedUs"): number =>
+    threads.reduce((sum, { scheduled }) => sum + (scheduled?.[key] ?? 0), 0);
+  return sumOf("runningUs") / (sumOf("runningUs") + sumOf("queuedUs")) || 1;
+}
+
 /** By key. Sampled namesakes in one file are one, since their lines change with the code. So are a package's versions. */
 function timesOf(profile: Profile, nameOf: TimeGate["nameAfter"], withSamples: boolean): Map<string, Timed> {
   const all = new Map<string, Timed>();
@@ -87,8 +94,11 @@ export function judgeTimes(sides: [before: Profile[], after: Profile[]], gate: T
   const [before, after] = sides.map((runs, side) =>
     runs.map((run) => {
       const times = timesOf(run, side === 0 ? gate.nameAfter : (_, name) => name, withSamples);
-      const whole = wholeOf(run, times, withSamples);
-      return new Map<string, Timed>([...times, ["", { ...whole, place: WHOLE_RUN }]]);
+      times.set("", { ...wholeOf(run, times, withSamples), place: WHOLE_RUN });
+      const share = shareOnCore(run);
+      for (const timed of times.values())
+        Object.assign(timed, { self: share * timed.self, total: share * timed.total });
+      return times;
     }),
   );
   const series = (runs: typeof before, key: string, measure: Measure): number[] =>

@@ -26,6 +26,7 @@ const signed = (change: number, text: string): string => (change > 0 ? `+${text}
 function formatGrowth(percent: number | null): string {
   if (percent === null) return NOT_MEASURED;
   if (percent >= 900) return `×${formatCount(1 + percent / 100)}`;
+  if (percent > -100 && percent < -99.9) return `÷${formatCount(100 / (100 + percent))}`;
   return signed(percent, `${Math.abs(percent) < 0.1 && percent !== 0 ? percent.toPrecision(1) : percent.toFixed(1)}%`);
 }
 

@@ -194,6 +194,8 @@ export interface ThreadProfile {
   startUs: number;
   endUs: number;
   complete: boolean;
+  /** While it was sampled: how long it had a core, and waited for one. Both are 0 where the system doesn't say. */
+  scheduled?: { runningUs: number; queuedUs: number };
   /** Function ids that were on the stack when the recording ended, outermost first. */
   openStack: number[];
   paths: CallPaths;

@@ -117,6 +117,10 @@ function describeThread(placed: Placed, names: ThreadNames, plan: () => Thinning
       !journal.torn &&
       !journal.damaged &&
       !names.hasGaps,
+    scheduled: {
+      runningUs: journal.samples.reduce((sum, { check }) => sum + (check?.cpuUs ?? 0), 0),
+      queuedUs: journal.samples.reduce((sum, { check }) => sum + (check?.queuedUs ?? 0), 0),
+    },
     openStack: rowsOf(journal, STACK_ROWS)
       .map((row) => names.functionId(row.functionId))
       .filter((id) => id >= 0),
