@@ -6,7 +6,7 @@ import { recordRun } from "../support/record.ts";
 
 /** Each part uses a set amount of processor time, so a busy machine only adds waiting for a core. */
 const spin = (ms: string) =>
-  `for (const from = process.cpuUsage(); process.cpuUsage(from).user < 1000 * ${ms}; ) for (let i = 0; i < 1e6; i++);`;
+  `for (const from = process.cpuUsage(); process.cpuUsage(from).user < 1000 * ${ms}; ) for (let i = 0, x = 1; i < 2e6; i++) x = ((x * 31 + i) % 1000003) || (globalThis.x = 1);`;
 const project = makeProject({
   "node_modules/db/index.js": `exports.query = function query(ms) { ${spin("ms")} };`,
   "main.js": `const { query } = require("db");
