@@ -7,6 +7,7 @@ export const MAX_NODES = 524_288;
 export const MAX_HISTOGRAMS = 8192;
 export const MAX_LATENCIES = 8192;
 export const MAX_CHAINS = 65_536;
+export const MAX_WAITING = 8192;
 export const MAX_TALLIES = 262_144;
 export const MAX_SENDERS = 8192;
 /** Float64s in the ring of events. A power of two. */
@@ -47,6 +48,8 @@ export const LATENCIES = 20;
 export const CHAINS = 21;
 /** The chain of the outermost frame, if that is an async call which has resumed. */
 export const RESUMED_CHAIN = 22;
+/** The rows of `waiting` that have ever been used. */
+export const WAITING = 23;
 
 export const RAISED = 1_073_741_823;
 

@@ -1,6 +1,14 @@
 // One thread's recording. It is a single buffer of fixed size, shared with the helper thread, which
 // ticks the clock in it and saves from it even while the thread is stuck. Pages that aren't touched cost nothing.
-import { ALLOCATION_ROWS, BUCKETS, CHAIN_ROWS, COPY_ROWS, DEPTHS, PATH_ROWS } from "@tickflame/profile/journal";
+import {
+  ALLOCATION_ROWS,
+  BUCKETS,
+  CHAIN_ROWS,
+  COPY_ROWS,
+  DEPTHS,
+  PATH_ROWS,
+  WAITING_ROWS,
+} from "@tickflame/profile/journal";
 import * as at from "./layout.ts";
 
 export * from "./layout.ts";
@@ -20,6 +28,9 @@ const FLOAT_LENGTHS = {
     senders: COPY_ROWS.width * at.MAX_SENDERS,
     latencies: at.LATENCY * at.MAX_LATENCIES,
     chains: CHAIN_ROWS.width * at.MAX_CHAINS,
+    waiting: WAITING_ROWS.width * at.MAX_WAITING,
+    /** By site. */
+    longestWaitStarts: at.MAX_SITES,
   }),
 };
 const INTEGER_LENGTHS = {

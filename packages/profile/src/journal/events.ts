@@ -3,10 +3,13 @@
 // Kinds.
 export const SLICE = 0;
 export const SPAN = 1;
-/** Its flags index `COPY_KINDS`. */
+/** Its lower flag indexes `COPY_KINDS`, and in place of a function its tag has the `id` of a `CopySiteRecord`, or 0. */
 export const COPY = 2;
 /** Its flags index `COLLECTION_KINDS`. */
 export const COLLECTION = 3;
+
+/** A flag of a copy: its sender had made none of its kind as large. Thinning spares it. */
+export const LARGEST_COPY = 2;
 
 export const COPY_KINDS = ["postMessage", "structuredClone"] as const;
 export const COLLECTION_KINDS = ["minor", "major", "incremental", "weak callbacks"] as const;

@@ -28,6 +28,8 @@ export const EVENTS = 3;
 export const MARK = 4;
 /** JSON: `ClassRecord`. */
 export const CLASS = 5;
+/** JSON: `CopySiteRecord`. */
+export const COPY_SITE = 10;
 /** Zeros. A snapshot that can't have its own file is in a slot of the journal, and this fills the rest of the slot. */
 export const FILLER = 15;
 
@@ -77,6 +79,18 @@ export interface ClassRecord {
   builtin: boolean;
   /** The names table of the file that declares it, where its source text gives that away. */
   key?: string;
+}
+
+/** A line that made a copy. Lines count from 1. */
+export interface CopySiteRecord {
+  /** From 1. */
+  id: number;
+  /** The last part of the running script's path, the line in it, and the first line of the function around that. */
+  scriptName: string;
+  line: number;
+  functionLine: number;
+  /** The same place in the source, where the sampler knows it. */
+  original?: { file: string; line: number };
 }
 
 /** A call that ticks timed at less than this may have been far shorter or longer, and is in no `maxUs`. */

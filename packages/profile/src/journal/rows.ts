@@ -78,3 +78,21 @@ export const LATENCY_BUCKET_ROWS = layout(27, { key: 0, bucket: 1, count: 2 });
  * `pathNode` is the tree's node for the stretches after an await, or 0.
  */
 export const CHAIN_ROWS = layout(28, { parentChain: 0, functionId: 1, calls: 2, pathNode: 3 });
+
+/** When the longest wait that ended at a site began. */
+export const LONGEST_WAIT_ROWS = layout(29, { siteId: 0, startUs: 1 });
+
+/**
+ * The async calls that have waited and not ended, with the site and the start of their latest wait. A row whose `span`
+ * is 0 is unused, and `functionId` is -1 for a file's top level.
+ */
+export const WAITING_ROWS = layout(30, {
+  span: 0,
+  functionId: 1,
+  startUs: 2,
+  runningUs: 3,
+  parentFunction: 4,
+  parentSpan: 5,
+  siteId: 6,
+  sinceUs: 7,
+});

@@ -17,10 +17,13 @@ export { printable } from "./printable.ts";
 export {
   type AllocatedClass,
   type CallPaths,
+  type Copy,
   type CopyTotal,
   type FunctionLocation,
   type FunctionProfile,
+  type OpenCall,
   type Profile,
+  type SingleWait,
   SLICE_RESUMED,
   SLICE_SAMPLED,
   SLICE_UNFINISHED,
@@ -36,5 +39,5 @@ export { isChosenThread, threadLabel } from "./thread-filter.ts";
 export { fitsIn, type TreeLimits, type TreeRow, treeRows } from "./tree-rows.ts";
 export * from "./clocks.ts";
 export * from "./requests.ts";
-export { type OutboundTreeRow, requestTree, type RequestTreeRow, type WaitTreeRow } from "./request-tree.ts";
+export { type OutboundTreeRow, requestTree, type RequestTreeRow, waitKey, type WaitTreeRow } from "./request-tree.ts";
 export * from "./whole-run.ts";

@@ -243,6 +243,10 @@ export interface AsyncChains {
 export interface Timeline {
   slices: Slices;
   spans: Spans;
+  /** The async calls that had waited, and hadn't ended when the recording did. Only Node records them. */
+  openCalls: OpenCall[];
+  /** Of each await site: the longest wait that ended, and the longest of those that hadn't. Only Node records them. */
+  longestWaits: SingleWait[];
   copies: Copy[];
   marks: Mark[];
   collections: Collection[];
@@ -284,9 +288,22 @@ export interface Spans {
   parentId: Float64Array;
 }
 
+/** Like one of `Spans`, but its `endUs` is the end of the recording, and `runningUs` goes up to its latest wait. */
+export type OpenCall = Record<Exclude<keyof Spans, "length">, number>;
+
+export interface SingleWait extends Pick<WaitSite, "functionId" | "file" | "line" | "column" | "kind"> {
+  startUs: number;
+  /** Early by any pause or work of tickflame's in the wait, so that its length is the one in the site's figures. */
+  endUs: number;
+  /** It hadn't ended when the recording did. */
+  pending: boolean;
+}
+
 export interface Copy {
   kind: CopyKind;
   functionId: number | null;
+  /** The line that made it, or that called the dependency which did. Null where that isn't known. */
+  site: { file: string; line: number } | null;
   startUs: number;
   endUs: number;
   objects: number;

@@ -47,7 +47,7 @@ export function closeUpMeasuring(timeline: Timeline): Timeline {
     return Math.min(cut.movedUs + Math.max(us - cut.endUs, 0), us);
   }
 
-  const { slices, spans, copies, collections, marks } = timeline;
+  const { slices, spans, openCalls, longestWaits, copies, collections, marks } = timeline;
   for (let row = 0, outerEndUs = 0; row < slices.length; row++) {
     if (slices.depth[row] === 0) outerEndUs = slices.endUs[row];
     const isEmptyLast = slices.depth[row] > 0 && slices.startUs[row] === outerEndUs;
@@ -58,7 +58,8 @@ export function closeUpMeasuring(timeline: Timeline): Timeline {
     spans.startUs[row] = moved(spans.startUs[row], false);
     spans.endUs[row] = Math.max(moved(spans.endUs[row], true), spans.startUs[row]);
   }
-  for (const copy of copies) {
+  for (const call of openCalls) call.startUs = moved(call.startUs, false);
+  for (const copy of [...copies, ...longestWaits]) {
     const startUs = moved(copy.startUs, false);
     [copy.startUs, copy.endUs] = [startUs, startUs + (copy.endUs - copy.startUs)];
   }

@@ -40,6 +40,10 @@ const JSON_CHECKS: Record<number, (value: never) => boolean> = {
   [format.NAMES]: (value) => has(value, "number", "firstFunction", "firstSite") && isNames(value),
   [format.MARK]: (value) => has(value, "string", "name") && has(value, "number", "timeUs"),
   [format.CLASS]: (value) => has(value, "string", "name") && has(value, "number", "id"),
+  [format.COPY_SITE]: (value: format.CopySiteRecord) =>
+    has(value, "string", "scriptName") &&
+    has(value, "number", "id", "line", "functionLine") &&
+    (value.original === undefined || (has(value.original, "string", "file") && has(value.original, "number", "line"))),
   [SAMPLER]: (value) => has(value, "object", "settings"),
   [SAMPLES]: (value) => has(value, "object", "frames", "nodes", "runs", "stalls"),
   [PLACES]: (value) => has(value, "object", "ranges"),

@@ -26,6 +26,7 @@ export interface Journal {
   names: format.NamesRecord[];
   marks: format.MarkRecord[];
   classes: format.ClassRecord[];
+  copySites: format.CopySiteRecord[];
   /** Empty, or the one record that says the sampler started. */
   sampler: SamplerRecord[];
   samples: SamplesRecord[];
@@ -69,6 +70,7 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     names: [],
     marks: [],
     classes: [],
+    copySites: [],
     sampler: [],
     samples: [],
     places: [],
@@ -93,6 +95,7 @@ export function readJournal(file: string, warn: (text: string) => void): Journal
     [format.NAMES]: found.names,
     [format.MARK]: found.marks,
     [format.CLASS]: found.classes,
+    [format.COPY_SITE]: found.copySites,
     [SAMPLER]: found.sampler,
     [SAMPLES]: found.samples,
     [PLACES]: found.places,

@@ -1,8 +1,10 @@
 import * as format from "../journal/events.ts";
 import { STACK_ROWS } from "../journal/rows.ts";
-import { SLICE_UNFINISHED, type Spans, type Timeline } from "../model/profile.ts";
+import { SLICE_UNFINISHED, type Copy, type Spans, type Timeline } from "../model/profile.ts";
+import { copySiteFinder } from "./copy-sites.ts";
 import { toPreorder } from "./preorder.ts";
 import { forEachEvent, rowsOf } from "./read-journal.ts";
+import { readSingleWaits } from "./single-waits.ts";
 import { gradeOf, leastUsOf, type ThinningPlan } from "./thinning.ts";
 import type { ThreadNames } from "./thread-names.ts";
 import { allocateSlices } from "../model/slices.ts";
@@ -28,6 +30,9 @@ export function readTimeline(names: ThreadNames, shiftUs: number, plan: Thinning
   const stackDepths = new Int32Array(slices.flags.length);
   const spans = allocateSpans(plan.kept(journal, format.SPAN));
   const { copies, collections }: Pick<Timeline, "copies" | "collections"> = { copies: [], collections: [] };
+  const siteOf = copySiteFinder(names);
+  /** By sender and kind: its largest copy, if thinning would drop that. */
+  const spared = new Map<number, Copy>();
   // The journal of a killed or running program goes on past its snapshot. The timeline stops where the totals do.
   const lastUs = summary?.observedUs ?? -Infinity;
 
@@ -54,7 +59,9 @@ export function readTimeline(names: ThreadNames, shiftUs: number, plan: Thinning
   }
 
   forEachEvent(journal, (numbers, at, kind) => {
-    if (gradeOf(numbers[at + EVENT.endUs] - numbers[at + EVENT.startUs]) < plan.leastGrades[kind]) return;
+    const isThinned = gradeOf(numbers[at + EVENT.endUs] - numbers[at + EVENT.startUs]) < plan.leastGrades[kind];
+    if (isThinned && (kind !== format.COPY || !(format.flagsOfTag(numbers[at + EVENT.tag]) & format.LARGEST_COPY)))
+      return;
     if (numbers[at + EVENT.endUs] > (kind === format.COLLECTION ? (summary?.endUs ?? 0) : lastUs)) return;
     const tag = numbers[at + EVENT.tag];
     const flags = format.flagsOfTag(tag);
@@ -67,9 +74,10 @@ export function readTimeline(names: ThreadNames, shiftUs: number, plan: Thinning
       addSpan(names.functionId(id), numbers, at);
     } else if (kind === format.COPY) {
       const field = (name: keyof typeof COPY_EVENT): number => numbers[at + COPY_EVENT[name]];
-      copies.push({
+      const copy: Copy = {
         kind: format.COPY_KINDS[flags & 1],
         functionId: names.functionIds.get(field("functionId")) ?? null,
+        site: siteOf(id, field("functionId")),
         startUs,
         endUs,
         cpuUs: field("cpuUs") < 0 ? null : field("cpuUs"),
@@ -78,7 +86,9 @@ export function readTimeline(names: ThreadNames, shiftUs: number, plan: Thinning
         transferredBytes: field("transferredBytes"),
         partial: field("measuring") % 2 === 1,
         measuringUs: Math.floor(field("measuring") / 2),
-      });
+      };
+      if (isThinned) spared.set(2 * field("functionId") + (flags & 1), copy);
+      else copies.push(copy);
     } else if (startUs >= 0) {
       collections.push({ kind: format.COLLECTION_KINDS[flags], startUs, endUs });
     }
@@ -100,7 +110,8 @@ export function readTimeline(names: ThreadNames, shiftUs: number, plan: Thinning
   return {
     slices: trimmed(slices),
     spans: trimmed(spans),
-    copies: copies.sort((a, b) => a.startUs - b.startUs),
+    ...readSingleWaits(names, shiftUs, spans),
+    copies: [...copies, ...spared.values()].sort((a, b) => a.startUs - b.startUs),
     collections,
     marks: journal.marks.map(({ name, timeUs }) => ({ name, timeUs: timeUs + shiftUs })),
     sliceThresholdUs: thresholdUs(format.SLICE),

@@ -9,7 +9,7 @@ import { type WatchedCall, watching } from "../record/call-watcher.ts";
 import { slowPath } from "../record/calls.ts";
 import { clock, isExactSince } from "../record/clock.ts";
 import { recordCallLatency, recordWaitLatency } from "../record/latencies.ts";
-import { floats, frames, platform, stack, stats, waits, words } from "../record/state.ts";
+import { floats, frames, memory, platform, stack, stats, waits, words } from "../record/state.ts";
 import { LEAST_BLOCKED_US } from "../record/async-calls.ts";
 import { otherRuntime } from "./other-runtimes.ts";
 
@@ -59,7 +59,10 @@ function end(wait: Wait): void {
   wait.wasCallExact = isExactSince(wait.startUs);
   recordEnd(wait, 1);
   const longest = wait.site * at.WAITS + at.LONGEST_WAIT;
-  if (waitedUs > waits[longest]) waits[longest] = waitedUs;
+  if (waitedUs > waits[longest]) {
+    waits[longest] = waitedUs;
+    memory.longestWaitStarts[wait.site] = wait.sinceUs;
+  }
   wait.watched?.end();
 }
 

@@ -42,7 +42,14 @@ import type { Realm } from "./realm.ts";
 import { mayPass, reportFailure, ThreadFiles } from "./thread-files.ts";
 import { watchCopies } from "./watch-copies.ts";
 import { settle } from "./take-snapshot.ts";
-import { Sampler, type SourceHost, TIME_SOURCES, type TimeSource, readBusyUs } from "../sources/index.ts";
+import {
+  copySiteNamer,
+  Sampler,
+  type SourceHost,
+  TIME_SOURCES,
+  type TimeSource,
+  readBusyUs,
+} from "../sources/index.ts";
 import { isOnSampleClock, messageOf, type RecordingSettings } from "@tickflame/profile/model";
 import type { Sources } from "../api.ts";
 
@@ -312,8 +319,12 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
       recorder.untimed(flush);
     },
     watchCopies: () =>
-      watchCopies(recorder, realm.programGlobal, start, (wrapper) =>
-        isSampled ? sampler?.places.findInnermost(wrapper) : undefined,
+      watchCopies(
+        recorder,
+        realm.programGlobal,
+        start,
+        (wrapper) => (isSampled ? sampler?.places.findInnermost(wrapper) : undefined),
+        copySiteNamer(host, () => sampler?.places),
       ),
   };
 }

@@ -1,7 +1,7 @@
 // A snapshot of a thread that may be running meanwhile, or stuck, with time that it hasn't charged to anything yet.
 import * as format from "@tickflame/profile/journal";
 import * as at from "../memory.ts";
-import { callsOf, copyOpenCalls, encodeSnapshot, type Ending, type OpenCalls } from "../save/snapshot.ts";
+import { callsOf, copyOpenCalls, encodeSnapshot, encodeTable, type Ending, type OpenCalls } from "../save/snapshot.ts";
 import { encodeLatencies } from "./encode-latencies.ts";
 
 /** If the thread charges more than this while its totals are being read, they are read again. */
@@ -71,6 +71,14 @@ function encodeBlocked({ words, waits }: at.Memory): Uint8Array {
   return format.encodeRows(format.BLOCKED_ROWS, rows);
 }
 
+function encodeLongestWaits({ words, waits, longestWaitStarts }: at.Memory): Uint8Array {
+  const rows: format.Row<typeof format.LONGEST_WAIT_ROWS>[] = [];
+  for (let siteId = 0; siteId < words[at.SITES]; siteId++) {
+    if (waits[siteId * at.WAITS + at.LONGEST_WAIT] > 0) rows.push({ siteId, startUs: longestWaitStarts[siteId] });
+  }
+  return format.encodeRows(format.LONGEST_WAIT_ROWS, rows);
+}
+
 /** The records of a snapshot, in which the calls that are still open count as if they ended at `nowUs()`. */
 export function takeSnapshot(memory: at.Memory, nowUs: () => number, ending: Ending): Uint8Array[] {
   for (let attempt = 0; ; attempt++) {
@@ -79,6 +87,8 @@ export function takeSnapshot(memory: at.Memory, nowUs: () => number, ending: End
     const totals = encodeSnapshot(memory, open, ending, () => encodePaths(memory, open, chains));
     const records = [
       encodeBlocked(memory),
+      encodeLongestWaits(memory),
+      encodeTable(format.WAITING_ROWS, memory.waiting, memory.words[at.WAITING]),
       ...encodeLatencies(memory),
       format.encodeNumbers(format.CHAIN_ROWS.recordType, [chains]),
       ...totals,

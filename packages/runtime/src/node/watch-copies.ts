@@ -1,7 +1,7 @@
 // `--copies`: wraps everything that makes a structured clone.
 import { BroadcastChannel, MessagePort, Worker } from "node:worker_threads";
 import type { CopySize } from "../record/copies.ts";
-import { callSites, threadCpuUs } from "../sources/index.ts";
+import { callSites, type copySiteNamer, threadCpuUs } from "../sources/index.ts";
 import { measureCopy } from "./copy-size.ts";
 import { wrapMethod } from "../wrap-method.ts";
 import type { Recorder } from "./session.ts";
@@ -11,8 +11,7 @@ const POST_MESSAGE = 0;
 const STRUCTURED_CLONE = 1;
 
 /** Node uses ports for workers' streams and for loader hooks, and the other two senders use one inside. */
-function calledByNode(wrapper: (...args: never[]) => unknown): boolean {
-  const [site] = callSites(1, wrapper);
+function isNodes(site: NodeJS.CallSite | undefined): boolean {
   return site?.getFileName()?.startsWith("node:internal/") === true && isSender(site);
 }
 
@@ -36,15 +35,20 @@ export function watchCopies(
   programGlobal: typeof globalThis,
   start: () => void,
   findSender: (wrapper: (...args: never[]) => unknown) => number | undefined,
+  nameSite: ReturnType<typeof copySiteNamer>,
 ): void {
   function watch(owner: object, key: string, kind: number): void {
     wrapMethod(owner, key, (original) => {
       const wrapper = function (this: unknown, ...args: unknown[]): unknown {
         const measuredUs = recorder.readUs();
         let sender: number | undefined;
+        let site = 0;
         const size = recorder.untimed(() => {
-          if (recorder.clock.paused || calledByNode(wrapper)) return undefined;
+          if (recorder.clock.paused) return undefined;
+          const [caller] = callSites(1, wrapper);
+          if (isNodes(caller)) return undefined;
           start();
+          site = nameSite(caller, wrapper);
           sender = findSender(wrapper);
           return measureSafely(args[0], owner === BroadcastChannel.prototype ? undefined : args[1]);
         });
@@ -54,7 +58,7 @@ export function watchCopies(
         const result = Reflect.apply(original, this, args);
         const endUs = recorder.peekUs();
         const cpuUs = cpuBeforeUs === undefined ? -1 : (threadCpuUs() ?? 0) - cpuBeforeUs;
-        recorder.recordCopy({ kind, sender, measuredUs, startUs, endUs, cpuUs }, size);
+        recorder.recordCopy({ kind, sender, site, measuredUs, startUs, endUs, cpuUs }, size);
         return result;
       };
       return wrapper;

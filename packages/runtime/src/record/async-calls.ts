@@ -9,7 +9,7 @@ import { enter, exit, outermostDepths, slowPath } from "./calls.ts";
 import { clock, isExactSince, type Reading } from "./clock.ts";
 import { noteLongest, recordDuration } from "./durations.ts";
 import { beginEvent, endEvent, setField, thresholdsUs } from "./events.ts";
-import { counts, floats, frames, largeTable, platform, stack, stats, waits, words } from "./state.ts";
+import { counts, floats, frames, largeTable, memory, platform, stack, stats, waits, words } from "./state.ts";
 
 /** The last span id given out, and that of the innermost async call on the stack. */
 const spans = { last: 0, current: 0 };
@@ -110,6 +110,7 @@ function chargeWaiting(call: AsyncCall): void {
   const row = call.place * at.WAITS;
   const waitedUs = floats[at.RUN] - call.since.runUs;
   if (ON_NODE && waitedUs > LEAST_BLOCKED_US) waits[row + at.BLOCKED] += platform.blockedUs(call.since.nowUs, waitedUs);
+  if (ON_NODE && waitedUs > waits[row + at.LONGEST_WAIT]) memory.longestWaitStarts[call.place] = call.since.nowUs;
   catchUp(call);
   waits[row + at.WAITED] += waitedUs;
   if (waitedUs > waits[row + at.LONGEST_WAIT]) waits[row + at.LONGEST_WAIT] = waitedUs;

@@ -1,6 +1,6 @@
-import { COPY, COPY_EVENT, COPY_ROWS } from "@tickflame/profile/journal";
+import { COPY, COPY_EVENT, COPY_ROWS, LARGEST_COPY } from "@tickflame/profile/journal";
 import { DEPTH, MAX_SENDERS, SENDERS } from "../memory.ts";
-import { beginEvent, endEvent, setField, thresholdsUs } from "./events.ts";
+import { beginEvent, endEvent, NEVER_US, setField, thresholdsUs } from "./events.ts";
 import { senders, stack, words } from "./state.ts";
 
 /** One copy. Times are on the thread's clock. */
@@ -9,6 +9,8 @@ export interface CopyFacts {
   kind: number;
   /** Where the stack doesn't tell: the function's id, or -1 for none. */
   sender: number | undefined;
+  /** The id of its line's record, or 0. */
+  site: number;
   /** When we began to measure it. */
   measuredUs: number;
   startUs: number;
@@ -26,6 +28,8 @@ export interface CopySize {
 
 const { width, at } = COPY_ROWS;
 const rows: Record<number, number | undefined> = Object.create(null);
+/** By row. */
+const largestBytes: Record<number, number | undefined> = Object.create(null);
 
 function rowOf(sender: number, kind: number): number {
   const known = rows[2 * (sender + 1) + kind];
@@ -40,7 +44,7 @@ function rowOf(sender: number, kind: number): number {
 }
 
 export function recordCopy(copy: CopyFacts, size: CopySize): void {
-  const { kind, measuredUs, startUs, endUs, cpuUs } = copy;
+  const { kind, site, measuredUs, startUs, endUs, cpuUs } = copy;
   const sender = copy.sender ?? (words[DEPTH] > 0 ? stack[words[DEPTH]] : -1);
   const row = rowOf(sender, kind);
   senders[row + at.copies]++;
@@ -49,8 +53,10 @@ export function recordCopy(copy: CopyFacts, size: CopySize): void {
   senders[row + at.transferredBytes] += size.transferredBytes;
   senders[row + at.totalUs] += endUs - startUs;
   senders[row + at.partialCopies] += size.partial ? 1 : 0;
-  if (endUs - startUs < thresholdsUs[COPY]) return;
-  beginEvent(COPY, kind, 0, 0, startUs, endUs);
+  const isLargest = size.bytes > (largestBytes[row] ?? -1);
+  if (isLargest) largestBytes[row] = size.bytes;
+  if (isLargest ? thresholdsUs[COPY] === NEVER_US : endUs - startUs < thresholdsUs[COPY]) return;
+  beginEvent(COPY, isLargest ? kind | LARGEST_COPY : kind, 0, site, startUs, endUs);
   setField(COPY_EVENT.functionId, sender);
   setField(COPY_EVENT.objects, size.objects);
   setField(COPY_EVENT.bytes, size.bytes);

@@ -8,7 +8,7 @@ const UNTHINNED_EVENTS = 1_000_000;
 const THINNING_STEP = 50_000;
 /** The journal's events never take more than this. */
 const MAX_EVENT_BYTES = 128 * 2 ** 20;
-const NEVER_US = 1e15;
+export const NEVER_US = 1e15;
 const LONGEST_EVENT = 16;
 
 const { store } = Atomics;

@@ -3,7 +3,8 @@ import * as at from "../memory.ts";
 import type { Frame } from "../probes.ts";
 import { clock, peekUs } from "./clock.ts";
 import { recordWaitLatency } from "./latencies.ts";
-import { floats, platform, waits } from "./state.ts";
+import { freeRow, NO_ROW, noteWait, takeRow } from "./open-waits.ts";
+import { floats, memory, platform, waits } from "./state.ts";
 
 /** What `floats[RUN]` will be at a time that it hasn't reached. */
 const runUsAt = (nowUs: number): number => floats[at.RUN] + (nowUs - floats[at.NOW]);
@@ -11,6 +12,7 @@ const runUsAt = (nowUs: number): number => floats[at.RUN] + (nowUs - floats[at.N
 export function makeTopLevelFrame(firstSite: number): Frame {
   /** Of the site where the module is waiting, or -1. */
   let row = -1;
+  let openRow = NO_ROW;
   let sinceUs = 0;
   let sinceRunUs = 0;
   return {
@@ -20,6 +22,9 @@ export function makeTopLevelFrame(firstSite: number): Frame {
       sinceRunUs = runUsAt(sinceUs);
       row = (firstSite + site) * at.WAITS;
       waits[row + at.BEGUN_WAITS]++;
+      // It has no span, and no call has a negative one.
+      openRow = takeRow(-1 - firstSite, -1, sinceUs, -1, 0);
+      if (openRow !== NO_ROW) noteWait(openRow, firstSite + site, sinceUs, 0);
       return value;
     },
     r(value) {
@@ -28,7 +33,11 @@ export function makeTopLevelFrame(firstSite: number): Frame {
       const waitedUs = runUs > sinceRunUs ? runUs - sinceRunUs : 0;
       waits[row + at.BLOCKED] += platform.blockedUs(sinceUs, waitedUs);
       waits[row + at.WAITED] += waitedUs;
-      if (waitedUs > waits[row + at.LONGEST_WAIT]) waits[row + at.LONGEST_WAIT] = waitedUs;
+      if (waitedUs > waits[row + at.LONGEST_WAIT]) {
+        waits[row + at.LONGEST_WAIT] = waitedUs;
+        memory.longestWaitStarts[row / at.WAITS] = sinceUs;
+      }
+      if (openRow !== NO_ROW) freeRow(openRow);
       waits[row + at.ENDED_WAITS]++;
       recordWaitLatency(row / at.WAITS, waitedUs, true, 1);
       row = -1;

@@ -18,6 +18,7 @@ import { enter } from "./calls.ts";
 import { beginChain, leaveChain, resumeChain } from "./chains.ts";
 import { clock, isExactSince, type Reading } from "./clock.ts";
 import { noteUnknownLatency, recordCallLatency, recordWaitLatency } from "./latencies.ts";
+import { freeRow, NO_ROW, noteWait, takeRow } from "./open-waits.ts";
 import { floats, stats, waits } from "./state.ts";
 
 /** The `kind` that an async function gives its probe. */
@@ -58,6 +59,8 @@ class WaitingCall extends AsyncCall implements ReturningCall {
   declare returnSite: number;
   /** What that returned, until the body ends. Undefined if it was given a stand-in. */
   declare result: object | undefined;
+  /** Its row among the calls that have waited. */
+  declare row: number;
 
   constructor(id: number, firstSite: number, depth: number, kind: number) {
     super(id, firstSite, depth);
@@ -65,6 +68,7 @@ class WaitingCall extends AsyncCall implements ReturningCall {
     this.hasReturned = false;
     this.yielded = this.result = undefined;
     this.returnSite = -1;
+    this.row = NO_ROW;
     this.chain = beginChain(depth);
     this.watched = watching.watcher?.begin(id, depth);
   }
@@ -119,10 +123,24 @@ function unstack(call: WaitingCall): void {
   if (place !== UNSTACKED) leaveChain(-place);
 }
 
+function leaveRow(call: WaitingCall): void {
+  if (call.row !== NO_ROW) freeRow(call.row);
+  call.row = NO_ROW;
+}
+
+function fillRow(call: WaitingCall): void {
+  if (call.row === NO_ROW)
+    call.row = takeRow(call.span, call.id, call.start.nowUs, call.parentFunction, call.parentSpan);
+  if (call.row !== NO_ROW) noteWait(call.row, call.place, call.since.nowUs, call.runningUs ?? 0);
+}
+
 function beginWait(call: WaitingCall, site: number, yielded: boolean): void {
   call.place = site;
   call.yielded = yielded;
   waits[site * at.WAITS + at.BEGUN_WAITS]++;
+  // A generator is often left at a `yield` for good.
+  if (yielded) leaveRow(call);
+  else fillRow(call);
   call.watched?.wait(site);
 }
 
@@ -133,6 +151,7 @@ function noteWaitEnded(call: WaitingCall, site: number, since: Reading): void {
 }
 
 function noteEnded(call: WaitingCall, endRunUs: number): void {
+  leaveRow(call);
   if (call.isFunction) {
     const { id, start } = call;
     stats[id * at.STATS + at.ENDED_CALLS]++;

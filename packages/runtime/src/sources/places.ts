@@ -98,6 +98,13 @@ export class Places {
     return -1;
   }
 
+  /** Where a place of a running script is in the source, if that is known. Lines and columns count from 1. */
+  findOriginal(url: string, line: number, column: number): { file: string; line: number } | undefined {
+    const frame = this.#origins.frameOf("call", url, line - 1, column - 1);
+    const [, file, lineFromZero] = frame[4] ?? frame;
+    return lineFromZero < 0 ? undefined : { file, line: lineFromZero + 1 };
+  }
+
   /** Notes where the function is that is calling `probe`. This holds whatever has bundled or minified the code. */
   locateCaller(id: number, probe: (id: number) => unknown): void {
     const [first, second] = callSites(2, probe);
