@@ -16,10 +16,12 @@ export async function writeView(project: Project, flags: string[] = []) {
 }
 
 /** The test fails if the page ever logs an error or asks for anything but itself. */
-export async function openView(file: string, options?: Parameters<typeof openPage>[1]) {
+export async function openView(file: string, options?: Parameters<typeof openPage>[1], fragment = "") {
   const url = pathToFileURL(file).href;
-  const { page, errors, requests } = await openPage(url, options);
-  onTestFinished(() => expect({ errors, requests }).toEqual({ errors: [], requests: [url] }));
+  const { page, errors, requests } = await openPage(url + fragment, options);
+  // Firefox tells of no request for a file, and of those for `data:`, which is the page's own icon.
+  const isOther = (request: string) => request.split("#")[0] !== url && !request.startsWith("data:image/svg");
+  onTestFinished(() => expect({ errors, requests: requests.filter(isOther) }).toEqual({ errors: [], requests: [] }));
   await page.locator("main").waitFor();
   return page;
 }
@@ -45,3 +47,21 @@ export async function pressForStatus(page: Page, key: string) {
   await page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
   return (await page.locator(".status").textContent())!;
 }
+
+export const openTab = (page: Page, name: string) => page.getByRole("tab", { name }).click();
+
+/** The text of a row's cell under a heading. */
+export async function cellOf(page: Page, name: string, heading: string) {
+  const column = (await page.getByRole("columnheader").allTextContents()).indexOf(heading);
+  expect(column, `a column ${heading}`).toBeGreaterThan(0);
+  return (await rowOf(page, name).getByRole("gridcell").nth(column).textContent())!;
+}
+
+/** The name of the pane that has the keyboard's focus, if it shows that. */
+export const focusedPane = (page: Page) =>
+  eventually(() =>
+    page.evaluate<string | undefined>(`(() => {
+      const pane = document.activeElement.closest("section");
+      return pane && getComputedStyle(pane, "::after").borderTopWidth === "2px" ? pane.ariaLabel : undefined;
+    })()`),
+  );

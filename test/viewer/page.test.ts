@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { formatMs, type Profile } from "@tickflame/profile";
 import type { Page } from "playwright-core";
 import { beforeAll, expect } from "vitest";
-import { browserTest, openPage } from "../support/browser.ts";
+import { browserTest, pageTest, openPage } from "../support/browser.ts";
 import {
   eventually,
   lineOf,
@@ -47,7 +47,7 @@ async function middleOfChart(page: Page) {
   return { x: x + width / 2, y, height };
 }
 
-browserTest("the timeline zooms and pans by wheel, keys, dragging and the overview", async () => {
+pageTest("the timeline zooms and pans by wheel, keys, dragging and the overview", async () => {
   const page = await openView(file);
   await page.keyboard.press("0");
   await eventually(async () => (await rangeMs(page)).from).toBe(0);
@@ -80,8 +80,8 @@ browserTest("the timeline zooms and pans by wheel, keys, dragging and the overvi
   await eventually(async () => Math.round((10 * (await rangeMs(page)).from) / whole)).toBe(8);
 });
 
-browserTest("the table sorts and searches, and the search dims the chart", async () => {
-  const page = await openView(file);
+pageTest("the table sorts and searches, and the search dims the chart", async () => {
+  const page = await openView(file, { viewport: { width: 1600, height: 800 } });
   await page.getByRole("button", { name: "Calls", exact: true }).click();
   await textOf(page, ".row .name").toBe("price");
   const { selfMs, totalMs, meanMs, maxMs } = fn("price");
@@ -104,7 +104,7 @@ browserTest("the table sorts and searches, and the search dims the chart", async
   await namesInTable(page).toHaveLength(5);
 });
 
-browserTest("a row jumps to its function's slowest call, and a click on a call selects its function", async () => {
+pageTest("a row jumps to its function's slowest call, and a click on a call selects its function", async () => {
   const page = await openView(file);
   await rowOf(page, "checkout").locator(".name").click();
   await page.keyboard.press("Enter");
@@ -134,7 +134,7 @@ browserTest("a row jumps to its function's slowest call, and a click on a call s
   await textOf(page, ".status").toMatch(/fetchStock .* Took .* Waited .* Called by main/);
 });
 
-browserTest("the source pane has the TypeScript, with counts, times, waits and allocations by line", async () => {
+pageTest("the source pane has the TypeScript, with counts, times, waits and allocations by line", async () => {
   const page = await openView(file, { viewport: { width: 1280, height: 1400 } });
   const gutter = (code: string) => eventually(() => lineOf(page, code).locator(".gutter span").allTextContents());
   await rowOf(page, "price").locator(".name").click();
@@ -161,7 +161,7 @@ browserTest("the source pane has the TypeScript, with counts, times, waits and a
   await gutter("function neverCalled").toEqual(["0", "", "", "", "31"]);
 });
 
-browserTest("--metrics marks call sites in the source", async () => {
+pageTest("--metrics marks call sites in the source", async () => {
   const page = await openView(file, { viewport: { width: 1280, height: 1400 } });
   await rowOf(page, "checkout").locator(".name").click();
   const marked = (code: string, selector: string) =>
@@ -171,7 +171,7 @@ browserTest("--metrics marks call sites in the source", async () => {
   await marked("item.price", ".note").toBe("dynamic");
 });
 
-browserTest("the flame graphs go both ways, for time and for allocations, by keyboard alone", async () => {
+pageTest("the flame graphs go both ways, for time and for allocations, by keyboard alone", async () => {
   const page = await openView(file);
   async function descend(...names: string[]) {
     await page.locator(".chart").focus();
@@ -197,7 +197,7 @@ browserTest("the flame graphs go both ways, for time and for allocations, by key
   await textOf(page, ".status").toContain("shop.ts:22 Total 3 (100.0%)");
 });
 
-browserTest("a line gets no figures from the same line of another file", async () => {
+pageTest("a line gets no figures from the same line of another file", async () => {
   const { project } = await recordFiles(
     {
       "main.cjs": 'function here() { return require("./other.cjs"); }\nhere();',
@@ -211,11 +211,12 @@ browserTest("a line gets no figures from the same line of another file", async (
   expect((await lineOf(page, "here();").locator(".gutter span").allTextContents()).join("")).toBe("2");
 });
 
-browserTest("the page forbids itself to load anything", async () => {
+pageTest("the page forbids itself to load anything", async () => {
   const { page } = await openPage(pathToFileURL(file).href);
   expect(await page.evaluate("fetch('data:,').then(() => 'loaded', () => 'refused')")).toBe("refused");
 });
 
+// Only Chromium can be told what the system's theme is.
 browserTest("the theme follows the system's, and the reader can switch it", async () => {
   const page = await openView(file, { colorScheme: "dark" });
   const corner = () =>

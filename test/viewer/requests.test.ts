@@ -1,14 +1,14 @@
-import { formatMs } from "@tickflame/profile";
+import { causeOf, formatMs, stallRows } from "@tickflame/profile";
 import type { Page } from "playwright-core";
 import { beforeAll, expect } from "vitest";
-import { browserTest } from "../support/browser.ts";
+import { pageTest } from "../support/browser.ts";
 import { lineWith, MARKUP, recordOddRequests, TRACE_ID } from "../support/odd-requests.ts";
 import { functionNamed } from "../support/record.ts";
-import { eventually, lineOf, openView, pressForStatus, rowOf, textOf, writeView } from "../support/view.ts";
+import { eventually, lineOf, openTab, openView, pressForStatus, rowOf, textOf, writeView } from "../support/view.ts";
 
 let run: Awaited<ReturnType<typeof recordOddRequests>>;
 let view: Awaited<ReturnType<typeof writeView>>;
-const TALL = { viewport: { width: 1400, height: 1400 } };
+const TALL = { viewport: { width: 1700, height: 1400 } };
 const HEADING = ".request h2";
 const CHOSEN_STEP = ".step[aria-selected=true] .text";
 const LOOP = `main.js:${lineWith("// the loop")}`;
@@ -22,7 +22,12 @@ const stepsOf = (page: Page) => eventually(() => page.locator(".step:not(.head) 
 const stepOf = (page: Page, text: string) => page.locator(".step").filter({ hasText: text });
 const currentLine = (page: Page) => textOf(page, ".line[aria-current=true] code");
 const cellsOf = (page: Page, name: string) => eventually(() => rowOf(page, name).locator(".number").allTextContents());
-const openTab = (page: Page, name: string) => page.getByRole("tab", { name }).click();
+
+function causeInReport(path: string) {
+  const request = run.kept(path);
+  const typical = run.profile.requests!.kept.find((each) => each.typical && each.route === request.route);
+  return causeOf(run.profile, request, stallRows(run.profile), typical).text;
+}
 
 /** A route's row shows its slowest request. */
 async function showRequest(page: Page, path: string) {
@@ -32,10 +37,10 @@ async function showRequest(page: Page, path: string) {
   await textOf(page, HEADING).toContain(path);
 }
 
-browserTest("a route has its figures, and a request's loop is one step beside its line", async () => {
+pageTest("a route has its figures, and a request's loop is one step beside its line", async () => {
   const page = await openView(view.file, TALL);
-  const { p50Ms, p99Ms, maxMs } = run.profile.requests!.routes.find(({ route }) => route === "/lists/:id")!;
-  await cellsOf(page, "GET /lists/:id").toEqual(["2", ...[p50Ms, p99Ms, maxMs].map(formatMs), "0", "0"]);
+  const { totalMs, p50Ms, p99Ms, maxMs } = run.profile.requests!.routes.find(({ route }) => route === "/lists/:id")!;
+  await cellsOf(page, "GET /lists/:id").toEqual(["2", ...[totalMs, p50Ms, p99Ms, maxMs].map(formatMs), "0", "0"]);
 
   await showRequest(page, "/lists/1");
   await textOf(page, ".request dl").toContain(TRACE_ID);
@@ -67,7 +72,7 @@ browserTest("a route has its figures, and a request's loop is one step beside it
   await textOf(page, ".status").toContain("Status failed");
 });
 
-browserTest("the keyboard leads from a request that was held up to its culprit, or to where one waits", async () => {
+pageTest("the keyboard leads from a request that was held up to its culprit, or to where one waits", async () => {
   const page = await openView(view.file, TALL);
   await page.keyboard.press("1");
   await page.getByRole("searchbox").fill("/victim");
@@ -75,7 +80,8 @@ browserTest("the keyboard leads from a request that was held up to its culprit, 
   for (const key of ["Enter", "Home", "Enter"]) await pressForStatus(page, key);
   await textOf(page, HEADING).toBe("GET /victim");
   const { blockedMs } = run.kept("/victim").stalls.find(({ heldBy }) => heldBy?.route === "/crunch")!;
-  await textOf(page, ".request p").toContain(`${formatMs(blockedMs)} held up by GET /crunch in crunch`);
+  await textOf(page, ".request p").toBe(causeInReport("/victim"));
+  await textOf(page, ".request p").toMatch(/ held up by .*crunch .*GET \/crunch/);
   await textOf(page, ".step[aria-selected=true] .number").toBe(formatMs(blockedMs));
   await currentLine(page).toContain("function crunch");
   await textOf(page, ":focus[role=treegrid] [aria-selected=true]").toContain("Held up by GET /crunch");
@@ -86,18 +92,18 @@ browserTest("the keyboard leads from a request that was held up to its culprit, 
   await page.keyboard.press("Home");
   await textOf(page, CHOSEN_STEP).toContain("Running");
 
-  for (const [path, ending, waiting] of [
-    ["/stuck/60000", "aborted", "was waiting"],
-    ["/stuck/70000", "open", "still waiting"],
+  for (const [path, ending] of [
+    ["/stuck/60000", "aborted"],
+    ["/stuck/70000", "open"],
   ]) {
     await showRequest(page, path);
     await textOf(page, ".request .badge").toBe(ending);
-    await textOf(page, ".request p").toBe(`${waiting} at main.js:${lineWith("// stuck")}`);
+    await textOf(page, ".request p").toMatch(new RegExp(`^waiting at .*main.js:${lineWith("// stuck")}\\)`));
     await currentLine(page).toContain("// stuck");
   }
 });
 
-browserTest("labels are shown and found, and they and paths are text", async () => {
+pageTest("labels are shown and found, and they and paths are text", async () => {
   const page = await openView(view.file, TALL);
   await showRequest(page, `/${MARKUP}`);
   await textOf(page, HEADING).toBe(`PURGE /${MARKUP}`);
@@ -116,7 +122,7 @@ browserTest("labels are shown and found, and they and paths are text", async () 
   await textOf(page, ".status strong").toMatch(/app\.get~\d "\/victim"$/);
 });
 
-browserTest("an async function has its latency, and its calls by their callers", async () => {
+pageTest("an async function has its latency, and its calls by their callers", async () => {
   const page = await openView(view.file, TALL);
   const { latencyP50Ms, latencyP99Ms, latencyMaxMs } = functionNamed(run.profile, "lookUp");
   await openTab(page, "Timeline");

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { formatMs } from "@tickflame/profile";
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
-import { browserTest } from "../support/browser.ts";
+import { pageTest } from "../support/browser.ts";
 import { checkRecording } from "../support/check-trace.ts";
 import { makeProject } from "../support/project.ts";
 import {
@@ -26,7 +26,7 @@ async function readRows(page: Page, count: number) {
   return rows.join("\n");
 }
 
-browserTest("names, file names and source are text, whatever they hold", async () => {
+pageTest("names, file names and source are text, whatever they hold", async () => {
   const markup = "</script><img src=x onerror=window.ran=1><!--<script>";
   const source = `\ufeffconst methods = { ${JSON.stringify(markup)}() { return "$& \u202e"; } };\r\nmethods[${JSON.stringify(markup)}]();\r\n`;
   const { project } = await recordFiles({ "a <b>&amp; 文.cjs": source }, ["--no-sampler"]);
@@ -39,7 +39,7 @@ browserTest("names, file names and source are text, whatever they hold", async (
   expect(await page.evaluate("window.ran")).toBeUndefined();
 });
 
-browserTest("a --count run shows counts and no time, and says what became of its source", async () => {
+pageTest("a --count run shows counts and no time, and says what became of its source", async () => {
   const { project } = await recordFiles({ "shop.ts": shop }, ["--count"]);
   let page = await openView((await writeView(project)).file);
   await textOf(page, ".empty").toContain("only counted calls");
@@ -62,7 +62,7 @@ browserTest("a --count run shows counts and no time, and says what became of its
   await textOf(page, "[aria-label=Source] .empty").toContain("--no-source");
 });
 
-browserTest("a killed run says so, and shows the call that was running and the wait that never ended", async () => {
+pageTest("a killed run says so, and shows the call that was running and the wait that never ended", async () => {
   const project = makeProject({
     "hang.mjs": `import { flush } from "tickflame/runtime";
       async function stuck() { await new Promise(Boolean); }
@@ -74,7 +74,7 @@ browserTest("a killed run says so, and shows the call that was running and the w
   await project.tickflame(["run", "--", "hang.mjs"]);
   const { file } = await writeView(project);
   expect(checkRecording(project.path(".tickflame")).complete).toBe(false);
-  const page = await openView(file);
+  const page = await openView(file, { viewport: { width: 1600, height: 800 } });
   await textOf(page, ".notice").toContain("incomplete");
   await rowOf(page, "die").locator(".name").dblclick();
   await textOf(page, ".status").toMatch(/Ran ≥ .* Its end wasn't recorded/);
@@ -87,9 +87,12 @@ browserTest("a killed run says so, and shows the call that was running and the w
     "-",
     "1",
   ]);
+  await rowOf(page, "await in stuck").locator(".name").dblclick();
+  await textOf(page, ".status").toContain("Waited ≥");
+  expect(await pressForStatus(page, "ArrowDown")).toMatch(/^stuck .* Took ≥/);
 });
 
-browserTest("threads get tracks, with their marks, copies and collections", async () => {
+pageTest("threads get tracks, with their marks, copies and collections", async () => {
   const { project } = await recordFiles(
     {
       "main.mjs": `import v8 from "node:v8";
@@ -116,9 +119,18 @@ browserTest("threads get tracks, with their marks, copies and collections", asyn
   await page.getByRole("tab", { name: "Flame graph" }).click();
   await page.getByLabel("Thread").selectOption("2");
   expect(await readRows(page, 2)).toMatch(/\(all\).*\nreceive/);
+
+  await eventually(async () => page.url()).toContain("flame.box=1_1_");
+  await page.reload();
+  await textOf(page, ".status").toMatch(/^receive/);
+  expect(await page.getByLabel("Thread").inputValue()).toBe("2");
+  // A menu keeps the focus once it has closed.
+  await page.getByLabel("Thread").focus();
+  await page.keyboard.press("1");
+  await textOf(page, "[aria-label=Charts] [aria-selected=true]").toContain("Timeline");
 });
 
-browserTest("a call that isn't in a thinned trace isn't made up, and a large file opens at its function", async () => {
+pageTest("a call that isn't in a thinned trace isn't made up, and a large file opens at its function", async () => {
   // On the tick clock, a few calls in millions do span a tick. Of many functions called once, some surely don't.
   const names = Array.from({ length: 50 }, (_, index) => `brief${index}`);
   const source = `${"// padding\n".repeat(30_000)}function main() { for (const until = Date.now() + 30; Date.now() < until; ); }
@@ -139,7 +151,7 @@ browserTest("a call that isn't in a thinned trace isn't made up, and a large fil
   expect(await page.locator(".line").count()).toBeLessThan(100);
 });
 
-browserTest("the flame graph goes across awaits, and says where that changes a total", async () => {
+pageTest("the flame graph goes across awaits, and says where that changes a total", async () => {
   const source = `async function query() { await 0; for (const until = Date.now() + 20; Date.now() < until; ); }
     async function list() { for (let i = 0; i < 3; i++) await query(); }
     process.on("beforeExit", async () => { process.removeAllListeners("beforeExit"); await list(); });`;
@@ -156,7 +168,7 @@ browserTest("the flame graph goes across awaits, and says where that changes a t
   expect(await readRows(page, 2)).toMatch(/\nquery [^\n]* Total \d/);
 });
 
-browserTest("a run with no samples in which no function ran says so", async () => {
+pageTest("a run with no samples in which no function ran says so", async () => {
   const { project } = await recordFiles(
     {
       "idle.cjs": 'function idle() { return 1; }\nrequire("tickflame/runtime").mark("only this");',
@@ -167,4 +179,22 @@ browserTest("a run with no samples in which no function ran says so", async () =
   await textOf(page, ".table .empty").toBe("No instrumented function ran.");
   for (const key of "2bwj1f") await page.keyboard.press(key);
   await textOf(page, ".summary").toContain("0 calls");
+});
+
+pageTest("a survey with hot tiny functions opens on the most self time, which is orange", async () => {
+  const { project, profile } = await recordFiles(
+    {
+      "main.cjs": `const { tiny } = require("./tiny.cjs");
+        function slow() { for (const until = Date.now() + 30; Date.now() < until; ); }
+        for (let i = 0; i < 2e6; i++) tiny(i);
+        slow();`,
+      "tiny.cjs": "exports.tiny = function tiny(n) { return n + 1; };",
+    },
+    ["--no-sampler"],
+  );
+  expect(profile.functions.find(({ name }) => name === "tiny")!.selfMs).toBeNull();
+  const page = await openView((await writeView(project)).file);
+  await textOf(page, "[aria-label=Source] h2").toBe("slow");
+  const colour = await rowOf(page, "slow").locator(".swatch").getAttribute("style");
+  expect(Number(/([\d.]+)\)/.exec(colour!)![1])).toBeLessThan(90);
 });

@@ -4,13 +4,14 @@ import { readProfile } from "@tickflame/run";
 import { readSources } from "@tickflame/viewer";
 import type { Page } from "playwright-core";
 import { beforeAll, expect, test } from "vitest";
-import { browserTest } from "../support/browser.ts";
+import { pageTest } from "../support/browser.ts";
 import { makeProject } from "../support/project.ts";
 import { functionNamed, recordRun } from "../support/record.ts";
 import {
   eventually,
   lineOf,
   namesInTable,
+  openTab,
   openView,
   pressForStatus,
   rowOf,
@@ -44,15 +45,14 @@ let profile: Profile;
 let file: string;
 const sampled = (name: string) => profile.sampled!.find((each) => each.name === name)!;
 const cellsOf = (page: Page, name: string) => eventually(() => rowOf(page, name).locator(".number").allTextContents());
-const openTab = (page: Page, name: string) => page.getByRole("tab", { name }).click();
-const TALL = { viewport: { width: 1400, height: 1200 } };
+const TALL = { viewport: { width: 1700, height: 1200 } };
 
 beforeAll(async () => {
   profile = await recordRun(project, ".tickflame", ["--clock", "exact"]);
   ({ file } = await writeView(project));
 });
 
-browserTest("the page starts with where the wall time went", async () => {
+pageTest("the page starts with where the wall time went", async () => {
   const page = await openView(file);
   const { wallMs, ownMs, dependenciesMs } = profile.breakdown!;
   expect(await page.locator(".breakdown li").allTextContents()).toEqual(
@@ -68,32 +68,29 @@ browserTest("the page starts with where the wall time went", async () => {
   expect(part!.width / bar!.width).toBeCloseTo(dependenciesMs / wallMs, 2);
 });
 
-browserTest(
-  "a sampled function has a row and its source, with no counts, and its time isn't its caller's",
-  async () => {
-    const page = await openView(file, TALL);
-    const [self, total] = [sampled("each").selfMs, sampled("each").totalMs].map(formatMs);
-    await cellsOf(page, "each").toEqual(["sampled", self, total, "-", "-", "-"]);
-    expect(await rowOf(page, "each").locator(".package").textContent()).toBe("dep");
-    await rowOf(page, "each").locator(".name").click();
-    await textOf(page, ".line[aria-current=true] code").toContain("function each(callback)");
-    expect(await lineOf(page, "function each").locator(".gutter span").allTextContents()).toEqual([
-      "sampled",
-      self,
-      total,
-      "2",
-    ]);
-    await textOf(page, ".figures").toMatch(/^Self .* Package dep .*no counts/);
+pageTest("a sampled function has a row and its source, with no counts, and its time isn't its caller's", async () => {
+  const page = await openView(file, TALL);
+  const [self, total] = [sampled("each").selfMs, sampled("each").totalMs].map(formatMs);
+  await cellsOf(page, "each").toEqual(["sampled", self, total, "-", "-", "-", expect.stringMatching(/^\d+ ms$/)]);
+  expect(await rowOf(page, "each").locator(".package").textContent()).toBe("dep");
+  await rowOf(page, "each").locator(".name").click();
+  await textOf(page, ".line[aria-current=true] code").toContain("function each(callback)");
+  expect(await lineOf(page, "function each").locator(".gutter span").allTextContents()).toEqual([
+    "sampled",
+    self,
+    total,
+    "2",
+  ]);
+  await textOf(page, ".figures").toMatch(/^Self .* Package dep .*no counts/);
 
-    const { exclusiveMs, selfMs } = functionNamed(profile, "handle");
-    await page.getByRole("searchbox").fill("main handle");
-    await cellsOf(page, "handle").toContain(formatMs(exclusiveMs));
-    await rowOf(page, "handle").locator(".name").click();
-    await textOf(page, ".figures").toContain(
-      `Calls 1 Self ${formatMs(exclusiveMs)} In sampled callees ${formatMs(selfMs! - exclusiveMs!)}`,
-    );
-  },
-);
+  const { exclusiveMs, selfMs } = functionNamed(profile, "handle");
+  await page.getByRole("searchbox").fill("main handle");
+  await cellsOf(page, "handle").toContain(formatMs(exclusiveMs));
+  await rowOf(page, "handle").locator(".name").click();
+  await textOf(page, ".figures").toContain(
+    `Calls 1 Self ${formatMs(exclusiveMs)} In sampled callees ${formatMs(selfMs! - exclusiveMs!)}`,
+  );
+});
 
 /** Points at a box in the middle of the chart, and counts the colours in a short line of it. */
 async function hoverAndCountColours(page: Page, title: string) {
@@ -112,7 +109,7 @@ async function hoverAndCountColours(page: Page, title: string) {
   }, lines[1]);
 }
 
-browserTest("the charts have sampled code between its caller and its callback, striped", async () => {
+pageTest("the charts have sampled code between its caller and its callback, striped", async () => {
   const page = await openView(file, TALL);
   await rowOf(page, "each").locator(".name").dblclick();
   await textOf(page, ".status").toMatch(
@@ -136,7 +133,7 @@ browserTest("the charts have sampled code between its caller and its callback, s
   await textOf(page, ".toolbar h2").toBe("each");
 });
 
-browserTest("a package's row leads to its functions", async () => {
+pageTest("a package's row leads to its functions", async () => {
   const page = await openView(file, TALL);
   await openTab(page, "Packages");
   const inDep = profile.sampled!.filter((fn) => fn.package === "dep" && fn.totalMs > 0);
@@ -147,7 +144,7 @@ browserTest("a package's row leads to its functions", async () => {
   await namesInTable(page).toContain("each");
 });
 
-browserTest(
+pageTest(
   "a stall's row leads to its place on the timeline and to its stack, and a wait says it was blocked",
   async () => {
     const page = await openView(file, TALL);
@@ -184,7 +181,7 @@ browserTest(
   },
 );
 
-browserTest("modules are listed alone, with their imports and by package", async () => {
+pageTest("modules are listed alone, with their imports and by package", async () => {
   const page = await openView(file, TALL);
   await openTab(page, "Modules");
   const inDep = profile.modules!.filter((each) => each.package === "dep").sort((a, b) => b.selfMs - a.selfMs);
@@ -199,7 +196,7 @@ browserTest("modules are listed alone, with their imports and by package", async
   await eventually(() => page.locator(".row .file").allTextContents()).toEqual(inDep.map((each) => each.file));
 });
 
-browserTest("the names of sampled functions and of packages are text", async () => {
+pageTest("the names of sampled functions and of packages are text", async () => {
   const page = await openView(file, TALL);
   await rowOf(page, MARKUP).locator(".name").dblclick();
   await textOf(page, ".status").toContain(MARKUP);
@@ -212,7 +209,7 @@ browserTest("the names of sampled functions and of packages are text", async () 
   expect(await page.evaluate("window.ran")).toBeUndefined();
 });
 
-browserTest("a run with no instrumented function shows its dependency, and its WebAssembly", async () => {
+pageTest("a run with no instrumented function shows its dependency, and its WebAssembly", async () => {
   const bare = await recordRun(project, "bare", [], ["node_modules/dep/cli.js"]);
   expect(bare.functions).toEqual([]);
   const viewed = await writeView(project, ["bare"]);
@@ -229,7 +226,7 @@ browserTest("a run with no instrumented function shows its dependency, and its W
   await namesInTable(page).toContain("query");
 });
 
-browserTest("what a narrowed pass didn't time is listed apart, with the first pass's figures", async () => {
+pageTest("what a narrowed pass didn't time is listed apart, with the first pass's figures", async () => {
   project.write({
     "hot.js": `function tiny(n) { for (let i = 0; i < 20; i++) n = (n * 31 + i) % 1009; return n; }
 function job() { let n = 0; for (let i = 0; i < 3e5; i++) n = tiny(n); return n; }
@@ -250,7 +247,7 @@ ${burn(150)}`,
   await textOf(page, ".line[aria-current=true] .line-number").toBe("1");
 });
 
-browserTest("a run without samples has none of this", async () => {
+pageTest("a run without samples has none of this", async () => {
   await recordRun(project, "probes", ["--no-sampler"]);
   const page = await openView((await writeView(project, ["probes"])).file);
   expect(await page.getByRole("tab").allTextContents()).toEqual([

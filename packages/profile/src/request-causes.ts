@@ -13,6 +13,9 @@ export interface Cause {
   text: string;
   /** By other code than the request's. */
   isHeldUp?: boolean;
+  /** What shows it best: a wait by its `waitKey`, or a stall by its index in the profile. */
+  wait?: string;
+  stall?: number;
 }
 
 type WaitStep = RequestStep & { type: "wait" };
@@ -36,16 +39,28 @@ export function describeCulprit({ stall, request, blockedMs }: RequestStallRow, 
   return othersMs > blockedMs / 2 ? MANY_REQUESTS : describeHolder(stall);
 }
 
-/** The wait itself, what it called out to, and for one that is repeated, the outermost wait that is repeated as often. */
-function describeWait(steps: RequestStep[], step: WaitStep): string {
-  const at = steps.indexOf(step);
+/** The wait that was for this one, and for one that is repeated, the outermost wait that is repeated as often. */
+function outerOf(steps: RequestStep[], step: WaitStep): WaitStep | undefined {
   let [outer, depth]: [WaitStep | undefined, number] = [undefined, step.depth];
-  for (const each of steps.slice(0, at).toReversed()) {
+  for (const each of steps.slice(0, steps.indexOf(step)).toReversed()) {
     if (each.depth >= depth || each.type !== "wait") continue;
     depth = each.depth;
     if (!outer || (step.count > 1 && each.count >= step.count / 2)) outer = each;
   }
-  const next = steps[at + 1];
+  return outer;
+}
+
+/** A loop says more than what it repeats, and an `await` more than the `return` of a helper such as `sleep`. */
+function tellingWait(steps: RequestStep[], step: WaitStep): string {
+  const outer = outerOf(steps, step);
+  const saysMore =
+    outer && (step.kind === "return" || (step.count > 1 && outer.count >= step.count / 2 && outer.count > 1));
+  return waitKey(saysMore ? outer : step);
+}
+
+/** The wait itself, and what it called out to or was called from. */
+function describeWait(steps: RequestStep[], step: WaitStep): string {
+  const [outer, next] = [outerOf(steps, step), steps.at(steps.indexOf(step) + 1)];
   const call = next?.type === "outbound" && next.depth > step.depth ? ` for ${next.method} ${next.url}` : "";
   const from = outer && !call ? `, from ${describePlace(outer)}` : "";
   return `at ${describePlace(step)}${call}${from}`;
@@ -54,7 +69,7 @@ function describeWait(steps: RequestStep[], step: WaitStep): string {
 function whereItWaits(steps: RequestStep[]): Cause | undefined {
   const pending = steps.filter((step): step is WaitStep => step.type === "wait" && step.pending > 0);
   const [step] = pending.sort((a, b) => b.depth - a.depth || b.inclusiveMs - a.inclusiveMs);
-  return step && { key: waitKey(step), text: `waiting ${describeWait(steps, step)}` };
+  return step && { key: waitKey(step), text: `waiting ${describeWait(steps, step)}`, wait: tellingWait(steps, step) };
 }
 
 /** What took most of the time by which it was slower than `typical`, or with none, most of its time. */
@@ -86,12 +101,18 @@ export function causeOf(
       key: "running",
       ms: row.runningMs - (usual.length > 0 ? typical!.runningMs : 0),
       text: `${formatMs(row.runningMs)} running${own ? `, in ${describeHolder(own.stall)}` : ""}`,
+      stall: own && stalls!.indexOf(own.stall),
     },
     ...waits.map((step) => {
       const same = usual.filter((each): each is WaitStep => each.type === "wait" && waitKey(each) === waitKey(step));
       const times = step.count > 1 ? `in ${countOf(step.count, "wait")}` : "waiting";
       const ms = ownWallMs(step) * unblocked - Math.max(0, ...same.map(ownWallMs));
-      return { key: waitKey(step), ms, text: `${formatMs(ownWallMs(step))} ${times} ${describeWait(steps, step)}` };
+      return {
+        key: waitKey(step),
+        ms,
+        text: `${formatMs(ownWallMs(step))} ${times} ${describeWait(steps, step)}`,
+        wait: tellingWait(steps, step),
+      };
     }),
     ...steps.flatMap((step) => {
       if (step.type === "wait" || step.depth > 0) return [];
@@ -111,10 +132,10 @@ export function causeOf(
     const rest = heldMs < 0.9 * blockedMs ? `, and ${formatMs(blockedMs - heldMs)} by ${others}` : "";
     const text = `${formatMs(heldMs)} held up by ${culprit}${rest}`;
     const key = culprit === MANY_REQUESTS ? "crowded" : `blocked ${describeHolder(blocking.stall)}`;
-    causes.push({ key, ms: blockedMs, text, isHeldUp: true });
+    causes.push({ key, ms: blockedMs, text, isHeldUp: true, stall: stalls!.indexOf(blocking.stall) });
   }
-  const { key, text, isHeldUp } = causes.reduce((most, each) => (each.ms > most.ms ? each : most));
-  return { key, text, isHeldUp };
+  const { ms: _ms, ...cause } = causes.reduce((most, each) => (each.ms > most.ms ? each : most));
+  return cause;
 }
 
 export const isOfRoute = (route: RouteTimes, request: KeptRequest): boolean =>

@@ -25,9 +25,10 @@ export function selfMsOf(code: Code): number | null {
   return isSampled(code) ? code.selfMs : (code.exclusiveMs ?? code.selfMs);
 }
 
-/** What ranks it: self time, or calls where there is no time. */
-export function weightOf(code: Code): number {
-  return selfMsOf(code) ?? (code as FunctionProfile).calls;
+/** What ranks code: self time, or calls where none of it has a time. Beside times, a count would outweigh them all. */
+export function weigher(all: Code[]): (code: Code) => number {
+  const hasTimes = all.some((code) => selfMsOf(code) !== null);
+  return (code) => (hasTimes ? (selfMsOf(code) ?? 0) : (code as FunctionProfile).calls);
 }
 
 export function isWebAssembly({ file }: { file: string }): boolean {

@@ -9,6 +9,8 @@ const ICONS = {
   moon: "M13.5 9.5A5.8 5.8 0 1 1 6.5 2.5a5 5 0 0 0 7 7Z",
   sun: "M8 11a3 3 0 1 0 0-6 3 3 0 0 0 0 6ZM8 1v1.5M8 13.5V15M1 8h1.5M13.5 8H15M3 3l1 1M12 12l1 1M3 13l1-1M12 4l1-1",
   chevron: "m6 4 4 4-4 4",
+  back: "m10 4-4 4 4 4",
+  link: "m6.5 9.5 3-3M7.5 4.5l1-1a2.8 2.8 0 0 1 4 4l-1 1M8.5 11.5l-1 1a2.8 2.8 0 0 1-4-4l1-1",
   keyboard: "M1.5 4h13v8.5h-13ZM4.5 7h.1M8 7h.1M11.5 7h.1M5.5 10h5",
 };
 
@@ -85,6 +87,25 @@ export function Tabs<Name extends string>({ label, names, current, badge, onPick
           onClick={() => onPick(name)}
         >
           {name} {badge && <small>{badge(name)}</small>}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+interface SegmentsProps<Name extends string> {
+  names: readonly Name[];
+  current: Name;
+  title?: string;
+  onPick(name: Name): void;
+}
+
+export function Segments<Name extends string>({ names, current, title, onPick }: SegmentsProps<Name>): JSX.Element {
+  return (
+    <div class="segments" title={title}>
+      {names.map((name) => (
+        <button key={name} aria-pressed={name === current} onClick={() => onPick(name)}>
+          {name}
         </button>
       ))}
     </div>

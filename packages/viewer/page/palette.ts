@@ -1,7 +1,7 @@
 // A file has a hue and each of its functions a shade of it. The file with the most self time gets flame orange.
 // Sampled code is paler, and in a dependency its hue is the package's.
 import { GC_NAME } from "@tickflame/profile/model";
-import { type Code, isSampled, selfMsOf, weightOf } from "./code.ts";
+import { type Code, isSampled, weigher } from "./code.ts";
 import type { Theme } from "./theme.ts";
 
 const HUES = [55, 240, 160, 305, 200, 5, 120, 272];
@@ -13,13 +13,17 @@ export const NEUTRAL = 2 * FUNCTION_COLOURS;
 export const COLLECTION = NEUTRAL + 1;
 export const COPY = NEUTRAL + 2;
 export const STALL = NEUTRAL + 3;
+export const WAIT = NEUTRAL + 4;
+/** In a comparison. Each has this many shades, the faintest first. */
+export const CHANGE_SHADES = 4;
+export const GREW = NEUTRAL + 5;
+export const SHRANK = GREW + CHANGE_SHADES;
 
 export function assignColours(code: Code[]): Uint8Array {
   const isBuiltin = (each: Code): boolean => isSampled(each) && each.origin === "builtin";
   const groupOf = (each: Code): string => (isSampled(each) && each.origin !== "own" ? `\0${each.package}` : each.file);
   const hasSampled = code.some(isSampled);
-  // Beside times, a count would outweigh them all.
-  const weigh = hasSampled ? (each: Code): number => selfMsOf(each) ?? 0 : weightOf;
+  const weigh = weigher(code);
   const weights = new Map<string, number>();
   for (const each of code) {
     if (!isBuiltin(each)) weights.set(groupOf(each), (weights.get(groupOf(each)) ?? 0) + weigh(each));
@@ -42,6 +46,12 @@ export function cssColour(colour: number, theme: Theme): string {
   if (colour === COLLECTION) return "oklch(0.72 0.04 270)";
   if (colour === COPY) return "oklch(0.76 0.12 195)";
   if (colour === STALL) return "oklch(0.72 0.18 22)";
+  if (colour === WAIT) return "oklch(0.76 0.11 250)";
+  if (colour >= GREW) {
+    const strength = (((colour - GREW) % CHANGE_SHADES) + 1) / CHANGE_SHADES;
+    const lightness = dark ? 0.72 : 0.89 - 0.17 * strength;
+    return `oklch(${lightness} ${0.025 + 0.145 * strength} ${colour < SHRANK ? 28 : 250})`;
+  }
 
   const family = Math.floor(colour / SHADES) % HUES.length;
   const sampled = colour >= FUNCTION_COLOURS;
@@ -80,7 +90,7 @@ function makeStripes(theme: Theme): CanvasPattern {
 }
 
 export function readInks(theme: Theme): Inks {
-  const count = STALL + 1;
+  const count = SHRANK + CHANGE_SHADES;
   const context = new OffscreenCanvas(count, 1).getContext("2d", { willReadFrequently: true })!;
   for (let colour = 0; colour < count; colour++) {
     context.fillStyle = cssColour(colour, theme);

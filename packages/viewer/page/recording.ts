@@ -1,15 +1,18 @@
 import { type KeptRequest, printable, type Stall } from "@tickflame/profile/model";
-import { decodeColumns } from "../src/columns.ts";
+import { decodeColumns, decodeTrees } from "../src/columns.ts";
 import {
+  type Change,
   COLUMNS_BLOCK,
+  COMPARED_BLOCK,
   PACKED_TYPE,
   type PageData,
   type PageThread,
   PROFILE_BLOCK,
   type ThreadColumns,
+  type Trees,
 } from "../src/page-data.ts";
 import { type AllocationSite, listAllocationSites } from "./allocation-sites.ts";
-import { type Code, selfMsOf } from "./code.ts";
+import { type Code, isSampled, selfMsOf } from "./code.ts";
 import { assignColours } from "./palette.ts";
 
 export interface Thread extends PageThread, ThreadColumns {
@@ -20,6 +23,12 @@ export interface Recording extends PageData {
   threads: Thread[];
   /** By frame id. */
   code: Code[];
+  /** The same, and then what only the first run of a comparison has. */
+  allCode: Code[];
+  /** By frame id. Empty unless the page is a comparison. */
+  changeOf: Map<number, Change>;
+  /** Only in a comparison of times. */
+  compared?: [before: Trees, after: Trees];
   /** Without the sampled functions that have no time. */
   ran: Code[];
   /** By frame id. Empty in a run without the sampler. */
@@ -68,9 +77,10 @@ export function readJsonBlock<Value>(id: string): Promise<Value> {
 }
 
 export async function loadRecording(): Promise<Recording> {
-  const [data, bytes] = await Promise.all([
+  const [data, bytes, trees] = await Promise.all([
     readJsonBlock<PageData>(PROFILE_BLOCK),
     readBlock(COLUMNS_BLOCK).arrayBuffer(),
+    document.getElementById(COMPARED_BLOCK) && readBlock(COMPARED_BLOCK).arrayBuffer(),
   ]);
   const columns = decodeColumns(new Uint8Array(bytes));
   const threads = data.threads.map((thread, index) => ({
@@ -80,12 +90,19 @@ export async function loadRecording(): Promise<Recording> {
   }));
   const sampled = data.sampled ?? [];
   const code = [...data.functions, ...sampled];
+  const allCode = [...code, ...(data.comparison?.gone ?? [])];
   return {
     ...data,
     threads,
     code,
+    allCode,
+    changeOf: new Map(data.comparison?.changes.map((change) => [change.id, change])),
+    compared: trees ? decodeTrees(new Uint8Array(trees)) : undefined,
     ran: [...data.functions, ...sampled.filter(({ totalMs }) => totalMs > 0)],
-    packages: [...data.functionPackages, ...sampled.map((fn) => fn.package)],
+    packages: [
+      ...data.functionPackages,
+      ...allCode.slice(data.functions.length).map((fn) => (isSampled(fn) ? fn.package : "")),
+    ],
     colours: assignColours(code),
     candidateOf: new Map(data.candidates.map((candidate) => [candidate.functionId, candidate])),
     allocationSites: listAllocationSites(data.allocations),

@@ -15,6 +15,8 @@ export function packageQuery(name: string): string {
   return `[${name}]`;
 }
 
-export function searchedText({ code, functions, packages, sampled }: Recording, id: number): string {
-  return `${code[id].file}|${code[id].name} ${functions[id]?.label ?? ""}${sampled ? ` ${packageQuery(packages[id])}` : ""}`;
+export function searchedText({ allCode, packages, sampled }: Recording, id: number): string {
+  const code = allCode[id];
+  const label = ("label" in code && code.label) || "";
+  return `${code.file}|${code.name} ${label}${sampled ? ` ${packageQuery(packages[id])}` : ""}`;
 }

@@ -5,7 +5,7 @@ export function useShortcuts(actions: Record<string, () => void>): void {
   useLayoutEffect(() => {
     function pressKey(event: KeyboardEvent): void {
       const key = event.key.toLowerCase();
-      const busy = (event.target as Element).closest?.("input[type=search], select, dialog");
+      const busy = (event.target as Element).closest?.("input[type=search], dialog[open]");
       if (busy || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, key)) return;
       event.preventDefault();
       actions[key]();

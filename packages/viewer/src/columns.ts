@@ -1,7 +1,7 @@
 // Call paths, slices and spans as variable-length integers, with times in whole nanoseconds. A slice takes about
 // five bytes once gzipped, which keeps a page with a million of them small enough to mail.
 import type { CallPaths } from "@tickflame/profile/model";
-import type { ThreadColumns } from "./page-data.ts";
+import type { ThreadColumns, Trees } from "./page-data.ts";
 
 const NS_PER_US = 1000;
 const MAX_INTEGER_BYTES = 10;
@@ -33,6 +33,14 @@ class Writer {
   paths({ length, parent, functionId, selfUs, cutUs }: CallPaths): void {
     for (const values of [parent, functionId]) this.column(values, length);
     for (const values of [selfUs, cutUs]) this.column(values, length, NS_PER_US);
+  }
+
+  trees({ paths, asyncPaths }: Trees): void {
+    this.column([paths.length, asyncPaths?.length ?? 0], 2);
+    this.paths(paths);
+    if (!asyncPaths) return;
+    this.paths(asyncPaths);
+    this.column(asyncPaths.calls!, asyncPaths.length);
   }
 
   /** Ends are rounded, not durations, so that what nested still nests. */
@@ -79,6 +87,13 @@ class Reader {
     };
   }
 
+  trees(): Trees {
+    const [length, asyncLength] = this.column(new Int32Array(2));
+    const paths = this.paths(length);
+    if (asyncLength === 0) return { paths, asyncPaths: undefined };
+    return { paths, asyncPaths: { ...this.paths(asyncLength), calls: this.column(new Float64Array(asyncLength)) } };
+  }
+
   intervals(length: number): { startUs: Float64Array; endUs: Float64Array } {
     const startUs = new Float64Array(length);
     const endUs = new Float64Array(length);
@@ -94,18 +109,14 @@ class Reader {
 export function encodeColumns(threads: ThreadColumns[]): Uint8Array {
   const writer = new Writer();
   writer.integer(threads.length);
-  for (const { paths, asyncPaths, slices, spans } of threads) {
-    writer.column([paths.length, asyncPaths?.length ?? 0, slices.length, spans.length], 4);
-    writer.paths(paths);
-    if (asyncPaths) {
-      writer.paths(asyncPaths);
-      writer.column(asyncPaths.calls!, asyncPaths.length);
-    }
+  for (const { slices, spans, ...trees } of threads) {
+    writer.column([slices.length, spans.length], 2);
+    writer.trees(trees);
     writer.intervals(slices);
     for (const values of [slices.functionId, slices.depth, slices.flags]) writer.column(values, slices.length);
     writer.intervals(spans);
     writer.column(spans.runningUs, spans.length, NS_PER_US);
-    for (const values of [spans.functionId, spans.id, spans.parentFunctionId, spans.parentId]) {
+    for (const values of [spans.functionId, spans.id, spans.parentFunctionId, spans.parentId, spans.flags]) {
       writer.column(values, spans.length);
     }
   }
@@ -115,13 +126,9 @@ export function encodeColumns(threads: ThreadColumns[]): Uint8Array {
 export function decodeColumns(bytes: Uint8Array): ThreadColumns[] {
   const reader = new Reader(bytes);
   return Array.from({ length: reader.integer() }, () => {
-    const [paths, asyncPaths, slices, spans] = reader.column(new Int32Array(4));
+    const [slices, spans] = reader.column(new Int32Array(2));
     return {
-      paths: reader.paths(paths),
-      asyncPaths:
-        asyncPaths > 0
-          ? { ...reader.paths(asyncPaths), calls: reader.column(new Float64Array(asyncPaths)) }
-          : undefined,
+      ...reader.trees(),
       slices: {
         length: slices,
         ...reader.intervals(slices),
@@ -137,7 +144,19 @@ export function decodeColumns(bytes: Uint8Array): ThreadColumns[] {
         id: reader.column(new Float64Array(spans)),
         parentFunctionId: reader.column(new Int32Array(spans)),
         parentId: reader.column(new Float64Array(spans)),
+        flags: reader.column(new Uint8Array(spans)),
       },
     };
   });
+}
+
+export function encodeTrees(sides: [before: Trees, after: Trees]): Uint8Array {
+  const writer = new Writer();
+  for (const side of sides) writer.trees(side);
+  return writer.bytes.subarray(0, writer.length);
+}
+
+export function decodeTrees(bytes: Uint8Array): [before: Trees, after: Trees] {
+  const reader = new Reader(bytes);
+  return [reader.trees(), reader.trees()];
 }

@@ -1,4 +1,5 @@
-export { openInBrowser } from "./open-in-browser.ts";
+export { compareRuns } from "./compare.ts";
+export { findOpener, openInBrowser } from "./open-in-browser.ts";
 export type { CallSite } from "./page-data.ts";
 export { readSources, type Sources } from "./read-sources.ts";
 export { renderPage } from "./render-page.ts";

@@ -29,6 +29,7 @@ test("every column comes back as it went in", () => {
           id: big,
           parentFunctionId: callers,
           parentId: big.toReversed(),
+          flags,
         },
       };
     });

@@ -3,6 +3,7 @@ import { collectMetrics, isPolymorphic } from "@tickflame/metrics";
 import { countOf, formatBytes, printable } from "@tickflame/profile";
 import {
   type CallSite,
+  compareRuns,
   defaultPageFile,
   openInBrowser,
   readSources,
@@ -57,14 +58,17 @@ async function findSites(project: string, root: string): Promise<CallSite[]> {
   );
 }
 
-async function view(run: string | undefined, flags: ViewFlags): Promise<void> {
-  const profile = openRun(run);
+async function view(run: string | undefined, after: string | undefined, flags: ViewFlags): Promise<void> {
+  const first = openRun(run);
+  const profile = after === undefined ? first : openRun(after);
+  const compared = after === undefined ? undefined : compareRuns(first, profile);
+  for (const warning of compared?.comparison.warnings ?? []) note(`Warning: ${warning}`);
   const sources = flags.source ? readSources(profile, flags.root) : undefined;
   if (sources) noteSources(sources);
   const project = flags.metrics === true ? sources?.root : flags.metrics;
   const sites = sources && project ? await findSites(project, sources.root) : [];
   // The built command and the page's assets are side by side in dist/.
-  const html = renderPage(profile, { assetsFolder: path.join(__dirname, "viewer"), sources, sites });
+  const html = renderPage(profile, { assetsFolder: path.join(__dirname, "viewer"), sources, sites, compared });
   const file = writePage(flags.out ?? defaultPageFile(profile, note), html);
   const bytes = Buffer.byteLength(html);
   const opened = flags.open && (await openInBrowser(file));
@@ -75,8 +79,9 @@ async function view(run: string | undefined, flags: ViewFlags): Promise<void> {
 
 export function define(command: Command): void {
   command
-    .description("write a run as one HTML page, with a timeline, flame graphs and the source")
+    .description("write a run, or a comparison of two, as one HTML page with a timeline, flame graphs and the source")
     .addArgument(runArgument())
+    .argument("[after]", "a later run: the page is then that run's, and shows what grew and shrank since the first")
     .option("--out <file>", "where to write the page (default: view.html in the output folder)")
     .option("--root <dir>", "where the project's source is, if not where it was recorded")
     .option("--no-source", "leave the source out of the page")

@@ -12,9 +12,12 @@ const LOOKS: Record<Part, [name: string, colour: string, meaning: string]> = {
   unknownMs: ["Unknown", "#e0709b", "Time that has no samples"],
 };
 
+/** Less would read as 0.0%. */
+const LEAST_SHARE = 0.0005;
+
 /** Where the wall time went. */
 export function BreakdownBar({ breakdown, threads }: { breakdown: Breakdown; threads: number }): JSX.Element {
-  const parts = PARTS.filter((part) => breakdown[part] > 0);
+  const parts = PARTS.filter((part) => breakdown[part] >= LEAST_SHARE * breakdown.wallMs);
   const describe = (part: Part): string => `${LOOKS[part][2]}: ${formatMs(breakdown[part])}`;
   return (
     <section class="breakdown" aria-label="Where the time went">

@@ -1,11 +1,14 @@
 import { countOf, formatMs, printable } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
+import { address } from "../address.ts";
 import { Icon, IconButton } from "../controls.tsx";
+import { focusPane } from "../focus.ts";
 import type { Recording } from "../recording.ts";
 import { useShortcuts } from "../shortcuts.ts";
 import type { Theme } from "../theme.ts";
 import { BreakdownBar } from "./breakdown.tsx";
+import { CopyLink } from "./copy-link.tsx";
 
 interface HeaderProps {
   recording: Recording;
@@ -24,15 +27,18 @@ const KEYS: [keys: string, action: string][] = [
   ["B", "Switch between top-down and bottom-up"],
   ["← → ↑ ↓", "Choose a box in a chart, or a row in a table"],
   ["→ ←", "Open or close a route, or a repeated wait"],
-  ["Enter", "Zoom to the box, or jump to the row's slowest call or its waterfall"],
+  ["Enter", "Zoom to the box, or jump to the row's worst case"],
   ["F", "Zoom to the chosen box"],
   ["J", "Jump to the chosen function's slowest call"],
-  ["/", "Search. Enter then goes to the table, and Esc clears it"],
+  ["/", "Search. ↓ then goes to the table, and Esc clears it"],
+  ["N P", "The next and the previous match in a flame graph"],
+  ["G", "Go to the table"],
+  ["C", "Copy a link to this view"],
   ["Tab", "Move between the panes"],
   ["T", "Switch the theme"],
 ];
 
-export function titleOf({ command, id }: Recording): string {
+export function titleOf({ command, id }: Pick<Recording, "command" | "id">): string {
   return printable(command.length > 0 ? command.join(" ") : id);
 }
 
@@ -58,6 +64,9 @@ function Notices({ recording }: { recording: Recording }): JSX.Element | null {
   if (recording.running) notices.unshift("The program was still running, so the figures end at its latest checkpoint.");
   else if (!recording.complete)
     notices.unshift("The run is incomplete: a thread was killed, or a warning says what is missing.");
+  notices.push(...(recording.comparison?.warnings ?? []).map(printable));
+  if (address.isForeign)
+    notices.unshift("The link was made for another run, so only its tabs, search and order were kept.");
   if (notices.length === 0) return null;
   return (
     <ul class="notice" aria-label="Warnings">
@@ -68,16 +77,37 @@ function Notices({ recording }: { recording: Recording }): JSX.Element | null {
   );
 }
 
+function Compared({ recording: { comparison, ...after } }: { recording: Recording }): JSX.Element | undefined {
+  const describe = (run: NonNullable<typeof comparison>["before"]): JSX.Element => (
+    <span title={`${printable(run.id)}\n${new Date(run.startedAtMs).toLocaleString()}`}>
+      <code>{titleOf(run)}</code> <b>{formatMs(run.durationMs)}</b>
+    </span>
+  );
+  return (
+    comparison && (
+      <p class="compared">
+        Before {describe(comparison.before)} → after {describe(after)}. All but Changes
+        {comparison.timesComparable && " and the flame graph"} is of the run after.
+      </p>
+    )
+  );
+}
+
 export function Header({ recording, theme, query, onQuery, onToggleTheme }: HeaderProps): JSX.Element {
   const search = useRef<HTMLInputElement>(null);
   const help = useRef<HTMLDialogElement>(null);
+  const cameFrom = useRef<HTMLElement | null>(null);
   const showHelp = (): void => help.current!.showModal();
   useShortcuts({ "/": () => search.current!.select(), "?": showHelp, t: onToggleTheme });
 
   function pressKey(event: KeyboardEvent): void {
+    const match = document.querySelector<HTMLElement>(`.matches button:${event.shiftKey ? "first" : "last"}-of-type`);
     if (event.key === "Escape") {
       onQuery("");
-      search.current!.blur();
+      if (cameFrom.current?.isConnected) cameFrom.current.focus();
+      else focusPane("Tables");
+    } else if (event.key === "Enter" && match) {
+      match.click();
     } else if (event.key === "Enter" || event.key === "ArrowDown") {
       event.preventDefault();
       const table = document.querySelector<HTMLElement>("[role=grid]")!;
@@ -116,10 +146,12 @@ export function Header({ recording, theme, query, onQuery, onToggleTheme }: Head
             spellcheck={false}
             value={query}
             onInput={(event) => onQuery(event.currentTarget.value)}
+            onFocus={({ relatedTarget }) => (cameFrom.current = relatedTarget as HTMLElement | null)}
             onKeyDown={pressKey}
           />
           {query === "" && <kbd>/</kbd>}
         </label>
+        <CopyLink />
         <IconButton
           icon={theme === "dark" ? "sun" : "moon"}
           label="Switch the theme"
@@ -129,6 +161,7 @@ export function Header({ recording, theme, query, onQuery, onToggleTheme }: Head
         <IconButton icon="keyboard" label="Keyboard shortcuts" shortcut="?" onClick={showHelp} />
       </header>
       <Notices recording={recording} />
+      <Compared recording={recording} />
       {recording.breakdown && <BreakdownBar breakdown={recording.breakdown} threads={recording.threads.length} />}
       <dialog ref={help} aria-label="Keyboard shortcuts" onClick={() => help.current!.close()}>
         <h2>Keyboard shortcuts</h2>

@@ -1,4 +1,6 @@
 import { render } from "preact";
+import { openAddress } from "../address.ts";
+import { guardFocus } from "../focus.ts";
 import { loadRecording } from "../recording.ts";
 import { App } from "./app.tsx";
 import { titleOf } from "./header.tsx";
@@ -7,6 +9,8 @@ const container = document.getElementById("app")!;
 loadRecording().then(
   (recording) => {
     document.title = `${titleOf(recording)} · tickflame`;
+    openAddress(recording.id);
+    guardFocus(container);
     container.replaceChildren();
     render(<App recording={recording} />, container);
   },

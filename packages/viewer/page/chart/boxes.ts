@@ -72,3 +72,5 @@ export function nearestBox(boxes: Boxes, row: number, position: number, reach: n
 export function rowOfBox({ rowStart }: Boxes, box: number): number {
   return rowStart.findIndex((first) => first > box) - 1;
 }
+
+export const NO_BOXES = toBoxes({ length: 0, start: [], end: [], row: [] });

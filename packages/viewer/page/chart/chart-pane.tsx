@@ -1,22 +1,22 @@
 import { countOf, formatCount, printable } from "@tickflame/profile/model";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { Filter, IconButton, Tabs } from "../controls.tsx";
-import { readInks } from "../palette.ts";
+import { beginStep, type Changes } from "../address.ts";
+import { Filter, IconButton, Segments, Tabs } from "../controls.tsx";
+import { focusAfterDrawing } from "../focus.ts";
+import { cssColour, GREW, readInks, SHRANK } from "../palette.ts";
 import { formatPlace, type Place, type Recording } from "../recording.ts";
 import { useShortcuts } from "../shortcuts.ts";
 import type { Theme } from "../theme.ts";
-import { Chart, Facts } from "./chart.tsx";
-import { ChartState } from "./chart-state.ts";
-import { allocationFlame, timeFlame, type TreeDirection } from "./flame-graph.ts";
+import { Chart, Facts, frameChosen } from "./chart.tsx";
+import type { ChartState } from "./chart-state.ts";
+import type { Charts, ChartTab } from "./charts.ts";
+import { MatchStepper } from "./match-stepper.tsx";
 import { Overview } from "./overview.tsx";
-
-export type ChartTab = "Request" | "Timeline" | "Flame graph" | "Allocations";
 
 interface ChartPaneProps {
   recording: Recording;
-  timeline: ChartState | undefined;
-  tab: ChartTab;
+  charts: Charts;
   theme: Theme;
   matches: Uint8Array | null;
   selectedId: number | null;
@@ -28,7 +28,6 @@ interface ChartPaneProps {
 
 const ZOOM_STEP = 1.6;
 const PAN_STEP_PX = 120;
-const DIRECTIONS: Record<TreeDirection, string> = { "top-down": "Top-down", "bottom-up": "Bottom-up" };
 
 function explainEmpty({ mode, ran }: Recording, tab: ChartTab): string {
   if (tab === "Allocations") return "No allocation of the traced classes was recorded here.";
@@ -61,38 +60,61 @@ function formatRange({ content, range, span }: ChartState): string {
   return `${content.formatPosition(range.from, step)} – ${content.formatPosition(range.to, step)}`;
 }
 
+function Legend({
+  recording,
+  tab,
+  theme,
+}: Pick<ChartPaneProps, "recording" | "theme"> & { tab: ChartTab }): JSX.Element | null {
+  if (recording.compared && tab === "Flame graph") {
+    return (
+      <span
+        class="legend"
+        title="Against the same call path in the other run. Grey changed little, and stripes are sampled code."
+      >
+        <i class="swatch" style={{ background: cssColour(GREW + 2, theme) }} /> Grew
+        <i class="swatch" style={{ background: cssColour(SHRANK + 2, theme) }} /> Shrank
+      </span>
+    );
+  }
+  if (!recording.sampled || tab === "Allocations") return null;
+  return (
+    <span class="legend" title="Code without probes. A colour stands for a dependency, and grey for Node.">
+      <i class="swatch sampled" /> Sampled
+    </span>
+  );
+}
+
 export function ChartPane(props: ChartPaneProps): JSX.Element {
-  const { recording, timeline, tab, theme, matches, selectedId, waterfall, onTab, onPlace } = props;
-  const [direction, setDirection] = useState<TreeDirection>("top-down");
-  const [thread, setThread] = useState(-1);
-  const [allocatedClass, setAllocatedClass] = useState(-1);
-  const [acrossAwaits, setAcrossAwaits] = useState(true);
+  const { recording, charts, theme, matches, selectedId, waterfall, onTab, onPlace } = props;
+  const { tab, options } = charts;
+  const { direction, thread, allocatedClass, acrossAwaits, isBefore } = options;
   const inks = useMemo(() => readInks(theme), [theme]);
-  const state = useMemo(() => {
-    if (tab === "Request") return undefined;
-    if (tab === "Timeline") return timeline;
-    const content =
-      tab === "Allocations"
-        ? allocationFlame(recording, direction, thread, allocatedClass)
-        : timeFlame(recording, direction, thread, acrossAwaits);
-    return content && new ChartState(content);
-  }, [recording, timeline, tab, direction, thread, allocatedClass, acrossAwaits]);
+  const state = charts.of(tab);
   useRedraw(state);
 
-  const tabs: ChartTab[] = ["Timeline", "Flame graph"];
-  if (recording.allocations.length > 0 || recording.settings.allocations) tabs.push("Allocations");
+  function configure(changes: Changes): void {
+    beginStep();
+    charts.configure(changes);
+  }
+  function goToTab(name: ChartTab): void {
+    focusAfterDrawing("Charts");
+    onTab(name);
+  }
+  const turn = (isUp: boolean): void => configure({ direction: isUp && "bottom-up" });
+  const tabs = charts.tabs.filter((name) => name !== "Request");
   const isFlame = tab === "Flame graph" || tab === "Allocations";
+  const isCompared = tab === "Flame graph" && recording.compared !== undefined;
   const zoomIn = (): void => state?.zoom(ZOOM_STEP);
   const zoomOut = (): void => state?.zoom(1 / ZOOM_STEP);
   useShortcuts({
-    ...Object.fromEntries(tabs.map((name, index) => [index + 1, () => onTab(name)])),
+    ...Object.fromEntries(tabs.map((name, index) => [index + 1, () => goToTab(name)])),
     ...Object.fromEntries([..."w+="].map((key) => [key, zoomIn])),
     ...Object.fromEntries([..."s-"].map((key) => [key, zoomOut])),
     a: () => state?.pan(-PAN_STEP_PX),
     d: () => state?.pan(PAN_STEP_PX),
     0: () => state?.showAll(),
-    f: () => state?.chosen && state.frame(state.chosen),
-    b: () => isFlame && setDirection(direction === "top-down" ? "bottom-up" : "top-down"),
+    f: () => frameChosen(state),
+    b: () => isFlame && turn(direction === "top-down"),
     escape: () => state?.select(undefined),
   });
 
@@ -104,41 +126,56 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
   return (
     <section class="pane" aria-label="Charts">
       <div class="toolbar">
-        <Tabs label="Chart" names={waterfall ? ["Request", ...tabs] : tabs} current={tab} onPick={onTab} />
+        <Tabs label="Chart" names={charts.tabs} current={tab} onPick={onTab} />
         {isFlame && (
           <>
-            <div class="segments">
-              {Object.entries(DIRECTIONS).map(([value, name]) => (
-                <button
-                  key={value}
-                  aria-pressed={value === direction}
-                  onClick={() => setDirection(value as TreeDirection)}
-                >
-                  {name}
-                </button>
-              ))}
-            </div>
-            <Filter label="Thread" all="All threads" options={threads} value={thread} onPick={setThread} />
+            <Segments
+              names={["Top-down", "Bottom-up"]}
+              current={direction === "top-down" ? "Top-down" : "Bottom-up"}
+              onPick={(name) => turn(name === "Bottom-up")}
+            />
+            {isCompared ? (
+              <Segments
+                names={["Before", "After"]}
+                current={isBefore ? "Before" : "After"}
+                title="The run that gives the boxes their widths. What is gone shows only before"
+                onPick={(name) => configure({ before: name === "Before" })}
+              />
+            ) : (
+              <Filter
+                label="Thread"
+                all="All threads"
+                options={threads}
+                value={thread}
+                onPick={(index) => configure({ thread: index >= 0 && index })}
+              />
+            )}
           </>
         )}
-        {tab === "Flame graph" && recording.threads.some(({ asyncPaths }) => asyncPaths) && (
+        {tab === "Flame graph" && (recording.compared ?? recording.threads).some(({ asyncPaths }) => asyncPaths) && (
           <label
             class="check"
             title="Keeps what runs after an await under the calls that started it. Otherwise it is under whoever resumed it, as on the stack and in the tables"
           >
-            <input type="checkbox" checked={acrossAwaits} onChange={() => setAcrossAwaits(!acrossAwaits)} />
+            <input type="checkbox" checked={acrossAwaits} onChange={() => configure({ stack: acrossAwaits })} />
             Across awaits
           </label>
         )}
         {tab === "Allocations" && (
-          <Filter label="Class" all="All classes" options={classes} value={allocatedClass} onPick={setAllocatedClass} />
+          <Filter
+            label="Class"
+            all="All classes"
+            options={classes}
+            value={allocatedClass}
+            onPick={(index) => configure({ class: index >= 0 && index })}
+          />
         )}
         {state && (
           <div class="zoom">
-            {recording.sampled && tab !== "Allocations" && (
-              <span class="legend" title="Code without probes. A colour stands for a dependency, and grey for Node.">
-                <i class="swatch sampled" /> Sampled
-              </span>
+            {isFlame && matches ? (
+              <MatchStepper state={state} matches={matches} onPlace={onPlace} />
+            ) : (
+              <Legend recording={recording} tab={tab} theme={theme} />
             )}
             <span class="range">{formatRange(state)}</span>
             <IconButton icon="minus" label="Zoom out" shortcut="S" onClick={zoomOut} />
@@ -155,7 +192,7 @@ export function ChartPane(props: ChartPaneProps): JSX.Element {
             state={state}
             inks={inks}
             colours={recording.colours}
-            firstSampledId={recording.functions.length}
+            code={recording.allCode}
             matches={matches}
             selectedId={selectedId}
             onPlace={onPlace}

@@ -6,6 +6,7 @@ export type Direction = "left" | "right" | "up" | "down";
 
 const GUTTER_PX = 64;
 const PICK_REACH_PX = 3;
+const LEAST_READABLE_PX = 40;
 const LEAST_STEPS_IN_VIEW = 4;
 /** Rows that a lazy band lays out below the view, so that there is somewhere to scroll to. */
 const SPARE_ROWS = 24;
@@ -25,13 +26,38 @@ export class ChartState {
   contentHeight = 0;
   /** Set by whoever draws the chart. */
   onChange: (() => void) | undefined;
-  private readonly toggled = new Set<Track | Band>();
+  /** Set by whoever keeps its address. */
+  onMove: (() => void) | undefined;
+  /** The tracks that the reader folded, and the bands that the reader unfolded. */
+  readonly toggled = new Set<Track | Band>();
+  /** The chosen box is yet to be scrolled to, which takes the size that the chart is drawn in. */
+  private isUnsettled = false;
 
   constructor(content: ChartContent) {
     this.content = content;
     this.left = content.tracks.some((track) => track.title !== undefined) ? GUTTER_PX : 0;
     this.range = { from: 0, to: content.extent };
-    if (content.opening) this.frame(content.opening);
+    this.reset();
+  }
+
+  reset(): void {
+    Object.assign(this, { chosen: null, scrollTop: 0 });
+    this.toggled.clear();
+    if (this.content.opening) this.frame(this.content.opening);
+    else this.showAll();
+  }
+
+  private changed(): void {
+    this.onChange?.();
+    this.onMove?.();
+  }
+
+  /** Before each drawing. */
+  resize(width: number, height: number): void {
+    Object.assign(this, { width, height });
+    this.layOut();
+    if (this.isUnsettled) this.scrollToChosen();
+    this.isUnsettled = false;
   }
 
   get span(): number {
@@ -39,7 +65,7 @@ export class ChartState {
   }
 
   layOut(): void {
-    const rowCount = Math.ceil((this.scrollTop + this.height) / ROW_PX) + SPARE_ROWS;
+    const rowCount = Math.max(Math.ceil((this.scrollTop + this.height) / ROW_PX), this.chosen?.row ?? 0) + SPARE_ROWS;
     for (const { bands } of this.content.tracks) {
       for (const band of bands) band.layOut?.(this.range, this.span / this.width, rowCount);
     }
@@ -55,7 +81,7 @@ export class ChartState {
     const span = this.allowedSpan(to - from);
     const start = Math.max(0, Math.min((from + to - span) / 2, this.content.extent - span));
     this.range = { from: start, to: start + span };
-    this.onChange?.();
+    this.changed();
   }
 
   showAll(): void {
@@ -88,7 +114,7 @@ export class ChartState {
     // Folding from far down a track or band would otherwise leave the view in some other thread.
     const strip = this.strips.find((each) => (each.kind === "heading" ? each.track : each.band) === part);
     if (strip) this.scrollTop = Math.min(this.scrollTop, strip.top);
-    this.onChange?.();
+    this.changed();
   }
 
   positionAt(x: number): number {
@@ -114,19 +140,45 @@ export class ChartState {
 
   select(at: BoxAt | undefined): void {
     this.chosen = at ? choose(at) : null;
-    this.onChange?.();
+    this.changed();
+  }
+
+  private scrollToChosen(): void {
+    const strip = this.strips.find((each) => each.kind === "band" && each.band === this.chosen?.band);
+    if (!strip) return;
+    const top = strip.top + this.chosen!.row * ROW_PX;
+    const room = this.height - AXIS_PX;
+    const hidden = top < this.scrollTop + HEADING_PX || top + ROW_PX > this.scrollTop + room;
+    if (hidden) this.scrollTop = Math.max(0, top - room / 3);
+    this.layOut();
+  }
+
+  /** Chooses a box and scrolls to it, and leaves the range as it is. */
+  restore(at: BoxAt): void {
+    this.chosen = choose(at);
+    this.isUnsettled = true;
+  }
+
+  zoomTo(at: BoxAt): void {
+    this.reveal(at);
+    this.frame(this.chosen!);
+  }
+
+  /** Like `reveal`, and zooms as far as it takes to read the box. */
+  bringOut(at: BoxAt): void {
+    this.reveal(at);
+    const { from, to } = this.chosen!;
+    const isCut = from < this.range.from || to > this.range.to;
+    const isNarrow = ((to - from) / this.span) * this.width < LEAST_READABLE_PX;
+    if (isCut || isNarrow) this.show({ from: from - 2 * (to - from), to: to + 2 * (to - from) });
   }
 
   /** Chooses a box, and unfolds, scrolls and pans as far as it takes to see it. */
   reveal(at: BoxAt): void {
-    const chosen = (this.chosen = choose(at));
+    this.restore(at);
+    const chosen = this.chosen!;
     this.toggled.delete(this.content.tracks.find((track) => track.bands.includes(at.band))!);
     if (at.row >= (at.band.rowLimit ?? Infinity)) this.toggled.add(at.band);
-    this.layOut();
-    const top = this.strips.find((strip) => strip.kind === "band" && strip.band === at.band)!.top + at.row * ROW_PX;
-    const room = this.height - AXIS_PX;
-    const hidden = top < this.scrollTop + HEADING_PX || top + ROW_PX > this.scrollTop + room;
-    if (hidden) this.scrollTop = Math.max(0, top - room / 3);
     const middle = (chosen.from + chosen.to) / 2;
     const inView = chosen.to >= this.range.from && chosen.from <= this.range.to;
     this.show(inView ? this.range : { from: middle - this.span / 2, to: middle + this.span / 2 });

@@ -1,5 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { beginStep } from "../address.ts";
+import type { Code } from "../code.ts";
 import type { Inks } from "../palette.ts";
 import { formatPlace, type Place } from "../recording.ts";
 import { useSize } from "../use-size.ts";
@@ -13,7 +15,7 @@ export interface ChartProps {
   state: ChartState;
   inks: Inks;
   colours: Uint8Array;
-  firstSampledId: number;
+  code: Code[];
   matches: Uint8Array | null;
   selectedId: number | null;
   onPlace(place: Place): void;
@@ -62,6 +64,13 @@ function Tooltip({ box, x, y }: { box: Chosen; x: number; y: number }): JSX.Elem
   );
 }
 
+/** Back undoes it. */
+export function frameChosen(state: ChartState | undefined): void {
+  if (!state?.chosen) return;
+  beginStep();
+  state.frame(state.chosen);
+}
+
 function turnWheel(state: ChartState, event: WheelEvent): void {
   event.preventDefault();
   const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : WHEEL_LINE_PX;
@@ -75,7 +84,7 @@ function turnWheel(state: ChartState, event: WheelEvent): void {
 
 /** The canvas is as large as the view and sticks to it, while an empty element gives the scroll bar its length. */
 export function Chart(props: ChartProps): JSX.Element {
-  const { name, state, inks, colours, firstSampledId, matches, selectedId, onPlace } = props;
+  const { name, state, inks, colours, code, matches, selectedId, onPlace } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const drag = useRef<{ x: number; y: number; moved: boolean } | null>(null);
@@ -86,15 +95,14 @@ export function Chart(props: ChartProps): JSX.Element {
 
   useLayoutEffect(() => {
     if (width <= state.left || height === 0) return;
-    Object.assign(state, { width: width - state.left, height });
-    state.layOut();
+    state.resize(width - state.left, height);
     canvas.current!.parentElement!.style.height = `${Math.max(height, state.contentHeight + AXIS_PX)}px`;
     if (Math.abs(scroller.current!.scrollTop - state.scrollTop) >= 1) scroller.current!.scrollTop = state.scrollTop;
     knownScrollTop.current = scroller.current!.scrollTop;
     const { content, strips, range, left, chosen } = state;
     const context = prepareCanvas(canvas.current!, width, height);
     const view = { range, left, width: state.width, height, scrollTop: Math.round(state.scrollTop) };
-    const marked = { firstSampledId, matches, selectedId, chosen, hovered: hover?.box ?? null };
+    const marked = { code, matches, selectedId, chosen, hovered: hover?.box ?? null };
     paintChart({ context, inks, colours, content, strips, pixelRatio: devicePixelRatio, ...view, ...marked });
     canvas.current!.dataset.drawn = "";
   });
@@ -130,7 +138,7 @@ export function Chart(props: ChartProps): JSX.Element {
 
   function pressKey(event: KeyboardEvent): void {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.key === "Enter" && state.chosen) state.frame(state.chosen);
+    if (event.key === "Enter") frameChosen(state);
     if (!Object.hasOwn(ARROWS, event.key)) return;
     event.preventDefault();
     state.step(ARROWS[event.key]);
@@ -161,7 +169,7 @@ export function Chart(props: ChartProps): JSX.Element {
           onPointerUp={releasePointer}
           onPointerCancel={() => (drag.current = null)}
           onPointerLeave={() => setHover(null)}
-          onDblClick={() => state.chosen && state.frame(state.chosen)}
+          onDblClick={() => frameChosen(state)}
           onWheel={(event) => {
             setHover(null);
             turnWheel(state, event);

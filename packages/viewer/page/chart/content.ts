@@ -1,6 +1,7 @@
 // What a chart shows. The timeline and the flame graphs are both bands of boxes along one axis.
+import type { Frame } from "@tickflame/profile/model";
 import type { Place } from "../recording.ts";
-import type { Boxes } from "./boxes.ts";
+import { type Boxes, rowOfBox } from "./boxes.ts";
 
 export interface Range {
   from: number;
@@ -34,6 +35,19 @@ export interface Band {
   isOpenEnded?(item: number): boolean;
   /** Makes `boxes` for a band that is too large to lay out whole. Items are valid until the next call. */
   layOut?(range: Range, leastWidth: number, rowCount: number): void;
+  /** The palette index of a box, where that isn't its function's. */
+  colourOf?(item: number): number;
+  /** What an address calls a box, where its item won't do, and the way back. That may lay the band out anew. */
+  keyOf?(item: number): string;
+  find?(key: string): BoxAt | undefined;
+}
+
+export interface Matches {
+  count: number;
+  /** What they have together, in words. What is inside another match counts once. */
+  sum: string;
+  /** The widest first. */
+  boxAt(index: number): BoxAt;
 }
 
 export interface Track {
@@ -53,6 +67,7 @@ export interface ChartContent {
   /** Writes a position on the axis, precisely enough to tell it from one `step` away. */
   formatPosition(position: number, step: number): string;
   tracks: Track[];
+  search?(isMatch: (frame: Frame, id: number | null) => boolean): Matches;
 }
 
 export interface BoxAt {
@@ -65,11 +80,19 @@ export interface BoxAt {
 export interface Chosen extends Description, Range {
   band: Band;
   row: number;
+  key: string;
+}
+
+export function findBox(band: Band, key: string): BoxAt | undefined {
+  if (band.find) return band.find(key);
+  const box = /^\d+$/.test(key) ? band.boxes.item.indexOf(Number(key)) : -1;
+  return box < 0 ? undefined : { band, row: rowOfBox(band.boxes, box), box };
 }
 
 export function choose({ band, row, box }: BoxAt): Chosen {
   const { start, end, item } = band.boxes;
-  return { ...band.describe(item[box]), band, row, from: start[box], to: end[box] };
+  const key = band.keyOf?.(item[box]) ?? String(item[box]);
+  return { ...band.describe(item[box]), band, row, key, from: start[box], to: end[box] };
 }
 
 export function formatTimePosition(positionUs: number, stepUs: number): string {

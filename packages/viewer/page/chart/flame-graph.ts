@@ -15,28 +15,46 @@ import {
 import { asideOf, type Code, nameOf } from "../code.ts";
 import { NEUTRAL } from "../palette.ts";
 import type { Recording } from "../recording.ts";
-import { toBoxes } from "./boxes.ts";
-import { type Band, type ChartContent, type Description, formatTimePosition, type Range } from "./content.ts";
+import { nearestBox, NO_BOXES, toBoxes } from "./boxes.ts";
+import type { FlameOptions } from "./charts.ts";
+import {
+  type Band,
+  type BoxAt,
+  type ChartContent,
+  type Description,
+  formatTimePosition,
+  type Range,
+} from "./content.ts";
+import { searchFlame } from "./flame-search.ts";
 
 export type TreeDirection = "top-down" | "bottom-up";
 
-interface Measure extends Pick<ChartContent, "leastStep" | "formatPosition"> {
+export interface Measure extends Pick<ChartContent, "leastStep" | "formatPosition"> {
   format(weight: number): string;
   /** By frame id. */
   code: Code[];
   /** Whether going across awaits has changed a frame's total. */
   isRegrouped?(frame: Frame): boolean;
+  /** In a comparison: what a box says in place of its own figures, and its colour. */
+  compare?: { describe(node: CallNode): Pick<Description, "facts" | "remark">; colourOf(node: CallNode): number };
 }
 
-const TIME = { leastStep: 0.01, formatPosition: formatTimePosition, format: (us: number) => formatMs(us / 1000) };
+export const TIME = {
+  leastStep: 0.01,
+  formatPosition: formatTimePosition,
+  format: (us: number) => formatMs(us / 1000),
+};
 const COUNT = { leastStep: 1, formatPosition: formatCount, format: formatCount };
 /** A smaller change is from rounding, and is lost in three digits. */
 const UNSEEN_SHARE = 1e-4;
 
 /** Lays out only what is in view and wide enough to see, because a bottom-up tree can have billions of nodes. */
-function flameBand(root: CallNode, frames: Frame[], direction: TreeDirection, measure: Measure): Band {
-  const sampledIds = new Map(frames.flatMap((frame, id) => (frame.kind === "sampled" ? [[frame, id]] : [])));
-  const idOf = (frame: Frame): number | null => sampledIds.get(frame) ?? frame.functionId;
+function flameBand(
+  root: CallNode,
+  idOf: (frame: Frame) => number | null,
+  direction: TreeDirection,
+  measure: Measure,
+): Band {
   const nameOfFrame = ({ name, functionId }: Frame): string =>
     functionId === null ? printable(name) : nameOf(measure.code[functionId]);
   const widthOf = (node: CallNode): number => (direction === "top-down" ? node.inclusive : node.exclusive);
@@ -80,8 +98,11 @@ function flameBand(root: CallNode, frames: Frame[], direction: TreeDirection, me
     const { file, line, package: packageName } = node.frame;
     const sampled = packageName === undefined ? undefined : `Sampled, in ${printable(packageName)}.`;
     const place =
-      file === null ? undefined : { file, line: line ?? (sampled ? null : 1), functionId: idOf(node.frame) };
+      file === null
+        ? undefined
+        : { file, line: line ?? (node.frame.kind === "top level" ? 1 : null), functionId: idOf(node.frame) };
     const named = { title: label(item), place };
+    if (measure.compare) return { ...named, ...measure.compare.describe(node) };
     if (node === root) return { ...named, facts: [["Total", measure.format(node.inclusive)]] };
     let top = node;
     while (direction === "bottom-up" && top.depth > 1) top = top.parent!;
@@ -97,22 +118,52 @@ function flameBand(root: CallNode, frames: Frame[], direction: TreeDirection, me
     return { ...named, facts, remark: remarks.filter(Boolean).join(" ") };
   }
 
-  const boxes = toBoxes({ length: 0, start: [], end: [], row: [] });
+  /** A box is called by its row and its middle, which don't depend on what is in view. */
+  const keyOf = (item: number): string =>
+    `${items[item].node.depth}_${Number((items[item].start + items[item].width / 2).toPrecision(12))}`;
+  function find(key: string): BoxAt | undefined {
+    const [row, middle] = key.split("_").map(Number);
+    if (!Number.isInteger(row) || !Number.isFinite(middle)) return undefined;
+    layOut({ from: middle, to: middle }, 0, row);
+    const box = nearestBox(band.boxes, row, middle, 0);
+    return box < 0 ? undefined : { band, row, box };
+  }
+
+  const { compare } = measure;
+  const colourOf =
+    compare && ((item: number): number => (items[item].rest ? NEUTRAL : compare.colourOf(items[item].node)));
   const aside = (item: number): string =>
     items[item].rest ? "" : asideOf(measure.code[idOf(items[item].node.frame) ?? -1]);
-  const band: Band = { name: "", boxes, look: "solid", colour: NEUTRAL, label, aside, describe, layOut };
+  const band: Band = {
+    name: "",
+    boxes: NO_BOXES,
+    look: "solid",
+    colour: NEUTRAL,
+    label,
+    aside,
+    describe,
+    layOut,
+    keyOf,
+    find,
+    colourOf,
+  };
   return band;
 }
 
-function flameContent(table: PathTable, direction: TreeDirection, measure: Measure): ChartContent | undefined {
+export function flameContent(table: PathTable, direction: TreeDirection, measure: Measure): ChartContent | undefined {
   const root = direction === "top-down" ? topDown(table) : bottomUp(table);
   if (root.inclusive === 0) return undefined;
   const { leastStep, formatPosition } = measure;
+  const sampledIds = new Map(table.frames.flatMap((frame, id) => (frame.kind === "sampled" ? [[frame, id]] : [])));
+  const idOf = (frame: Frame): number | null => sampledIds.get(frame) ?? frame.functionId;
+  const band = flameBand(root, idOf, direction, measure);
   return {
     extent: root.inclusive,
     leastStep,
     formatPosition,
-    tracks: [{ bands: [flameBand(root, table.frames, direction, measure)] }],
+    tracks: [{ bands: [band] }],
+    search: (isMatch) =>
+      searchFlame({ table, root, band, direction, format: measure.format }, (frame) => isMatch(frame, idOf(frame))),
   };
 }
 
@@ -120,12 +171,9 @@ function totalsByFrame(table: PathTable): Float64Array {
   return inclusiveByGroup(table, [...table.frames.keys()], table.frames.length);
 }
 
-/** `thread` is an index into the recording's threads, or -1 for all of them. */
 export function timeFlame(
   recording: Recording,
-  direction: TreeDirection,
-  thread: number,
-  acrossAwaits: boolean,
+  { direction, thread, acrossAwaits }: FlameOptions,
 ): ChartContent | undefined {
   const threads = thread < 0 ? recording.threads : [recording.threads[thread]];
   const [onStack, measure] = [timePaths({ ...recording, threads }), { ...TIME, code: recording.code }];
@@ -138,12 +186,9 @@ export function timeFlame(
   return flameContent(table, direction, { ...measure, isRegrouped: (frame) => regrouped.has(frame) });
 }
 
-/** `thread` and `allocatedClass` are indexes into the recording's lists, or -1 for all. */
 export function allocationFlame(
   { functions, allocations }: Recording,
-  direction: TreeDirection,
-  thread: number,
-  allocatedClass: number,
+  { direction, thread, allocatedClass }: FlameOptions,
 ): ChartContent | undefined {
   const kept = (allocatedClass < 0 ? allocations : [allocations[allocatedClass]]).map((each) => ({
     ...each,

@@ -25,8 +25,9 @@ export function layOutStrips(tracks: Track[], toggled: Set<Track | Band>): { str
     if (track.title !== undefined) add({ kind: "heading", track, folded, top, height: HEADING_PX });
     if (folded) continue;
     for (const band of track.bands) {
-      top += GAP_PX;
       const all = band.boxes.rowCount;
+      if (all === 0) continue;
+      top += GAP_PX;
       // Folding one row away would only put a link in its place.
       const foldable = band.rowLimit !== undefined && all > band.rowLimit + 1;
       const rowCount = foldable && !toggled.has(band) ? band.rowLimit! : all;

@@ -1,5 +1,6 @@
 // A row can have hundreds of thousands of boxes in view, which is far too many for a canvas call each. So a row is
 // summed into one line of pixels, which is then stretched. Only boxes wide enough for a label are drawn one by one.
+import { type Code, isSampled } from "../code.ts";
 import type { Inks } from "../palette.ts";
 import { type Boxes, firstReaching } from "./boxes.ts";
 import type { Band, Range } from "./content.ts";
@@ -16,8 +17,7 @@ export interface Scene {
   pixelRatio: number;
   /** By frame id. */
   colours: Uint8Array;
-  /** The frame ids from here on are sampled code. */
-  firstSampledId: number;
+  code: Code[];
   /** By frame id: 1 if it matches the search. Null when there is no search. */
   matches: Uint8Array | null;
   /** The function whose boxes are underlined. */
@@ -92,10 +92,12 @@ function rasterize(scene: Scene, { band, row }: VisibleRow, lines: Uint32Array):
   const scale = width / (range.to - range.from);
   const strength = band.look === "pale" ? PALE_OPACITY : 1;
   const isMatch = (id: number): boolean => id < 0 || matches![id] === 1;
-  function pixelOf(id: number, filledPx: number, fading = 1): number {
+  function pixelOf(box: number, filledPx: number, fading = 1): number {
+    const id = functionId[box];
+    const colour = band.colourOf?.(boxes.item[box]) ?? (id < 0 ? band.colour : colours[id]);
     const opacity =
       matches === null ? Math.min(1, LEAST_OPACITY + filledPx) * strength : isMatch(id) ? 1 : UNMATCHED_OPACITY;
-    return (inks.pixels[id < 0 ? band.colour : colours[id]] | ((opacity * fading * 255) << 24)) >>> 0;
+    return (inks.pixels[colour] | ((opacity * fading * 255) << 24)) >>> 0;
   }
   const wide: number[] = [];
 
@@ -105,23 +107,22 @@ function rasterize(scene: Scene, { band, row }: VisibleRow, lines: Uint32Array):
     const size = Math.min(width, (end[box] - range.from) * scale) - left;
     let x = Math.min(width - 1, Math.round(left));
     let pastX = x + 1;
-    let id = functionId[box];
+    let shown = box;
     let filledPx = 1;
-    let selected = id === scene.selectedId;
+    let selected = functionId[box] === scene.selectedId;
     if (size < 2) {
       const sum = sumPixel(scene, boxes, box, last, range.from + (x + 0.5) / scale);
-      ({ past: box, selected } = sum);
-      id = functionId[sum.shown];
+      ({ past: box, selected, shown } = sum);
       filledPx = sum.filled * scale;
     } else {
       pastX = Math.round(left + size);
       // The last pixel is fainter, to part the box from the next.
-      if (size >= 4) lines[--pastX] = pixelOf(id, 1, EDGE_OPACITY);
+      if (size >= 4) lines[--pastX] = pixelOf(box, 1, EDGE_OPACITY);
       if (size >= LEAST_LABEL_PX * pixelRatio) wide.push(box);
       box++;
     }
     if (selected) lines.fill(inks.underlinePixel, width + x, width + pastX);
-    const pixel = pixelOf(id, filledPx);
+    const pixel = pixelOf(shown, filledPx);
     // Of two that share a pixel, the more opaque stays: a match, or the one that fills more of it.
     if (lines[x] >>> 24 > pixel >>> 24) x++;
     while (x < pastX) lines[x++] = pixel;
@@ -145,7 +146,10 @@ function fitText(context: CanvasRenderingContext2D, text: string, room: number):
 function fitName(context: CanvasRenderingContext2D, name: string, room: number): string {
   const fitted = fitText(context, name, room);
   const lastPart = Math.max(name.lastIndexOf("."), name.lastIndexOf(">")) + 1;
-  return fitted === name || lastPart === 0 ? fitted : fitText(context, `…${name.slice(lastPart)}`, room);
+  // The end of `89.3 ms` would be another number.
+  return fitted === name || lastPart === 0 || /^\d/.test(name)
+    ? fitted
+    : fitText(context, `…${name.slice(lastPart)}`, room);
 }
 
 function paintLabels(scene: Scene, { band, top }: VisibleRow, wide: number[]): void {
@@ -155,7 +159,7 @@ function paintLabels(scene: Scene, { band, top }: VisibleRow, wide: number[]): v
     const left = Math.max(scene.left, xOf(scene, start[box]));
     const right = Math.min(scene.left + scene.width, xOf(scene, end[box]));
     const unmatched = matches !== null && matches[functionId[box]] === 0;
-    if (functionId[box] >= scene.firstSampledId && !unmatched) {
+    if (functionId[box] >= 0 && isSampled(scene.code[functionId[box]]) && !unmatched) {
       context.fillStyle = inks.stripes;
       context.fillRect(left, top, right - left - 1, ROW_PX - 1);
     }

@@ -8,11 +8,13 @@ import {
   SLICE_UNFINISHED,
   type Stall,
 } from "@tickflame/profile/model";
+import { SPAN_FOLLOWS, SPAN_OPEN } from "../../src/page-data.ts";
 import { asideOf, isSampled, nameOf } from "../code.ts";
-import { COLLECTION, COPY, NEUTRAL, STALL } from "../palette.ts";
+import { placeOfCopy } from "../copies.ts";
+import { COLLECTION, COPY, NEUTRAL, STALL, WAIT } from "../palette.ts";
 import { placeOf, type Recording, type Thread } from "../recording.ts";
 import { holderOf, outlineStack, placeOfStall } from "../stalls.ts";
-import { type Boxes, rowOfBox, toBoxes } from "./boxes.ts";
+import { type Boxes, NO_BOXES, toBoxes } from "./boxes.ts";
 import {
   type Band,
   type BoxAt,
@@ -70,7 +72,8 @@ function callBand({ code, resolutionUs, clock }: Recording, { slices }: Thread):
 }
 
 function asyncBand({ functions }: Recording, { spans }: Thread, stalls: Stall[]): Band {
-  const { length, startUs, endUs, runningUs, functionId } = spans;
+  const { length, startUs, endUs, runningUs, functionId, flags } = spans;
+  const isOpenEnded = (span: number): boolean => (flags[span] & SPAN_OPEN) !== 0;
   const indexOfId = new Map<number, number>();
   spans.id.forEach((id, span) => indexOfId.set(id, span));
   const parent = spans.parentId.map((id) => indexOfId.get(id) ?? -1);
@@ -81,22 +84,59 @@ function asyncBand({ functions }: Recording, { spans }: Thread, stalls: Stall[])
       Math.min(stall.endUs, endUs[span]) - Math.max(stall.startUs, startUs[span]);
     const stalledUs = stalls.reduce((sum, stall) => sum + Math.max(overlapUs(stall), 0), 0);
     const stalled: Description["facts"] = stalledUs > 0 ? [["During stalls", formatUs(stalledUs)]] : [];
-    const caller = functions[spans.parentFunctionId[span]];
+    const [fn, caller] = [functions[functionId[span]], functions[spans.parentFunctionId[span]]];
+    const atLeast = isOpenEnded(span) ? "≥ " : "";
+    const beyondUs = isOpenEnded(span) ? 0 : tookUs - 1000 * (fn.latencyMaxMs ?? Infinity);
+    const remarks = [
+      isOpenEnded(span) && "It hadn't ended when the recording did.",
+      caller && `Called by ${nameOf(caller)}.`,
+      flags[span] & SPAN_FOLLOWS &&
+        parent[span] >= 0 &&
+        `From a promise's callback, and by the times ${label(parent[span])} led to it.`,
+      beyondUs > tookUs / 200 && "Its latency leaves out tickflame's own work and pauses.",
+    ];
     return {
       title: label(span),
-      place: placeOf(functions[functionId[span]]),
+      place: placeOf(fn),
       facts: [
-        ["Took", formatUs(tookUs)],
-        ["Ran", formatUs(runningUs[span])],
-        ["Waited", formatUs(Math.max(0, tookUs - runningUs[span]))],
+        ["Took", atLeast + formatUs(tookUs)],
+        ["Ran", atLeast + formatUs(runningUs[span])],
+        ["Waited", atLeast + formatUs(Math.max(0, tookUs - runningUs[span]))],
         ...stalled,
         startFact(startUs[span]),
       ],
-      remark: caller && `Called by ${nameOf(caller)}.`,
+      remark: remarks.filter(Boolean).join(" "),
     };
   }
   const boxes = stackOverlaps({ length, start: startUs, end: endUs, functionId }, parent);
-  return { name: "Async", boxes, look: "pale", colour: NEUTRAL, label, describe };
+  return { name: "Async", boxes, look: "pale", colour: NEUTRAL, label, describe, isOpenEnded };
+}
+
+/** A recording has only the longest wait of each site, so this is empty until one is asked for, and then has that one. */
+function waitBand({ functions }: Recording, { longestWaits }: Thread): Band {
+  const label = (index: number): string => {
+    const { kind, functionId } = longestWaits[index];
+    return `${kind} in ${functionId < 0 ? "(top level)" : nameOf(functions[functionId])}`;
+  };
+  const isOpenEnded = (index: number): boolean => longestWaits[index].pending;
+  function describe(index: number): Description {
+    const { file, line, functionId, startUs, endUs, pending } = longestWaits[index];
+    return {
+      title: label(index),
+      place: { file, line, functionId },
+      facts: [["Waited", `${pending ? "≥ " : ""}${formatUs(endUs - startUs)}`], startFact(startUs)],
+      remark: pending ? "The longest of those that hadn't ended." : "The longest wait here.",
+    };
+  }
+  function find(key: string): BoxAt | undefined {
+    if (!/^\d+$/.test(key) || !(key in longestWaits)) return undefined;
+    const { startUs, endUs } = longestWaits[Number(key)];
+    band.boxes = toBoxes({ length: 1, start: [startUs], end: [endUs], row: [0] });
+    band.boxes.item[0] = Number(key);
+    return { band, row: 0, box: 0 };
+  }
+  const band: Band = { name: "Wait", boxes: NO_BOXES, look: "solid", colour: WAIT, label, describe, isOpenEnded, find };
+  return band;
 }
 
 function stackEvents(events: { startUs: number; endUs: number }[]): Boxes {
@@ -104,9 +144,9 @@ function stackEvents(events: { startUs: number; endUs: number }[]): Boxes {
   return stackOverlaps({ length: events.length, start, end });
 }
 
-function copyBand({ functions }: Recording, { copies }: Thread): Band {
+function copyBand(recording: Recording, { copies }: Thread): Band {
   function describe(index: number): Description {
-    const { kind, functionId, startUs, endUs, objects, bytes, transferredBytes, partial } = copies[index];
+    const { kind, startUs, endUs, objects, bytes, transferredBytes, partial } = copies[index];
     const atLeast = partial ? "≥ " : "";
     const facts: Description["facts"] = [
       ["Took", formatUs(endUs - startUs)],
@@ -114,8 +154,7 @@ function copyBand({ functions }: Recording, { copies }: Thread): Band {
       ["Copied", atLeast + formatBytes(bytes)],
     ];
     if (transferredBytes > 0) facts.push(["Transferred", formatBytes(transferredBytes)]);
-    const place = functionId === null ? undefined : placeOf(functions[functionId]);
-    return { title: kind, place, facts: [...facts, startFact(startUs)] };
+    return { title: kind, place: placeOfCopy(recording, copies[index]), facts: [...facts, startFact(startUs)] };
   }
   const label = (index: number): string => copies[index].kind;
   return { name: "Copies", boxes: stackEvents(copies), look: "solid", colour: COPY, label, describe };
@@ -130,7 +169,7 @@ function collectionBand({ collections }: Thread): Band {
   return { name: "GC", boxes: stackEvents(collections), look: "solid", colour: COLLECTION, label, describe };
 }
 
-const stallsOf = ({ stalls }: Recording, thread: number): Stall[] =>
+export const stallsOf = ({ stalls }: Recording, thread: number): Stall[] =>
   stalls?.filter((each) => each.thread === thread) ?? [];
 
 function stallBand(recording: Recording, stalls: Stall[]): Band {
@@ -174,9 +213,10 @@ function threadTrack(recording: Recording, thread: Thread, index: number): Track
     stallBand(recording, stalls),
     collectionBand(thread),
     copyBand(recording, thread),
+    waitBand(recording, thread),
     asyncBand(recording, thread, stalls),
     callBand(recording, thread),
-  ].filter((band) => band.boxes.rowCount > 0);
+  ].filter((band) => (band.colour === WAIT ? thread.longestWaits : band.boxes.item).length > 0);
   const remarks = [
     thread.sliceThresholdUs > 0 && `calls under ${formatUs(thread.sliceThresholdUs)} may be missing`,
     thread.spanThresholdUs > thread.sliceThresholdUs &&
@@ -217,27 +257,4 @@ export function timelineContent(recording: Recording): ChartContent | undefined 
     formatPosition: formatTimePosition,
     tracks,
   };
-}
-
-export function findStall({ tracks }: ChartContent, recording: Recording, stall: Stall): BoxAt {
-  const band = tracks[stall.thread].bands.find(({ colour }) => colour === STALL)!;
-  return { band, row: 0, box: band.boxes.item.indexOf(stallsOf(recording, stall.thread).indexOf(stall)) };
-}
-
-/**
- * The function's call that took longest from start to end. That is a span for an async call, and its longest stretch
- * only if the trace has no span that long.
- */
-export function findSlowestCall({ tracks }: ChartContent, id: number): BoxAt | undefined {
-  let slowest: { band: Band; box: number } | undefined;
-  let longestUs = -1;
-  for (const band of tracks.flatMap((track) => track.bands)) {
-    const { functionId, start, end } = band.boxes;
-    for (let box = functionId.indexOf(id); box >= 0; box = functionId.indexOf(id, box + 1)) {
-      if (end[box] - start[box] <= longestUs) continue;
-      longestUs = end[box] - start[box];
-      slowest = { band, box };
-    }
-  }
-  return slowest && { ...slowest, row: rowOfBox(slowest.band.boxes, slowest.box) };
 }

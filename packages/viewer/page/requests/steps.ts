@@ -43,7 +43,7 @@ export const costMsOf = ({ ownMs, blockedMs }: RequestStall): number => Math.max
 
 const byStart = (a: Act, b: Act): number => a.startUs - b.startUs;
 
-export function coveredUs(acts: Act[]): number {
+function coveredUs(acts: Act[]): number {
   let [total, reached] = [0, -Infinity];
   for (const { startUs, endUs } of acts) {
     total += Math.max(0, endUs - Math.max(startUs, reached));
@@ -101,7 +101,7 @@ export function generalUrl(url: string): string {
   return url.replace(/(?<!\/)\/(?!v\d+(?:\/|$))[^/]*\d[^/]*/g, "/…");
 }
 
-export const keyOfWait = ({ functionId, line, column }: RequestWait | RequestWaitTotal): string =>
+const keyOfWait = ({ functionId, line, column }: RequestWait | RequestWaitTotal): string =>
   `wait ${functionId} ${line} ${column}`;
 
 function keyOf(act: Act): string {

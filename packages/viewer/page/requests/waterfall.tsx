@@ -1,11 +1,12 @@
 import { formatMs, type KeptRequest, printable } from "@tickflame/profile/model";
 import type { JSX } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { change, textAt } from "../address.ts";
 import { Facts } from "../chart/chart.tsx";
 import type { Place, Recording } from "../recording.ts";
 import { useSize } from "../use-size.ts";
 import { useVisibleRows } from "../use-visible-rows.ts";
-import { findCause } from "./cause.ts";
+import { causeOf, stepOfCause } from "./cause.ts";
 import { describeStep, StepRow } from "./step-row.tsx";
 import { canOpen, listSteps, outlineRequest, type Step } from "./steps.ts";
 
@@ -35,7 +36,7 @@ function Heading({ recording, request }: Pick<WaterfallProps, "recording" | "req
     Id: printable(request.id),
     traceparent: traceparent && printable(traceparent),
   };
-  const [title, { text }] = [printable(`${method} ${path}`), findCause(recording, request)];
+  const [title, text] = [`${method} ${path}`, causeOf(recording, request).text].map(printable);
   return (
     <div class="figures request">
       <div>
@@ -77,14 +78,9 @@ function Axis({ durationUs }: { durationUs: number }): JSX.Element {
 
 export function Waterfall({ recording, request, onPlace, onRequest }: WaterfallProps): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
-  // Another request starts afresh, but in the same elements, so that the keyboard's focus stays.
-  const fresh = useMemo(
-    () => ({ request, opened: new Set<string>(), chosenKey: findCause(recording, request).step?.key }),
-    [recording, request],
-  );
-  const [changed, setChanged] = useState(fresh);
-  if (changed.request !== request) setChanged(fresh);
-  const { opened, chosenKey } = changed.request === request ? changed : fresh;
+  const opened = useMemo(() => new Set(textAt("steps").split("\t").filter(Boolean)), [textAt("steps")]);
+  const causeKey = useMemo(() => stepOfCause(recording, request)?.key, [recording, request]);
+  const chosenKey = textAt("step") || causeKey;
   const steps = useMemo(() => listSteps(outlineRequest(recording, request, opened)), [recording, request, opened]);
   const { first, past } = useVisibleRows(scroller, steps.length, STEP_PX);
   const chosenAt = steps.findIndex(({ key }) => key === chosenKey);
@@ -105,13 +101,13 @@ export function Waterfall({ recording, request, onPlace, onRequest }: WaterfallP
   }, [request, chosenKey]);
 
   function choose({ key, place }: Step): void {
-    setChanged((state) => ({ ...state, chosenKey: key }));
+    change({ step: key });
     if (place) onPlace(place);
   }
   function setOpen(step: Step, open: boolean): void {
     if (!canOpen(step)) return;
     const keys = open ? [...opened, step.key] : [...opened].filter((key) => key !== step.key);
-    setChanged((state) => ({ ...state, opened: new Set(keys) }));
+    change({ steps: keys.join("\t") });
   }
   function pressKey(event: KeyboardEvent): void {
     const page = Math.floor(scroller.current!.clientHeight / STEP_PX) - 1;

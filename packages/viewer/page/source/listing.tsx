@@ -123,11 +123,11 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
         <div class="gutter" title={fn && nameOf(fn)} onClick={fn && (() => onPlace(placeOf(fn)))}>
           {ofRun && <span class="calls">{fn ? callsCell(fn) : figures?.idleFunctions[0] && "0"}</span>}
           {timed && (
-            <span style={{ "--heat": Math.sqrt(((fn && selfMsOf(fn)) ?? 0) / recording.runningMs) || 0 }}>
+            <span class="self" style={{ "--heat": Math.sqrt(((fn && selfMsOf(fn)) ?? 0) / recording.runningMs) || 0 }}>
               {fn && formatMs(selfMsOf(fn))}
             </span>
           )}
-          {timed && <span>{fn && formatMs(fn.totalMs)}</span>}
+          {timed && <span class="total">{fn && formatMs(fn.totalMs)}</span>}
           {waits && (
             <span class="wait">{ended.length > 0 && formatMs(ended.reduce((sum, wait) => sum + wait.totalMs, 0))}</span>
           )}
@@ -157,12 +157,19 @@ export function Listing({ recording, lines, place, withFigures, onPlace }: Listi
     "--calls-digits": Math.max(recording.sampled ? 7 : 5, callsCharacters),
   };
   return (
-    <div class="listing" ref={scroller} tabIndex={0} role="region" aria-label="Source lines" style={style}>
+    <div
+      class={timed ? "listing timed" : "listing"}
+      ref={scroller}
+      tabIndex={0}
+      role="region"
+      aria-label="Source lines"
+      style={style}
+    >
       <div class="line head">
         <div class="gutter">
           {ofRun && <span class="calls">Calls</span>}
-          {timed && <span>Self</span>}
-          {timed && <span>Total</span>}
+          {timed && <span class="self">Self</span>}
+          {timed && <span class="total">Total</span>}
           {waits && <span class="wait">Wait</span>}
           {requestWaits && <span class="count">Waits</span>}
           {requestWaits && (

@@ -1,4 +1,11 @@
-import { formatCount, formatMs, type FunctionProfile, printable, type SampledFunction } from "@tickflame/profile/model";
+import {
+  countOf,
+  formatCount,
+  formatMs,
+  type FunctionProfile,
+  printable,
+  type SampledFunction,
+} from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { type SourceChange, splitLines } from "../../src/page-data.ts";
@@ -13,8 +20,8 @@ import { StallStack } from "./stall-stack.tsx";
 interface SourcePaneProps {
   recording: Recording;
   place: Place | undefined;
-  /** A function whose slowest call was asked for, and isn't in the trace. */
-  untraced: Code | undefined;
+  /** Why the latest jump found nothing. */
+  miss: string | undefined;
   onPlace(place: Place): void;
   onSlowest(fn: Code): void;
 }
@@ -25,12 +32,14 @@ const CHANGES: Record<SourceChange, string> = {
     "This file has changed since the run, and its functions aren't where they were, so it is shown without figures.",
 };
 
-/** A file is unpacked when it is first shown, so that its size doesn't delay the charts. */
-function useLines(block: string | undefined): string[] | undefined {
-  const [files, setFiles] = useState(new Map<string, string[]>());
+/** A file is unpacked when it is first shown, so that its size doesn't delay the charts. Null if it is damaged. */
+function useLines(block: string | undefined): string[] | null | undefined {
+  const [files, setFiles] = useState(new Map<string, string[] | null>());
   useLayoutEffect(() => {
     if (block === undefined || files.has(block)) return;
-    readJsonBlock<string>(block).then((text) => setFiles((known) => new Map(known).set(block, splitLines(text))));
+    readJsonBlock<string>(block)
+      .then(splitLines, () => null)
+      .then((lines) => setFiles((known) => new Map(known).set(block, lines)));
   }, [block]);
   return block === undefined ? undefined : files.get(block);
 }
@@ -66,6 +75,15 @@ function summarizeProbed(fn: FunctionProfile, recording: Recording): Summary {
 
 function Figures({ fn, recording }: { fn: Code; recording: Recording }): JSX.Element {
   const { figures, remarks } = isSampled(fn) ? summarizeSampled(fn) : summarizeProbed(fn, recording);
+  const before = recording.changeOf.get(fn.id)?.before;
+  if (before === null) remarks.unshift("It didn't run before.");
+  else if (before) {
+    const parts = [
+      before.calls !== null && countOf(before.calls, "call"),
+      before.totalMs !== null && `self ${formatMs(before.selfMs)}, total ${formatMs(before.totalMs)}`,
+    ];
+    figures.push(["Before", parts.filter(Boolean).join(", ")]);
+  }
   const candidate = recording.candidateOf.get(fn.id);
   if (candidate)
     remarks.unshift(`${candidate.uncertain ? "An uncertain" : "A"} candidate, for its ${candidate.reason}.`);
@@ -91,15 +109,18 @@ function explainAbsence({ sources }: Recording, file: string): string {
   return `${kind} has no source to show. Its callers are in the bottom-up flame graph.`;
 }
 
-export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: SourcePaneProps): JSX.Element {
+export function SourcePane({ recording, place, miss, onPlace, onSlowest }: SourcePaneProps): JSX.Element {
   const fn: Code | undefined = recording.code[place?.functionId ?? -1];
   const source = recording.sources?.find(({ file }) => file === place?.file);
   const embedded = source && "block" in source ? source : undefined;
   const lines = useLines(embedded?.block);
-  if (!place) {
+  const gone = fn ? undefined : recording.allCode[place?.functionId ?? -1];
+  if (!place || gone) {
+    const about =
+      gone && `${nameOf(gone)}, at ${formatPlace(gone)}, ran only before. The page has the source of the run after.`;
     return (
       <section class="pane" aria-label="Source">
-        <p class="empty">The source of the function that you choose shows here.</p>
+        <p class="empty">{about ?? miss ?? "The source of the function that you choose shows here."}</p>
       </section>
     );
   }
@@ -136,11 +157,9 @@ export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: S
           {!isSampled(fn) && <Callers recording={recording} fn={fn} onPlace={onPlace} />}
         </>
       )}
-      {fn && fn === untraced && (
+      {miss && (
         <p class="notice" role="alert">
-          {isSampled(fn)
-            ? "The timeline has no run of this function: it leaves out the shortest."
-            : "The timeline has no call of this function: it leaves out short calls. A narrowed run records more of them."}
+          {miss}
         </p>
       )}
       {embedded?.change && <p class="notice">{CHANGES[embedded.change]}</p>}
@@ -154,6 +173,7 @@ export function SourcePane({ recording, place, untraced, onPlace, onSlowest }: S
           onPlace={onPlace}
         />
       )}
+      {lines === null && <p class="empty">This part of the page is damaged. Download or copy the file again.</p>}
       {!embedded && <p class="empty">{explainAbsence(recording, place.file)}</p>}
     </section>
   );

@@ -4,16 +4,19 @@ import {
   formatCount,
   formatMs,
   type FunctionProfile,
+  NOT_MEASURED,
   printable,
   type WaitSite,
 } from "@tickflame/profile/model";
 import type { JSX } from "preact";
 import type { AllocationSite } from "../allocation-sites.ts";
+import type { SlowestCall } from "../chart/worst-cases.ts";
 import { type Code, isSampled, SAMPLED_MEANING, selfMsOf } from "../code.ts";
 import { Icon } from "../controls.tsx";
+import { largestCopy, placeOfCopies } from "../copies.ts";
 import { findDoubts } from "../doubts.ts";
 import { Named } from "../named.tsx";
-import { type Place, placeOf, type Recording } from "../recording.ts";
+import { placeOf, type Recording } from "../recording.ts";
 import type { Column } from "./table.tsx";
 
 export function packageBadge(name: string | undefined): JSX.Element | null {
@@ -39,6 +42,10 @@ export function timeColumn<Row>(
   return { title, meaning, widthPx: 72, value, cell: (row) => formatMs(value(row)), share };
 }
 
+export function dropping<Row>(dropOrder: number, column: Column<Row>): Column<Row> {
+  return { ...column, dropOrder };
+}
+
 export function functionName({ functions }: Recording, functionId: number | null): string {
   return functions[functionId ?? -1]?.name ?? "(top level)";
 }
@@ -58,7 +65,7 @@ function nameColumn(recording: Recording, onSlowest: (fn: Code) => void): Column
               </abbr>
             ))}
         {candidateOf.has(fn.id) && (
-          <span class="badge" title={`A candidate, for its ${candidateOf.get(fn.id)!.reason}`}>
+          <span class="badge candidate" title={`A candidate, for its ${candidateOf.get(fn.id)!.reason}`}>
             candidate
           </span>
         )}
@@ -79,7 +86,11 @@ function nameColumn(recording: Recording, onSlowest: (fn: Code) => void): Column
   return { title: "Function", value: (fn) => fn.name, cell };
 }
 
-export function functionColumns(recording: Recording, onSlowest: (fn: Code) => void): Column<Code>[] {
+export function functionColumns(
+  recording: Recording,
+  slowest: (SlowestCall | undefined)[],
+  onSlowest: (fn: Code) => void,
+): Column<Code>[] {
   const name = nameColumn(recording, onSlowest);
   const most = (value: (fn: Code) => number | null): number =>
     recording.ran.reduce((top, fn) => Math.max(top, value(fn) ?? 0), 0);
@@ -108,11 +119,26 @@ export function functionColumns(recording: Recording, onSlowest: (fn: Code) => v
   ];
   if (recording.functions.length === 0 && recording.sampled) return columns;
   columns.push(
-    timeColumn("Mean", "Total time per outermost call", probed("meanMs")),
-    timeColumn("Max", "The longest running time of one call", probed("maxMs")),
+    dropping(4, timeColumn("Mean", "Total time per outermost call", probed("meanMs"))),
+    dropping(2, timeColumn("Max", "The longest running time of one call", probed("maxMs"))),
   );
   if (recording.waits.length > 0) {
-    columns.push(timeColumn("Wait", "Time suspended at an await or a yield, summed over calls", probed("waitMs")));
+    columns.push(
+      dropping(3, timeColumn("Wait", "Time suspended at an await or a yield, summed over calls", probed("waitMs"))),
+    );
+  }
+  if (recording.threads.some(({ spans }) => spans.length > 0)) {
+    const lengthMs = ({ id }: Code): number | null => (slowest[id] ? slowest[id].lengthUs / 1000 : null);
+    const column = timeColumn(
+      "Slowest",
+      "The box that Enter jumps to: its longest call on the timeline, waiting included",
+      lengthMs,
+    );
+    columns.push({
+      ...column,
+      widthPx: 78,
+      cell: (fn) => `${slowest[fn.id]?.isOpenEnded ? "≥ " : ""}${formatMs(lengthMs(fn))}`,
+    });
   }
   return columns;
 }
@@ -140,30 +166,39 @@ export function waitColumns(recording: Recording): Column<WaitSite>[] {
   );
   const spread: Column<WaitSite>[] = recording.waits.some((wait) => wait.p50Ms !== null)
     ? [
-        timeColumn("p50", "The median of the waits that ended", (wait) => wait.p50Ms),
-        timeColumn("p99", "One wait in 100 took longer", (wait) => wait.p99Ms),
+        dropping(
+          4,
+          timeColumn("p50", "The median of the waits that ended", (wait) => wait.p50Ms),
+        ),
+        dropping(
+          3,
+          timeColumn("p99", "One wait in 100 took longer", (wait) => wait.p99Ms),
+        ),
       ]
-    : [timeColumn("Mean", "Per wait that ended", (wait) => (wait.count ? wait.totalMs / wait.count : null))];
+    : [
+        dropping(
+          4,
+          timeColumn("Mean", "Per wait that ended", (wait) => (wait.count ? wait.totalMs / wait.count : null)),
+        ),
+      ];
   return [
     { title: "Site", value: name, cell: (wait) => <Named recording={recording} name={name(wait)} place={wait} /> },
-    countColumn("Waits", (wait) => wait.count),
+    countColumn("Waits", (wait) => wait.count, 66),
     timeColumn(
       "Total",
       "Summed over calls, which may wait at the same time",
       (wait) => (wait.count ? wait.totalMs : null),
       allMs,
     ),
-    ...(recording.stalls ? [blocked] : []),
+    ...(recording.stalls ? [dropping(2, blocked)] : []),
     ...spread,
     timeColumn("Max", "The longest wait that ended", (wait) => (wait.count ? wait.maxMs : null)),
-    { ...countColumn("Pending", (wait) => wait.pending, 76), meaning: "Calls still waiting when the recording ended" },
+    {
+      ...countColumn("Pending", (wait) => wait.pending, 64),
+      meaning: "Calls still waiting when the recording ended",
+      dropOrder: recording.waits.some((wait) => wait.pending > 0) ? 1 : 5,
+    },
   ];
-}
-
-export function placeOfCopy({ functions }: Recording, { functionId }: CopyTotal): Place | undefined {
-  return functionId === null
-    ? undefined
-    : { file: functions[functionId].file, line: functions[functionId].line, functionId };
 }
 
 export function copyColumns(recording: Recording): Column<CopyTotal>[] {
@@ -174,12 +209,13 @@ export function copyColumns(recording: Recording): Column<CopyTotal>[] {
     {
       title: "Sender",
       value: name,
-      cell: (copy) => <Named recording={recording} name={name(copy)} place={placeOfCopy(recording, copy)} />,
+      cell: (copy) => <Named recording={recording} name={name(copy)} place={placeOfCopies(recording, copy)} />,
     },
-    countColumn("Copies", (copy) => copy.count),
+    countColumn("Copies", (copy) => copy.count, 76),
     {
       title: "Objects",
       widthPx: 100,
+      dropOrder: 2,
       value: (copy) => copy.objects,
       cell: (copy) => atLeast(copy) + formatCount(copy.objects),
     },
@@ -190,7 +226,20 @@ export function copyColumns(recording: Recording): Column<CopyTotal>[] {
       cell: (copy) => atLeast(copy) + formatBytes(copy.bytes),
     },
     {
+      title: "Largest",
+      meaning: "The largest single copy, which Enter jumps to",
+      widthPx: 84,
+      value: (total) => largestCopy(recording, total)?.copy.bytes ?? null,
+      cell(total) {
+        const { copy, count } = largestCopy(recording, total) ?? {};
+        // A thinned timeline of an earlier release, whose copies have no line, may lack the largest.
+        const mayBeMore = total.partial > 0 || (!copy?.site && count !== total.count);
+        return copy ? `${mayBeMore ? "≥ " : ""}${formatBytes(copy.bytes)}` : NOT_MEASURED;
+      },
+    },
+    {
       title: "Transferred",
+      dropOrder: 3,
       widthPx: 96,
       value: (copy) => copy.transferredBytes,
       cell: (copy) => formatBytes(copy.transferredBytes),

@@ -3,9 +3,9 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Disclosure } from "../controls.tsx";
 import type { Recording } from "../recording.ts";
-import { BLOCKED, findCause } from "../requests/cause.ts";
+import { causeOf } from "../requests/cause.ts";
 import { Ending } from "../requests/waterfall.tsx";
-import { countColumn, timeColumn } from "./columns.tsx";
+import { countColumn, dropping, timeColumn } from "./columns.tsx";
 import { type Column, Table } from "./table.tsx";
 
 export interface RouteRow extends RouteTimes {
@@ -20,11 +20,8 @@ interface RequestsTableProps {
   routes: RouteRow[];
   request: KeptRequest | undefined;
   onRequest(request: KeptRequest): void;
+  onEnter(request: KeptRequest): void;
 }
-
-/** A request is slow if it takes this many times its route's median. */
-const SLOW_FACTOR = 2;
-const MOST_BLOCKED = 2;
 
 const isRoute = (row: Row): row is RouteRow => "kept" in row;
 const nameOfRoute = ({ method, route }: Row | RouteTimes): string => `${method} ${route}`;
@@ -42,19 +39,9 @@ export function findRoutes({ requests }: Recording, fits: (text: string) => bool
     .filter((route) => route.kept.length > 0 || fits(nameOfRoute(route)));
 }
 
-/** The slowest for each cause, and the typical one. Ten requests that one stall held up say no more than one. */
-function pickTelling(recording: Recording, { kept, p50Ms }: RouteRow): KeptRequest[] {
-  const seen = new Set<string>();
-  let blocked = 0;
-  return kept.filter((request, rank) => {
-    const { typical, ending, startUs, endUs } = request;
-    if (typical) return true;
-    if (rank > 0 && ending === "finished" && (endUs - startUs) / 1000 < SLOW_FACTOR * p50Ms!) return false;
-    const { key } = findCause(recording, request);
-    if (seen.has(`${ending} ${key}`)) return false;
-    seen.add(`${ending} ${key}`);
-    return !key.startsWith(BLOCKED) || ++blocked <= MOST_BLOCKED;
-  });
+/** The slowest, the slowest for each cause, and the typical one. Ten requests that one stall held up say no more than one. */
+function pickTelling(recording: Recording, { kept }: RouteRow): KeptRequest[] {
+  return kept.filter((request, rank) => rank === 0 || causeOf(recording, request).isTelling);
 }
 
 function figureColumns({ requests }: Recording): Column<RouteRow>[] {
@@ -62,12 +49,19 @@ function figureColumns({ requests }: Recording): Column<RouteRow>[] {
   const longestMs = Math.max(...routes.map(({ maxMs }) => maxMs ?? 0));
   const counted = (title: string, key: "count" | "aborted" | "open", meaning: string): Column<RouteRow>[] =>
     key === "count" || routes.some((route) => route[key] > 0)
-      ? [{ ...countColumn<RouteRow>(title, (route) => route[key], key === "open" ? 52 : 72), meaning }]
+      ? [{ ...countColumn<RouteRow>(title, (route) => route[key], key === "open" ? 52 : 66), meaning }]
       : [];
   return [
     ...counted("Count", "count", "Requests that ended, the aborted ones too"),
-    timeColumn("p50", "The median request", (route) => route.p50Ms, longestMs),
-    timeColumn("p99", "One request in 100 took longer", (route) => route.p99Ms, longestMs),
+    timeColumn("Total", "Summed over its requests that ended", (route) => route.totalMs),
+    dropping(
+      1,
+      timeColumn("p50", "The median request", (route) => route.p50Ms, longestMs),
+    ),
+    dropping(
+      2,
+      timeColumn("p99", "One request in 100 took longer", (route) => route.p99Ms, longestMs),
+    ),
     timeColumn("Max", "The longest request that ended", (route) => route.maxMs, longestMs),
     ...counted("Aborted", "aborted", "Requests whose connection closed before the response was sent"),
     ...counted("Open", "open", "Requests that hadn't ended when the recording did"),
@@ -76,7 +70,7 @@ function figureColumns({ requests }: Recording): Column<RouteRow>[] {
 
 function RequestCell({ recording, request }: { recording: Recording; request: KeptRequest }): JSX.Element {
   const { path, startUs, endUs, ending, status, typical } = request;
-  const { text } = findCause(recording, request);
+  const text = printable(causeOf(recording, request).text);
   return (
     <>
       <span class="took">
@@ -99,7 +93,7 @@ function RequestCell({ recording, request }: { recording: Recording; request: Ke
   );
 }
 
-export function RequestsTable({ recording, routes, request, onRequest }: RequestsTableProps): JSX.Element {
+export function RequestsTable({ recording, routes, request, onRequest, onEnter }: RequestsTableProps): JSX.Element {
   const [opened, setOpened] = useState<ReadonlySet<string>>(new Set());
   const [pickedRoute, setPickedRoute] = useState<{ route: RouteRow; shown: KeptRequest | undefined }>();
   const telling = useMemo(
@@ -141,8 +135,8 @@ export function RequestsTable({ recording, routes, request, onRequest }: Request
   }
   function enterWaterfall(row: Row): void {
     select(row);
-    // Its tab may not have been drawn yet.
-    setTimeout(() => document.querySelector<HTMLElement>("[role=treegrid]")?.focus());
+    const shown = isRoute(row) ? row.kept.at(0) : row;
+    if (shown) onEnter(shown);
   }
   // Only routes are given to a column: a request's row is one wide cell.
   const columns = [{ title: "Route", value: nameOfRoute, cell: routeCell }, ...figures] as Column<Row>[];
@@ -152,7 +146,7 @@ export function RequestsTable({ recording, routes, request, onRequest }: Request
       empty="Nothing matches."
       columns={columns}
       rows={routes}
-      sortBy="Max"
+      sortBy="Total"
       selected={pickedRoute && pickedRoute.shown === request ? pickedRoute.route : request}
       rowsBelow={(row) => (isRoute(row) ? rowsBelow(row) : [])}
       wideCell={(row) => !isRoute(row) && <RequestCell recording={recording} request={row} />}

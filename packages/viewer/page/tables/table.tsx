@@ -1,5 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { change, slugOf, textAt } from "../address.ts";
+import { useSize } from "../use-size.ts";
 import { useVisibleRows } from "../use-visible-rows.ts";
 
 export interface Column<Row> {
@@ -10,6 +12,8 @@ export interface Column<Row> {
   /** What the column sorts by. Null, for a number that wasn't measured, goes last. */
   value(row: Row): number | string | null;
   cell(row: Row): ComponentChildren;
+  /** Short of room, columns that have this are left out, the highest first. */
+  dropOrder?: number;
   /** From 0 to 1: the length of a bar behind the cell. */
   share?(row: Row): number;
 }
@@ -34,7 +38,9 @@ interface TableProps<Row> {
 
 /** Also in the styles. */
 const ROW_PX = 26;
-const LEAST_TEXT_PX = 200;
+const LEAST_TEXT_PX = 150;
+/** With less than this for names, columns are left out. */
+const GOOD_TEXT_PX = 250;
 
 function sortRows<Row>(rows: Row[], value: Column<Row>["value"], descending: boolean): Row[] {
   const { compare } = new Intl.Collator(undefined, { numeric: true });
@@ -45,12 +51,34 @@ function sortRows<Row>(rows: Row[], value: Column<Row>["value"], descending: boo
   });
 }
 
+/** The address has the column's title, with a dash before it for the greatest first. */
+function sortAt<Row>(name: string, { columns, sortBy }: TableProps<Row>): { title: string; descending: boolean } {
+  const given = textAt(name);
+  const column = columns.find(({ title }) => slugOf(title) === given.replace(/^-/, ""));
+  return column ? { title: column.title, descending: given.startsWith("-") } : { title: sortBy, descending: true };
+}
+
+function fitColumns<Row>(all: Column<Row>[], widthPx: number, sortedBy: string): Column<Row>[] {
+  let columns = all;
+  const droppable = all.filter(({ dropOrder, title }) => dropOrder && title !== sortedBy);
+  for (const next of droppable.sort((a, b) => b.dropOrder! - a.dropOrder!)) {
+    if (columns.reduce((sum, column) => sum + (column.widthPx ?? GOOD_TEXT_PX), 0) <= widthPx) break;
+    columns = columns.filter((column) => column !== next);
+  }
+  return columns;
+}
+
 export function Table<Row>(props: TableProps<Row>): JSX.Element {
-  const { label, columns, selected, onSelect, onActivate, rowsBelow, wideCell, onOpen } = props;
+  const { label, selected, onSelect, onActivate, rowsBelow, wideCell, onOpen } = props;
   const scroller = useRef<HTMLDivElement>(null);
-  const [sort, setSort] = useState({ title: props.sortBy, descending: true });
+  const sortName = `sort.${slugOf(label)}`;
+  const sort = sortAt(sortName, props);
+  const columns = fitColumns(props.columns, useSize(scroller).width || Infinity, sort.title);
   const sortValue = columns.find(({ title }) => title === sort.title)!.value;
-  const sorted = useMemo(() => sortRows(props.rows, sortValue, sort.descending), [props.rows, sortValue, sort]);
+  const sorted = useMemo(
+    () => sortRows(props.rows, sortValue, sort.descending),
+    [props.rows, sortValue, sort.descending],
+  );
   const rows = rowsBelow ? sorted.flatMap((row) => [row, ...rowsBelow(row)]) : sorted;
   const { first, past } = useVisibleRows(scroller, rows.length, ROW_PX);
   const selectedIndex = selected === undefined ? -1 : rows.indexOf(selected);
@@ -126,7 +154,9 @@ export function Table<Row>(props: TableProps<Row>): JSX.Element {
           >
             <button
               title={meaning}
-              onClick={() => setSort({ title, descending: title === sort.title ? !sort.descending : !!widthPx })}
+              onClick={() =>
+                change({ [sortName]: ((title === sort.title ? !sort.descending : widthPx) ? "-" : "") + slugOf(title) })
+              }
             >
               {title}
             </button>

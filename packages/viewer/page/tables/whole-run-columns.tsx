@@ -105,6 +105,7 @@ export function stallColumns(recording: Recording): Column<Stall>[] {
   return columns.toSpliced(1, 0, {
     title: "Thread",
     widthPx: 130,
+    dropOrder: 1,
     value: (stall) => stall.thread,
     cell: ({ thread }) => (
       <span class="thread" title={threads[thread].title}>

@@ -1,0 +1,107 @@
+// A promise's callback runs on an empty stack, so no probe knows which async call led to the calls that it makes. Only
+// promise hooks would, and every promise would pay for those. So this goes by where the callback is written, and by the times.
+import type { Slices, Timeline } from "@tickflame/profile";
+import { type PageSpans, SPAN_FOLLOWS, SPAN_OPEN } from "./page-data.ts";
+import type { PromiseCallbacks } from "./promise-callbacks.ts";
+
+/** A callback runs a few microtasks after its promise has settled. */
+const PROMPT_US = 1000;
+const NONE = -1;
+
+function joinOpenCalls({ spans, openCalls }: Timeline): PageSpans {
+  const length = spans.length + openCalls.length;
+  function join<Column extends Int32Array | Float64Array>(name: keyof (typeof openCalls)[number], all: Column): Column {
+    all.set(spans[name]);
+    openCalls.forEach((call, index) => (all[spans.length + index] = call[name]));
+    return all;
+  }
+  return {
+    length,
+    functionId: join("functionId", new Int32Array(length)),
+    startUs: join("startUs", new Float64Array(length)),
+    endUs: join("endUs", new Float64Array(length)),
+    runningUs: join("runningUs", new Float64Array(length)),
+    id: join("id", new Float64Array(length)),
+    parentFunctionId: join("parentFunctionId", new Int32Array(length)),
+    parentId: join("parentId", new Float64Array(length)),
+    flags: new Uint8Array(length).fill(SPAN_OPEN, spans.length),
+  };
+}
+
+/** Gives the callback's slice that holds a time, or `NONE`. Times must not decrease. */
+function callbackFinder(slices: Slices, callbacks: PromiseCallbacks): (us: number) => number {
+  let [next, last] = [0, NONE];
+  return (us) => {
+    for (; next < slices.length && slices.startUs[next] <= us; next++) {
+      const isInLast = last !== NONE && slices.startUs[next] < slices.endUs[last];
+      if (!isInLast && callbacks.has(slices.functionId[next])) last = next;
+    }
+    return last !== NONE && us < slices.endUs[last] ? last : NONE;
+  };
+}
+
+/** The calls of one function so far. With one call in a set, the sum of their rows is its row. */
+interface Calls {
+  begun: number;
+  open: number;
+  sumOfOpen: number;
+  last: number;
+}
+
+function linkCallbacks(spans: PageSpans, slices: Slices, callbacks: PromiseCallbacks): void {
+  const { length, functionId, startUs, endUs, parentFunctionId, parentId, id, flags } = spans;
+  const rows = Array.from({ length }, (_, row) => row);
+  const byEnd = rows.toSorted((a, b) => endUs[a] - endUs[b]);
+  const sliceAt = callbackFinder(slices, callbacks);
+  const calls = new Map<number, Calls>();
+  /** By span: the function in whose text it was made, with its callbacks. */
+  const maker = parentFunctionId.slice();
+  /** By maker: the calls that have ended, and that no callback has been put down to. */
+  const unclaimed = new Map<number, { rows: number[]; next: number }>();
+  const parentOfSlice = new Map<number, number>();
+
+  function end(row: number): void {
+    const known = calls.get(functionId[row])!;
+    known.open--;
+    known.sumOfOpen -= row;
+    if (!unclaimed.get(maker[row])?.rows.push(row)) unclaimed.set(maker[row], { rows: [row], next: 0 });
+  }
+
+  /** The id of a span, or 0. Callbacks run in the order that their promises settled. */
+  function findParent(callback: number, sinceUs: number): number {
+    const holders = callbacks.get(callback)!;
+    const ended = unclaimed.get(holders[0]?.id ?? NONE) ?? { rows: [], next: 0 };
+    const beside = (row: number): number => parentId[row] || id[row];
+    while (ended.next < ended.rows.length && endUs[ended.rows[ended.next]] < sinceUs - PROMPT_US) ended.next++;
+    if (ended.next < ended.rows.length) return beside(ended.rows[ended.next++]);
+    const holder = calls.get(holders.find(({ kind }) => kind === "async")?.id ?? NONE);
+    if (holder?.open === 1) return id[holder.sumOfOpen];
+    if (holder?.begun === 1) return id[holder.last];
+    return ended.rows.length === 1 ? beside(ended.rows[0]) : 0;
+  }
+
+  let nextEnd = 0;
+  // Ids are given out as calls begin, which tells apart those of one tick.
+  for (const row of rows.sort((a, b) => id[a] - id[b])) {
+    for (; id[byEnd[nextEnd]] < id[row] && endUs[byEnd[nextEnd]] <= startUs[row]; nextEnd++) end(byEnd[nextEnd]);
+    const slice = sliceAt(startUs[row]);
+    const direct = parentFunctionId[row] < 0 ? functionId[row] : parentFunctionId[row];
+    const callback = slice === NONE ? direct : slices.functionId[slice];
+    if (parentId[row] === 0 && callbacks.has(callback)) {
+      parentId[row] =
+        parentOfSlice.get(slice) ?? findParent(callback, slice === NONE ? startUs[row] : slices.startUs[slice]);
+      if (slice !== NONE) parentOfSlice.set(slice, parentId[row]);
+      if (parentId[row] !== 0) flags[row] |= SPAN_FOLLOWS;
+      maker[row] = callbacks.get(callback)![0]?.id ?? NONE;
+    }
+    const { begun = 0, open = 0, sumOfOpen = 0 } = calls.get(functionId[row]) ?? {};
+    calls.set(functionId[row], { begun: begun + 1, open: open + 1, sumOfOpen: sumOfOpen + row, last: row });
+  }
+}
+
+/** A thread's async calls, ended or not, each with the call that led to it where that can be told. */
+export function linkSpans(timeline: Timeline, callbacks: PromiseCallbacks): PageSpans {
+  const spans = joinOpenCalls(timeline);
+  if (callbacks.size > 0) linkCallbacks(spans, timeline.slices, callbacks);
+  return spans;
+}

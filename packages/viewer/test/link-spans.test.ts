@@ -1,0 +1,67 @@
+import { expect, test } from "vitest";
+import { linkSpans } from "../src/link-spans.ts";
+import { findPromiseCallbacks } from "../src/promise-callbacks.ts";
+
+const [LOAD, CALLBACK, FETCH, SAVE, TIMER] = [0, 1, 2, 3, 4];
+const functions: any[] = [
+  { name: "load", kind: "async", line: 1, endLine: 4 },
+  { name: "load>fetch.then", kind: "sync", line: 2, endLine: 2 },
+  { name: "fetch", kind: "async", line: 5, endLine: 5 },
+  { name: "save", kind: "async", line: 6, endLine: 6 },
+  { name: "load>setTimeout", kind: "sync", line: 3, endLine: 3 },
+].map((fn, id) => ({ ...fn, id, file: "a.js", column: 0 }));
+
+type Span = [functionId: number, startMs: number, endMs: number, parentFunctionId: number, parentId: number];
+
+/** The spans are in the order that they began, so their ids count from 1. */
+function parentsOf(list: Span[], text = "") {
+  const column = (at: number, scale = 1) => list.map((span) => span[at] * scale);
+  const spans = {
+    length: list.length,
+    functionId: column(0),
+    startUs: column(1, 1000),
+    endUs: column(2, 1000),
+    runningUs: column(1, 0),
+    parentFunctionId: column(3),
+    parentId: column(4),
+    id: list.map((_, row) => row + 1),
+  };
+  const timeline: any = { spans, openCalls: [], slices: { length: 0 } };
+  return [...linkSpans(timeline, findPromiseCallbacks(functions, [{ file: "a.js", text }])).parentId];
+}
+
+const TWO_AT_ONCE: Span[] = [
+  [LOAD, 0, 90, -1, 0],
+  [FETCH, 0, 50, LOAD, 1],
+  [LOAD, 1, 90, -1, 0],
+  [FETCH, 1, 20, LOAD, 3],
+];
+
+test("of calls side by side, a callback's belongs to the one whose promise has just settled", () => {
+  const saves: Span[] = [
+    [SAVE, 20.1, 30, CALLBACK, 0],
+    [SAVE, 50.1, 60, CALLBACK, 0],
+  ];
+  expect(parentsOf([...TWO_AT_ONCE, ...saves]).slice(4)).toEqual([3, 1]);
+});
+
+test("a call gets no parent where the times don't tell, or where no promise's callback made it", () => {
+  expect(parentsOf([...TWO_AT_ONCE, [SAVE, 70, 80, CALLBACK, 0]]).at(-1)).toBe(0);
+  expect(parentsOf([...TWO_AT_ONCE, [SAVE, 20.1, 30, TIMER, 0]]).at(-1)).toBe(0);
+  expect(parentsOf([...TWO_AT_ONCE, [SAVE, 20.1, 30, -1, 0]]).at(-1)).toBe(0);
+});
+
+test("a function that is given by its name is a callback, unless two places give it", () => {
+  const spans: Span[] = [...TWO_AT_ONCE, [SAVE, 20.1, 30, -1, 0]];
+  expect(parentsOf(spans, "\n\n\n  fetch().then(this.save)").at(-1)).toBe(3);
+  expect(parentsOf(spans, "\n\n\n  fetch().then(save)\n\n\nother.catch(save)").at(-1)).toBe(0);
+});
+
+test("with no async call around it, it goes below the call whose promise it followed", () => {
+  expect(
+    parentsOf([
+      [FETCH, 0, 10, LOAD, 0],
+      [SAVE, 10.1, 20, CALLBACK, 0],
+    ]),
+  ).toEqual([0, 1]);
+});
