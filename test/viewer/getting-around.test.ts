@@ -6,8 +6,8 @@ import { formatBytes, formatMs, makeReport, type Profile } from "@tickflame/prof
 import type { Page } from "playwright-core";
 import { beforeAll, describe, expect } from "vitest";
 import { bothBrowsersTest, openPage, pageTest } from "../support/browser.ts";
-import { repo } from "../support/project.ts";
-import { functionNamed, recordFiles } from "../support/record.ts";
+import { type Project, repo } from "../support/project.ts";
+import { functionNamed, recordFiles, recordRun } from "../support/record.ts";
 import {
   cellOf,
   eventually,
@@ -24,6 +24,7 @@ import {
 const source = fs.readFileSync(path.join(repo, "fixtures/viewer/orders.js"), "utf8");
 const lineWith = (text: string) => source.split("\n").findIndex((line) => line.includes(text)) + 1;
 const RENDER = "renderTheOrdersDescription";
+let project: Project;
 let profile: Profile;
 let view: Awaited<ReturnType<typeof writeView>>;
 
@@ -35,8 +36,8 @@ beforeAll(async () => {
     "--allocations",
     "Invoice",
   ]);
-  ({ profile } = recorded);
-  view = await writeView(recorded.project);
+  ({ project, profile } = recorded);
+  view = await writeView(project);
 });
 
 const currentLine = (page: Page) => textOf(page, ".line[aria-current=true] code");
@@ -63,7 +64,6 @@ describe("every view has an address", () => {
   bothBrowsersTest("Reload, Back and a copied link give the same call, zoom, search and order", async () => {
     const page = await openView(view.file);
     await page.getByRole("button", { name: "Calls", exact: true }).click();
-    await page.getByRole("searchbox").fill("orders.mjs <b>&#% 文");
     await page.getByRole("searchbox").fill("orders.mjs |");
     await enter(page, "loadOrder");
     await pressForStatus(page, "w");
@@ -77,8 +77,10 @@ describe("every view has an address", () => {
     await textOf(page, ".status").toMatch(/ Self /);
     const onFlame = await viewOf(page);
     await page.evaluate("navigator.clipboard.writeText = async (text) => void (window.copied = text)");
-    await page.getByRole("button", { name: "Copy link" }).click();
-    await textOf(page, ".copy").toContain("Copied");
+    await eventually(async () => {
+      await page.locator(".copy").click();
+      return page.locator(".copy").textContent();
+    }).toContain("Copied");
     const link = new URL(await page.evaluate<string>("copied"));
 
     await page.reload();
@@ -204,21 +206,26 @@ pageTest("an async call that a promise's callback started is below the call that
 });
 
 pageTest("a search of the flame graph has a sum, and steps to matches that were out of sight", async () => {
-  const page = await openView(view.file);
-  await page.keyboard.press("2");
-  await page.keyboard.press("/");
+  // Samples would add paths by chance.
+  const { totalMs } = functionNamed(
+    await recordRun(project, "probes", ["--no-sampler", "--clock", "exact"], ["orders.mjs"]),
+    RENDER,
+  );
+  const page = await openView((await writeView(project, ["probes"])).file);
+  for (const key of "2wwwwwwww") await page.keyboard.press(key);
+  await pressForStatus(page, "/");
   await page.keyboard.type(RENDER);
-  const { totalMs } = functionNamed(profile, RENDER);
-  await textOf(page, ".matches").toMatch(new RegExp(`^\\d matches, total ${formatMs(totalMs)} \\(`));
-  const [count, whole] = [
-    parseInt((await page.locator(".matches").textContent())!),
-    await page.locator(".range").textContent(),
-  ];
-  expect(await pressForStatus(page, "Enter")).toMatch(new RegExp(`^${RENDER} `));
-  await textOf(page, ".matches").toContain(`1 of ${count}`);
-  expect(await pressForStatus(page, "Shift+Enter")).toMatch(new RegExp(`^${RENDER} `));
-  await textOf(page, ".matches").toContain(`${count} of ${count}`);
-  expect(await page.locator(".range").textContent()).not.toBe(whole);
+  await textOf(page, ".matches").toContain(`2 matches, total ${formatMs(totalMs)} (`);
+  const ranges = [await page.locator(".range").textContent()];
+  for (const [key, reached] of [
+    ["Enter", "1 of 2"],
+    ["Shift+Enter", "2 of 2"],
+  ]) {
+    expect(await pressForStatus(page, key)).toMatch(new RegExp(`^${RENDER} `));
+    await textOf(page, ".matches").toContain(reached);
+    ranges.push(await page.locator(".range").textContent());
+  }
+  expect(ranges.at(-1)).not.toBe(ranges[0]);
   await page.locator(".chart").focus();
   expect(await pressForStatus(page, "ArrowUp")).toMatch(/^rarely /);
 });

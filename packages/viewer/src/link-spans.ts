@@ -1,11 +1,12 @@
 // A promise's callback runs on an empty stack, so no probe knows which async call led to the calls that it makes. Only
 // promise hooks would, and every promise would pay for those. So this goes by where the callback is written, and by the times.
-import type { Slices, Timeline } from "@tickflame/profile";
+import { SLICE_SAMPLED, type Slices, type Timeline } from "@tickflame/profile";
 import { type PageSpans, SPAN_FOLLOWS, SPAN_OPEN } from "./page-data.ts";
 import type { PromiseCallbacks } from "./promise-callbacks.ts";
 
 /** A callback runs a few microtasks after its promise has settled. */
 const PROMPT_US = 1000;
+const MOST_DELAY_US = 100_000;
 const NONE = -1;
 
 function joinOpenCalls({ spans, openCalls }: Timeline): PageSpans {
@@ -28,15 +29,28 @@ function joinOpenCalls({ spans, openCalls }: Timeline): PageSpans {
   };
 }
 
-/** Gives the callback's slice that holds a time, or `NONE`. Times must not decrease. */
-function callbackFinder(slices: Slices, callbacks: PromiseCallbacks): (us: number) => number {
-  let [next, last] = [0, NONE];
+interface CallbackRun {
+  functionId: number;
+  endUs: number;
+  /** Its start, less the time before it in which no probe ran. A busy machine can put the thread aside just there. */
+  dueUs: number;
+  /** The id of a span or 0, once that is known. */
+  parent?: number;
+}
+
+/** Gives the run of a callback that holds a time. Times must not decrease. */
+function callbackFinder(slices: Slices, callbacks: PromiseCallbacks): (us: number) => CallbackRun | undefined {
+  const { length, functionId, startUs, endUs, flags } = slices;
+  let [next, busyUntilUs] = [0, -Infinity];
+  let last: CallbackRun | undefined;
   return (us) => {
-    for (; next < slices.length && slices.startUs[next] <= us; next++) {
-      const isInLast = last !== NONE && slices.startUs[next] < slices.endUs[last];
-      if (!isInLast && callbacks.has(slices.functionId[next])) last = next;
+    for (; next < length && startUs[next] <= us; next++) {
+      if (flags[next] & SLICE_SAMPLED || startUs[next] < busyUntilUs) continue;
+      const dueUs = Math.max(busyUntilUs, startUs[next] - MOST_DELAY_US);
+      if (callbacks.has(functionId[next])) last = { functionId: functionId[next], endUs: endUs[next], dueUs };
+      busyUntilUs = endUs[next];
     }
-    return last !== NONE && us < slices.endUs[last] ? last : NONE;
+    return last && us < last.endUs ? last : undefined;
   };
 }
 
@@ -52,13 +66,12 @@ function linkCallbacks(spans: PageSpans, slices: Slices, callbacks: PromiseCallb
   const { length, functionId, startUs, endUs, parentFunctionId, parentId, id, flags } = spans;
   const rows = Array.from({ length }, (_, row) => row);
   const byEnd = rows.toSorted((a, b) => endUs[a] - endUs[b]);
-  const sliceAt = callbackFinder(slices, callbacks);
+  const runAt = callbackFinder(slices, callbacks);
   const calls = new Map<number, Calls>();
   /** By span: the function in whose text it was made, with its callbacks. */
   const maker = parentFunctionId.slice();
   /** By maker: the calls that have ended, and that no callback has been put down to. */
   const unclaimed = new Map<number, { rows: number[]; next: number }>();
-  const parentOfSlice = new Map<number, number>();
 
   function end(row: number): void {
     const known = calls.get(functionId[row])!;
@@ -71,26 +84,25 @@ function linkCallbacks(spans: PageSpans, slices: Slices, callbacks: PromiseCallb
   function findParent(callback: number, sinceUs: number): number {
     const holders = callbacks.get(callback)!;
     const ended = unclaimed.get(holders[0]?.id ?? NONE) ?? { rows: [], next: 0 };
-    const beside = (row: number): number => parentId[row] || id[row];
     while (ended.next < ended.rows.length && endUs[ended.rows[ended.next]] < sinceUs - PROMPT_US) ended.next++;
-    if (ended.next < ended.rows.length) return beside(ended.rows[ended.next++]);
+    if (ended.next < ended.rows.length) {
+      const settled = ended.rows[ended.next++];
+      return parentId[settled] || id[settled];
+    }
     const holder = calls.get(holders.find(({ kind }) => kind === "async")?.id ?? NONE);
     if (holder?.open === 1) return id[holder.sumOfOpen];
-    if (holder?.begun === 1) return id[holder.last];
-    return ended.rows.length === 1 ? beside(ended.rows[0]) : 0;
+    return holder?.begun === 1 ? id[holder.last] : 0;
   }
 
   let nextEnd = 0;
   // Ids are given out as calls begin, which tells apart those of one tick.
   for (const row of rows.sort((a, b) => id[a] - id[b])) {
     for (; id[byEnd[nextEnd]] < id[row] && endUs[byEnd[nextEnd]] <= startUs[row]; nextEnd++) end(byEnd[nextEnd]);
-    const slice = sliceAt(startUs[row]);
-    const direct = parentFunctionId[row] < 0 ? functionId[row] : parentFunctionId[row];
-    const callback = slice === NONE ? direct : slices.functionId[slice];
+    const run = runAt(startUs[row]);
+    const callback = run?.functionId ?? (parentFunctionId[row] < 0 ? functionId[row] : parentFunctionId[row]);
     if (parentId[row] === 0 && callbacks.has(callback)) {
-      parentId[row] =
-        parentOfSlice.get(slice) ?? findParent(callback, slice === NONE ? startUs[row] : slices.startUs[slice]);
-      if (slice !== NONE) parentOfSlice.set(slice, parentId[row]);
+      parentId[row] = run?.parent ?? findParent(callback, run?.dueUs ?? startUs[row]);
+      if (run) run.parent = parentId[row];
       if (parentId[row] !== 0) flags[row] |= SPAN_FOLLOWS;
       maker[row] = callbacks.get(callback)![0]?.id ?? NONE;
     }

@@ -14,7 +14,7 @@ const functions: any[] = [
 type Span = [functionId: number, startMs: number, endMs: number, parentFunctionId: number, parentId: number];
 
 /** The spans are in the order that they began, so their ids count from 1. */
-function parentsOf(list: Span[], text = "") {
+function parentsOf(list: Span[], text = "", slices: object = { length: 0 }) {
   const column = (at: number, scale = 1) => list.map((span) => span[at] * scale);
   const spans = {
     length: list.length,
@@ -26,7 +26,7 @@ function parentsOf(list: Span[], text = "") {
     parentId: column(4),
     id: list.map((_, row) => row + 1),
   };
-  const timeline: any = { spans, openCalls: [], slices: { length: 0 } };
+  const timeline: any = { spans, openCalls: [], slices };
   return [...linkSpans(timeline, findPromiseCallbacks(functions, [{ file: "a.js", text }])).parentId];
 }
 
@@ -43,6 +43,19 @@ test("of calls side by side, a callback's belongs to the one whose promise has j
     [SAVE, 50.1, 60, CALLBACK, 0],
   ];
   expect(parentsOf([...TWO_AT_ONCE, ...saves]).slice(4)).toEqual([3, 1]);
+});
+
+test("a callback that was kept from running still follows its promise, unless other code ran meanwhile", () => {
+  const spans: Span[] = [...TWO_AT_ONCE, [SAVE, 28.1, 40, CALLBACK, 0]];
+  const after = (id: number, endUs: number) => ({
+    length: 2,
+    functionId: [id, CALLBACK],
+    startUs: [endUs - 100, 28_000],
+    endUs: [endUs, 28_200],
+    flags: [0, 0],
+  });
+  expect(parentsOf(spans, "", after(FETCH, 20_000)).at(-1)).toBe(3);
+  expect(parentsOf(spans, "", after(TIMER, 27_000)).at(-1)).toBe(0);
 });
 
 test("a call gets no parent where the times don't tell, or where no promise's callback made it", () => {
