@@ -139,7 +139,7 @@ export function RequestsTable({ recording, routes, request, onRequest, onEnter }
     if (shown) onEnter(shown);
   }
   // Only routes are given to a column: a request's row is one wide cell.
-  const columns = [{ title: "Route", value: nameOfRoute, cell: routeCell }, ...figures] as Column<Row>[];
+  const columns = [{ title: "Route", enoughPx: 180, value: nameOfRoute, cell: routeCell }, ...figures] as Column<Row>[];
   return (
     <Table<Row>
       label="Requests"

@@ -12,6 +12,8 @@ export interface Column<Row> {
   /** What the column sorts by. Null, for a number that wasn't measured, goes last. */
   value(row: Row): number | string | null;
   cell(row: Row): ComponentChildren;
+  /** For text that is mostly short: how much room is enough. */
+  enoughPx?: number;
   /** Short of room, columns that have this are left out, the highest first. */
   dropOrder?: number;
   /** From 0 to 1: the length of a bar behind the cell. */
@@ -62,7 +64,7 @@ function fitColumns<Row>(all: Column<Row>[], widthPx: number, sortedBy: string):
   let columns = all;
   const droppable = all.filter(({ dropOrder, title }) => dropOrder && title !== sortedBy);
   for (const next of droppable.sort((a, b) => b.dropOrder! - a.dropOrder!)) {
-    if (columns.reduce((sum, column) => sum + (column.widthPx ?? GOOD_TEXT_PX), 0) <= widthPx) break;
+    if (columns.reduce((sum, column) => sum + (column.widthPx ?? column.enoughPx ?? GOOD_TEXT_PX), 0) <= widthPx) break;
     columns = columns.filter((column) => column !== next);
   }
   return columns;
