@@ -190,6 +190,7 @@ pageTest("modules are listed alone, with their imports and by package", async ()
     await cellsOf(page, each.file).toEqual([each.loadingMs, each.selfMs, each.totalMs].map(formatMs));
   await rowOf(page, "node_modules/dep/table.js").click();
   await textOf(page, ".line code").toBe(burn(120));
+  expect(await pressForStatus(page, "Enter")).toMatch(/^\(top\) node_modules\/dep\/table\.js.* Ran /);
   await page.getByLabel("By package").check();
   await cellsOf(page, "dep").toEqual(["2", formatMs(inDep[0].selfMs + inDep[1].selfMs)]);
   await rowOf(page, "dep").dblclick();
