@@ -45,6 +45,9 @@ function describeLeak(leak: Leak, showsThread: boolean, terminal: Terminal): str
     `${paint(printable(title), "bold", terminal)}  ${printable(place + thread)}`,
     ...row("instances", [measure === "counts" ? counts.join(" ") : ends(counts, formatCount)]),
     ...row("bytes", [measure === "bytes" ? bytes.join(" ") : ends(bytes, formatBytes)]),
+    ...row("retains", [
+      `${formatBytes(leak.retainedBytes)}, and ${formatBytes(leak.bytesPerIteration)} more each iteration`,
+    ]),
     ...row("t-test", [describeTTest(leak)]),
     ...row("why", [heldBy ? `${leak.reason}; the leaking ${heldBy} holds them` : leak.reason]),
     ...row(
