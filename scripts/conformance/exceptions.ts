@@ -1,4 +1,4 @@
-/** The tests that depend on a function's source text, which instrumenting changes. docs/conformance.md lists them. */
+/** The tests that depend on a function's source text, which instrumenting changes. docs/contributing.md lists them. */
 const SOURCE_TEXT_TESTS: RegExp[] = [/\/addition\/S11\.6\.1_A3\.2_T1\.2\.js /];
 
 export function readsSourceText(test: string): boolean {

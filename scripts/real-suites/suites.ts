@@ -12,7 +12,7 @@ export interface Suite {
   runner: string[];
   files: RegExp;
   leftOut?: { files: RegExp; reason: string }[];
-  /** Tests that may differ for a reason that docs/conformance.md states. */
+  /** Tests that may differ for a reason that docs/contributing.md states. */
   exceptions?: { tests: string[]; reason: string };
 }
 

@@ -1,6 +1,6 @@
 import type { LoadLog } from "@tickflame/run";
 
-const ADD_PLUGIN = 'Add "tickflame/babel" to the plugins of your Babel config, as docs/jest-and-vitest.md shows.';
+const ADD_PLUGIN = 'Add "tickflame/babel" to the plugins of your Babel config, as docs/toolchains.md shows.';
 
 const OUTCOMES = {
   "babel-jest": ["files are instrumented after Babel, and functions that it lowers may be misnamed", ADD_PLUGIN],

@@ -49,6 +49,6 @@ export function checkVitestWorker(filename: string, log: LoadLog): void {
   if (!mayBeWorker || !IN_VITEST.test(filename) || readVariable("runner")) return;
   log.lost({
     problem: "tickflame could not add its plugin to Vitest, so the code under test is not recorded.",
-    advice: 'Add the plugin from "tickflame/vite" to your Vitest config, as docs/jest-and-vitest.md shows.',
+    advice: 'Add the plugin from "tickflame/vite" to your Vitest config, as docs/toolchains.md shows.',
   });
 }
