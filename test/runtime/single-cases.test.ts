@@ -31,6 +31,24 @@ await new Promise(Boolean);`,
   expect(pending.sort()).toEqual(["4 await", "5 return", "9 await"]);
 });
 
+test("a call that was running at the end isn't taken to have been waiting", async () => {
+  const { profile } = await record(
+    `async function job(ms) {
+      await new Promise((done) => (ms ? setTimeout(done, ms) : 0));
+      job(0);
+      for (const end = Date.now() + 100; Date.now() < end; );
+      process.exit();
+    }
+    job(30);`,
+    ["--clock", "exact"],
+  );
+  const { openCalls, longestWaits } = profile.threads[0].readTimeline();
+  const [running, waiting] = openCalls.toSorted((a, b) => a.id - b.id);
+  expect(running.runningUs).toBeGreaterThan(98_000);
+  expect(waiting.runningUs).toBeLessThan(running.runningUs);
+  expect(longestWaits.find(({ pending }) => pending)!.startUs).toBeGreaterThanOrEqual(waiting.startUs);
+});
+
 test("a site's longest wait lies where its call does", async () => {
   const { profile } = await record(
     `async function nap(ms) { await new Promise((done) => setTimeout(done, ms)); }

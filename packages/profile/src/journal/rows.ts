@@ -84,7 +84,8 @@ export const LONGEST_WAIT_ROWS = layout(29, { siteId: 0, startUs: 1 });
 
 /**
  * The async calls that have waited and not ended, with the site and the start of their latest wait. A row whose `span`
- * is 0 is unused, and `functionId` is -1 for a file's top level.
+ * is 0 is unused, and `functionId` is -1 for a file's top level. `siteId` is -1 for a call that has resumed, at `sinceUs`.
+ * `runningUs` goes up to its latest wait.
  */
 export const WAITING_ROWS = layout(30, {
   span: 0,

@@ -288,7 +288,7 @@ export interface Spans {
   parentId: Float64Array;
 }
 
-/** Like one of `Spans`, but its `endUs` is the end of the recording, and `runningUs` goes up to its latest wait. */
+/** Like one of `Spans`, but its `endUs` is the end of the recording. */
 export type OpenCall = Record<Exclude<keyof Spans, "length">, number>;
 
 export interface SingleWait extends Pick<WaitSite, "functionId" | "file" | "line" | "column" | "kind"> {

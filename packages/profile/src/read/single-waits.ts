@@ -43,15 +43,16 @@ export function readSingleWaits(
   const running = new Set(rowsOf(journal, STACK_ROWS).map((row) => row.functionId));
   const earliestUs = new Map<number, number>();
   for (const { span, functionId, startUs, runningUs, parentFunction, parentSpan, siteId, sinceUs } of bySpan.values()) {
+    const isRunning = siteId < 0 && running.has(functionId);
     const isPending = Boolean(totals.get(siteId)?.pendingWaits);
     if (isPending) earliestUs.set(siteId, Math.min(sinceUs, earliestUs.get(siteId) ?? Infinity));
     // A call that ended in a stack overflow may have left its row behind.
-    if (names.functionId(functionId) < 0 || !(isPending || running.has(functionId))) continue;
+    if (names.functionId(functionId) < 0 || !(isPending || isRunning)) continue;
     openCalls.push({
       functionId: names.functionId(functionId),
       startUs: startUs + shiftUs,
       endUs: lastUs + shiftUs,
-      runningUs,
+      runningUs: runningUs + (isRunning ? Math.max(lastUs - sinceUs, 0) : 0),
       id: span,
       parentFunctionId: names.functionId(parentFunction),
       parentId: parentSpan,

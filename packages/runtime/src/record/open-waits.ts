@@ -29,6 +29,11 @@ export function noteWait(row: number, site: number, sinceUs: number, runningUs: 
   waiting[row + WAITING_ROWS.at.runningUs] = runningUs;
 }
 
+export function noteResumed(row: number, sinceUs: number): void {
+  waiting[row + WAITING_ROWS.at.siteId] = -1;
+  waiting[row + WAITING_ROWS.at.sinceUs] = sinceUs;
+}
+
 export function freeRow(row: number): void {
   waiting[row + WAITING_ROWS.at.span] = 0;
   free[++free[0]] = row;

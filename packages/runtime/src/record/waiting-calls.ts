@@ -18,7 +18,7 @@ import { enter } from "./calls.ts";
 import { beginChain, leaveChain, resumeChain } from "./chains.ts";
 import { clock, isExactSince, type Reading } from "./clock.ts";
 import { noteUnknownLatency, recordCallLatency, recordWaitLatency } from "./latencies.ts";
-import { freeRow, NO_ROW, noteWait, takeRow } from "./open-waits.ts";
+import { freeRow, NO_ROW, noteResumed, noteWait, takeRow } from "./open-waits.ts";
 import { floats, stats, waits } from "./state.ts";
 
 /** The `kind` that an async function gives its probe. */
@@ -85,6 +85,7 @@ class WaitingCall extends AsyncCall implements ReturningCall {
       const { place, since } = this;
       resume(this);
       if (this.place === -1) resumeChain(this.chain);
+      if (this.row !== NO_ROW) noteResumed(this.row, this.since.nowUs);
       noteWaitEnded(this, place, since);
     }
     if (site === undefined) return value;
