@@ -93,7 +93,12 @@ function splitThreads(
       ...events,
     });
     const asyncPaths = acrossAwaits[index] === thread ? undefined : acrossAwaits[index].wholePaths;
-    columns.push({ paths: thread.wholePaths, asyncPaths, slices, spans: linkSpans(timeline, callbacks) });
+    columns.push({
+      paths: thread.wholePaths,
+      asyncPaths,
+      slices,
+      spans: linkSpans(timeline, profile.functions, callbacks),
+    });
   }
   return { threads, columns };
 }
