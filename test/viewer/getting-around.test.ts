@@ -174,6 +174,15 @@ describe("every row leads to its worst case", () => {
     expect(parseFloat(slowest) * (slowest.endsWith(" s") ? 1000 : 1)).toBeGreaterThan(150);
     expect(status).toContain(`Took ${slowest} `);
   });
+
+  pageTest("sampled code's slowest leaves out tickflame's own work, which its box may hold", async () => {
+    const page = await openView(view.file, { viewport: { width: 1600, height: 800 } });
+    await page.getByRole("searchbox").fill("[(node)]");
+    await page.getByRole("button", { name: "Slowest", exact: true }).click();
+    await page.locator("[aria-rowindex='2'] .name").click();
+    const slowest = await page.locator("#selected-row [role=gridcell]").last().textContent();
+    await textOf(page, ".figures").toContain(`Longest run ${slowest!.replace("≥ ", "")} `);
+  });
 });
 
 pageTest("calls that were still waiting have spans, with a torn edge", async () => {

@@ -25,6 +25,11 @@ export function selfMsOf(code: Code): number | null {
   return isSampled(code) ? code.selfMs : (code.exclusiveMs ?? code.selfMs);
 }
 
+/** Of one call, without waiting. Null where the clock can't tell. */
+export function longestMsOf(code: Code): number | null {
+  return isSampled(code) || code.fromSamples ? code.longestRunMs : code.maxMs;
+}
+
 /** What ranks code: self time, or calls where none of it has a time. Beside times, a count would outweigh them all. */
 export function weigher(all: Code[]): (code: Code) => number {
   const hasTimes = all.some((code) => selfMsOf(code) !== null);

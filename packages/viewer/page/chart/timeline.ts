@@ -9,7 +9,7 @@ import {
   type Stall,
 } from "@tickflame/profile/model";
 import { SPAN_FOLLOWS, SPAN_OPEN } from "../../src/page-data.ts";
-import { asideOf, isSampled, nameOf } from "../code.ts";
+import { asideOf, isSampled, longestMsOf, nameOf } from "../code.ts";
 import { placeOfCopy } from "../copies.ts";
 import { COLLECTION, COPY, NEUTRAL, STALL, WAIT } from "../palette.ts";
 import { placeOf, type Recording, type Thread } from "../recording.ts";
@@ -49,6 +49,9 @@ function callBand({ code, resolutionUs, clock }: Recording, { slices }: Thread):
         ? `A tick of the clock is ${formatUs(resolutionUs!)}.`
         : "",
       isRun ? "This is a run of samples, and may be several calls, or one that was far shorter." : "",
+      durationUs - 1000 * (longestMsOf(fn) ?? Infinity) > Math.max(durationUs / 200, resolutionUs ?? 0)
+        ? "The tables leave out tickflame's own work and pauses."
+        : "",
     ];
     return {
       title: label(slice),

@@ -1,3 +1,4 @@
+import { LEAST_TICKED_CALL_US } from "@tickflame/profile/journal";
 import {
   type CopyTotal,
   formatBytes,
@@ -11,7 +12,7 @@ import {
 import type { JSX } from "preact";
 import type { AllocationSite } from "../allocation-sites.ts";
 import type { SlowestCall } from "../chart/worst-cases.ts";
-import { type Code, isSampled, SAMPLED_MEANING, selfMsOf } from "../code.ts";
+import { type Code, isSampled, longestMsOf, SAMPLED_MEANING, selfMsOf } from "../code.ts";
 import { Icon } from "../controls.tsx";
 import { largestCopy, placeOfCopies } from "../copies.ts";
 import { findDoubts } from "../doubts.ts";
@@ -86,6 +87,13 @@ function nameColumn(recording: Recording, onSlowest: (fn: Code) => void): Column
   return { title: "Function", value: (fn) => fn.name, cell };
 }
 
+/** A box can hold tickflame's own work, and a tick makes one of a call that was far shorter. The totals know better. */
+function slowestMs({ clock }: Recording, fn: Code, call: SlowestCall | undefined): number | null {
+  if (!call) return null;
+  if (isSampled(fn) || call.band.look !== "pale") return longestMsOf(fn);
+  return clock === "tick" && call.lengthUs < LEAST_TICKED_CALL_US ? fn.latencyMaxMs : call.lengthUs / 1000;
+}
+
 export function functionColumns(
   recording: Recording,
   slowest: (SlowestCall | undefined)[],
@@ -128,7 +136,7 @@ export function functionColumns(
     );
   }
   if (recording.threads.some(({ spans }) => spans.length > 0)) {
-    const lengthMs = ({ id }: Code): number | null => (slowest[id] ? slowest[id].lengthUs / 1000 : null);
+    const lengthMs = (fn: Code): number | null => slowestMs(recording, fn, slowest[fn.id]);
     const column = timeColumn(
       "Slowest",
       "The box that Enter jumps to: its longest call on the timeline, waiting included",
@@ -137,7 +145,7 @@ export function functionColumns(
     columns.push({
       ...column,
       widthPx: 78,
-      cell: (fn) => `${slowest[fn.id]?.isOpenEnded ? "≥ " : ""}${formatMs(lengthMs(fn))}`,
+      cell: (fn) => `${slowest[fn.id]?.isOpenEnded && lengthMs(fn) !== null ? "≥ " : ""}${formatMs(lengthMs(fn))}`,
     });
   }
   return columns;
