@@ -1,4 +1,4 @@
-import { formatMs, type Profile } from "@tickflame/profile";
+import { diffProfiles, formatMs, type Profile } from "@tickflame/profile";
 import { compareRuns } from "@tickflame/viewer";
 import type { Page } from "playwright-core";
 import { beforeAll, expect, test } from "vitest";
@@ -26,9 +26,13 @@ function grows() { ${burn(isAfter ? 250 : 10)} }
 function shrinks() { ${burn(isAfter ? 10 : 250)} }
 function ${isAfter ? "added" : "removed"}() { ${burn(30)} }
 function main() { grows(); shrinks(); ${isAfter ? "added" : "removed"}(); dep.query(${isAfter ? 250 : 30}); }
+dep.${isAfter ? "connect" : "open"}(100);
 ${(isAfter ? ROUTES.toReversed() : ROUTES).join("\n")}
 main();`;
-const project = makeProject({ "node_modules/dep/index.js": `exports.query = function query(ms) { ${burn("ms")} };` });
+const dependency = ["query", "open", "connect"].map(
+  (name) => `exports.${name} = function ${name}(ms) { ${burn("ms")} };`,
+);
+const project = makeProject({ "node_modules/dep/index.js": dependency.join("\n") });
 let before: Profile;
 let after: Profile;
 
@@ -85,6 +89,28 @@ pageTest("two runs show what grew and what shrank, in the table and the flame gr
   });
   expect(await rowOf(page, "removed").locator(".badge").textContent()).toBe("gone");
   await textOf(page, "[aria-label=Source]").toContain("ran only before");
+
+  // Samples miss what is brief, so they can't tell that code didn't run.
+  for (const [name, side] of [
+    ["open", "after"],
+    ["connect", "before"],
+  ]) {
+    await page.getByRole("searchbox").fill(`dep/index.js|${name}`);
+    await rowOf(page, name).locator(".name").click();
+    await textOf(page, "[aria-label=Source]").toContain(`No sample caught it ${side}`);
+  }
+
+  // Its flame graph and its ids aren't those of the run after alone.
+  await eventually(async () => page.url()).toContain("&fn=");
+  const alone = await openView((await writeView(project, ["after"])).file, {}, new URL(page.url()).hash);
+  await textOf(alone, ".notice").toContain("another run");
+});
+
+test("a run that has only samples is compared by them", () => {
+  const [first, second] = [before, after].map((run) => ({ ...run, idleFunctions: [], functions: [] }));
+  expect(diffProfiles(first, second).warnings).toHaveLength(1);
+  const unprobed = (run: Profile) => ({ ...run, sampled: [], threads: [] });
+  expect(compareRuns(unprobed(first), unprobed(second)).comparison.warnings).toEqual([]);
 });
 
 test("routes that changed places are matched as diff matches them", () => {

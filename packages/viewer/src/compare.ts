@@ -14,6 +14,7 @@ import { commandFromRoot } from "./command-line.ts";
 import type { Change, Comparison, Totals, Trees } from "./page-data.ts";
 
 const keyOf = (file: string, name: string): string => `${file}\0${name}`;
+const withoutSamples = (run: Profile): Profile => ({ ...run, sampled: null });
 /** Lines change with the code, so namesakes in one file are one. So are a package's versions. */
 const sampledKey = ({ file, name }: SampledFunction): string => keyOf(file.replace(/^.*node_modules\//, "/"), name);
 
@@ -35,10 +36,11 @@ function toPaths({ length, parent, frame, frames, exclusive, calls }: PathTable,
 
 /** The trees are missing where times can't be compared. */
 export function compareRuns(before: Profile, after: Profile): { comparison: Comparison; trees?: [Trees, Trees] } {
-  const diff = diffProfiles(before, after);
-  const { timesComparable } = diff;
+  // Only the functions with probes are `diff`'s to match and to warn of.
+  const diff = diffProfiles(withoutSamples(before), withoutSamples(after));
+  const { timesComparable, warnings } = diff;
   const withSamples = timesComparable && before.sampled !== null && after.sampled !== null;
-  const sides = [before, after].map((run) => (withSamples ? run : { ...run, sampled: null }));
+  const sides = [before, after].map((run) => (withSamples ? run : withoutSamples(run)));
   const tables = sides.map(timePaths);
   const ids = tables.map(({ frames }) => new Int32Array(frames.length).fill(-1));
   const frameCount = after.functions.length + (after.sampled?.length ?? 0);
@@ -82,7 +84,6 @@ export function compareRuns(before: Profile, after: Profile): { comparison: Comp
     if (first || second) changes.push({ ...change, before: first, after: second });
   }
 
-  const warnings = diff.warnings.filter((text) => !withSamples || !text.includes("has only samples"));
   if (timesComparable && !before.sampled !== !after.sampled) {
     warnings.push("Only one of the runs has samples, so code without probes isn't compared.");
   }

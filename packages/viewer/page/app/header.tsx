@@ -62,7 +62,8 @@ function summarize(recording: Recording): string[] {
 function Notices({ recording }: { recording: Recording }): JSX.Element | null {
   const notices = recording.warnings.map(printable);
   if (recording.running) notices.unshift("The program was still running, so the figures end at its latest checkpoint.");
-  else if (!recording.complete)
+  // A comparison has its own warning for each incomplete run.
+  else if (!recording.complete && !recording.comparison)
     notices.unshift("The run is incomplete: a thread was killed, or a warning says what is missing.");
   notices.push(...(recording.comparison?.warnings ?? []).map(printable));
   if (address.isForeign)

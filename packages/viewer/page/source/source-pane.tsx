@@ -76,7 +76,7 @@ function summarizeProbed(fn: FunctionProfile, recording: Recording): Summary {
 function Figures({ fn, recording }: { fn: Code; recording: Recording }): JSX.Element {
   const { figures, remarks } = isSampled(fn) ? summarizeSampled(fn) : summarizeProbed(fn, recording);
   const before = recording.changeOf.get(fn.id)?.before;
-  if (before === null) remarks.unshift("It didn't run before.");
+  if (before === null) remarks.unshift(isSampled(fn) ? "No sample caught it before." : "It didn't run before.");
   else if (before) {
     const parts = [
       before.calls !== null && countOf(before.calls, "call"),
@@ -109,6 +109,11 @@ function explainAbsence({ sources }: Recording, file: string): string {
   return `${kind} has no source to show. Its callers are in the bottom-up flame graph.`;
 }
 
+function explainGone(code: Code): string {
+  const fate = isSampled(code) ? "was sampled before. No sample caught it after" : "ran only before";
+  return `${nameOf(code)}, at ${formatPlace(code)}, ${fate}. The page has the source of the run after.`;
+}
+
 export function SourcePane({ recording, place, miss, onPlace, onSlowest }: SourcePaneProps): JSX.Element {
   const fn: Code | undefined = recording.code[place?.functionId ?? -1];
   const source = recording.sources?.find(({ file }) => file === place?.file);
@@ -116,8 +121,7 @@ export function SourcePane({ recording, place, miss, onPlace, onSlowest }: Sourc
   const lines = useLines(embedded?.block);
   const gone = fn ? undefined : recording.allCode[place?.functionId ?? -1];
   if (!place || gone) {
-    const about =
-      gone && `${nameOf(gone)}, at ${formatPlace(gone)}, ran only before. The page has the source of the run after.`;
+    const about = gone && explainGone(gone);
     return (
       <section class="pane" aria-label="Source">
         <p class="empty">{about ?? miss ?? "The source of the function that you choose shows here."}</p>
