@@ -16,17 +16,27 @@ function render(ms) { ${spin("ms")} helper(moved); }
 function extra(ms) { ${spin("ms")} }
 async function load() { await new Promise((done) => setTimeout(done, wait)); }
 function main() { render(own - moved); if (fresh) extra(fresh); }
-main(); query(db); load(); process.exitCode = status;`,
+async function poll(until) { while (!until.done) await new Promise((done) => setTimeout(done, 20)); }
+async function start(until) { await load(); until.done = true; }
+const until = {};
+main(); query(db); start(until); poll(until); process.exitCode = status;`,
+  "top.mjs": "await new Promise((done) => setTimeout(done, Number(process.argv[2])));",
 });
 const record = (out: string, times: object, flags: string[] = []) =>
   recordRun(project, out, flags, ["main.js", JSON.stringify(times)]);
 const gate = (...args: string[]) => project.tickflame(["diff", ...args, "--max-time-increase", "200"]);
+/** The spinning calls `cpuUsage`, which rightly fails too if enough samples fall in it. */
 const failures = async (...args: string[]) =>
-  JSON.parse((await gate(...args, "--json")).stdout).timeGate.regressions.map((row) => `${row.name} ${row.measure}`);
-let base: Awaited<ReturnType<typeof record>>;
+  JSON.parse((await gate(...args, "--json")).stdout)
+    .timeGate.regressions.filter(({ name }) => name !== "cpuUsage")
+    .map((row) => `${row.name} ${row.measure}`);
+let recorded: Awaited<ReturnType<typeof record>>;
+/** As on a quiet machine. */
+let base: typeof recorded;
 
 beforeAll(async () => {
-  base = await record("base", {});
+  recorded = await record("base", {});
+  base = onCore(recorded, 0);
   await Promise.all([record("same", {}), record("own", { own: 1200 })]);
   await Promise.all([record("db", { db: 1200 }), record("wait", { wait: 1500 })]);
   await Promise.all([record("fresh", { fresh: 1200 }), record("count", {}, ["--count"])]);
@@ -40,6 +50,17 @@ function altered(changes: Record<string, { selfMs?: number; totalMs?: number }>,
   });
   return { ...base, functions, breakdown: { ...base.breakdown!, wallMs: base.breakdown!.wallMs + runMs } };
 }
+/** The same run, had it waited so long for a core. */
+const onCore = (run: typeof base, queuedMs: number) => ({
+  ...run,
+  threads: run.threads.map((thread) => ({ ...thread, scheduled: { runningUs: 500_000, queuedUs: 1000 * queuedMs } })),
+});
+/** The first run, with 20 s more of idle time that no function waits through. */
+function idler(queuedMs: number) {
+  const { breakdown, durationMs } = base;
+  const longer = { ...breakdown!, wallMs: breakdown!.wallMs + 20_000, idleMs: breakdown!.idleMs + 20_000 };
+  return onCore({ ...base, breakdown: longer, durationMs: durationMs + 20_000 }, queuedMs);
+}
 const judge = (after: (typeof base)[], before = [base]) =>
   diffProfiles(before[0], after[0], {
     maxTimeIncrease: 50,
@@ -49,28 +70,62 @@ const judge = (after: (typeof base)[], before = [base]) =>
 describe.concurrent("diff --max-time-increase", () => {
   test("passes the same program, and says what it would have missed", async () => {
     const { status, stdout } = await gate("base", "same");
-    expect(stdout).toMatch(/Passed: no time grew by more than 200% and [\d.]+ ms/);
+    expect(stdout).toMatch(/Passed: the gate on time found no slowdown of over 200% and [\d.]+ ms/);
     expect(status).toBe(0);
   });
 
   test("fails a function that got slower with the same calls, by name", async () => {
-    expect((await json(project, "diff", "base", "own", "--max-calls-increase", "0")).regressions).toEqual([]);
+    const byCalls = await json(project, "diff", "base", "own", "--max-calls-increase", "0", "--ignore", "*|poll*");
+    expect(byCalls.regressions).toEqual([]);
     const { status, stdout } = await gate("base", "own");
     expect(stdout).toMatch(/Failed: time grew by more than 200%\n.*\n.* self +render +main\.js:4\n/);
+    expect(stdout).toContain("leave out time spent waiting for a core");
     expect(status).toBe(1);
     expect((await gate("base", "own", "--markdown")).stdout).toMatch(/\| self \| `render` \|/);
-    expect((await gate("own", "base")).status).toBe(0);
+    expect(await failures("own", "base")).toEqual([]);
   });
 
   test("names sampled code, a longer wait and a new function", async () => {
     expect(await failures("base", "db")).toContain("query self");
-    expect(await failures("base", "wait")).toEqual(["load wait"]);
+    expect((await failures("base", "wait")).sort()).toEqual(["load wait", "poll wait", "start wait"]);
     expect(await failures("base", "fresh")).toEqual(expect.arrayContaining(["extra self", "main total"]));
   });
 
   test("an ignored function's growth fails neither it nor its callers", async () => {
     expect(await failures("base", "own", "--ignore", "*|render")).toEqual([]);
     expect(await failures("base", "db", "--ignore", "*|query")).toEqual([]);
+    expect(await failures("base", "wait", "--ignore", "*|load,*|poll")).toEqual([]);
+  });
+
+  test("an ignored function hides neither its callees nor what waits beside it", async () => {
+    expect(await failures("base", "own", "--ignore", "*|main")).toEqual(["render self"]);
+    expect(await failures("base", "db", "--ignore", "main.js|*")).toContain("query self");
+    expect(await failures("base", "wait", "--ignore", "*|poll")).toContain("load wait");
+  });
+
+  test("fails a longer wait that is in no async function", async () => {
+    for (const ms of ["50", "1500"]) await recordRun(project, `top-${ms}`, [], ["top.mjs", ms]);
+    expect(await failures("top-50", "top-1500")).toEqual(["(top) wait"]);
+    expect(judge([idler(0)])).toEqual(["(whole run)"]);
+  });
+
+  test("passes a longer wait for a thread that had no core, and of a server that was stopped later", () => {
+    expect(judge([idler(20_000)])).toEqual([]);
+    expect(judge([{ ...idler(0), outcome: null, complete: false }], [{ ...base, outcome: null }])).toEqual([]);
+  });
+
+  test("time that blocks without a core, as in execSync, is the same on a busy machine", () => {
+    const blocked = altered({ render: { selfMs: 20_000 } }, 20_000);
+    expect(judge([onCore(blocked, 0)], [onCore(blocked, 1500)])).toEqual([]);
+  });
+
+  test("refuses earlier runs that were narrowed by another list", () => {
+    const only = (name: string) => ({
+      ...base,
+      mode: "narrowed" as const,
+      functions: base.functions.filter((fn) => fn.name === name),
+    });
+    expect(() => judge([only("render"), only("main")], [only("render")])).toThrow("different lists");
   });
 
   test("growth under the floor passes, and so does time that only moved", () => {
@@ -79,15 +134,16 @@ describe.concurrent("diff --max-time-increase", () => {
     expect(judge([altered({ helper: { selfMs: 1000 } }, 0)])).toEqual([]);
   });
 
+  test("a small failure doesn't hide growth that is spread over callees", () => {
+    const names = judge([altered({ helper: { selfMs: 1000 }, main: { totalMs: 5000 } }, 5000)]);
+    expect(names).toEqual(expect.arrayContaining(["main", "helper"]));
+  });
+
   test("time that the run spent waiting for a core passes", () => {
     const slow = altered({ render: { selfMs: 1000 } }, 1000);
-    const threads = base.threads.map(({ scheduled, ...rest }) => ({
-      ...rest,
-      scheduled: { runningUs: scheduled!.runningUs, queuedUs: 9 * (scheduled!.runningUs + scheduled!.queuedUs) },
-    }));
-    if (process.platform === "linux") expect(threads[0].scheduled.runningUs).toBeGreaterThan(200_000);
+    if (process.platform === "linux") expect(recorded.threads[0].scheduled!.runningUs).toBeGreaterThan(200_000);
     expect(judge([slow])).toEqual(["render"]);
-    expect(judge([{ ...slow, threads }])).toEqual([]);
+    expect(judge([onCore(slow, base.breakdown!.wallMs + 1000)])).toEqual([]);
   });
 
   test("of several runs, a slow one on either side decides nothing", () => {

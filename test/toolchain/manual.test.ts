@@ -63,7 +63,7 @@ test.concurrent("the tutorial", async () => {
   const branches = `git init -qb main; git add *.mjs; ${commit}; git checkout -qb change`;
   const { status, stdout } = await shell(project, `${branches}\n${scriptsOf(page).at(-1)}`);
   // How often the gate on time fails an unchanged program is for the benchmark to say.
-  expect(stdout).toMatch(/time grew .* 3 and 3 runs[^]*Passed: calls/);
+  expect(stdout).toMatch(/(?:Passed: the gate on|Failed:) time .* 3 and 3 runs[^]*Passed: calls/);
   expect(status).toBe(Number(stdout.includes("Failed: time")));
 });
 

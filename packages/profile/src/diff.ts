@@ -226,7 +226,10 @@ function requireTimedAlike(sides: Profile[][], notCompared: number): void {
   if (untimed) refuse(`${untimed.id} has no times. Record it without --count`);
   const unlike = others.find((run) => !areTimedAlike(first, run));
   if (unlike) refuse(`${describe(first)}, and ${describe(unlike)}. Record all in the same way`);
-  if (notCompared > 0) refuse("they were narrowed by different lists. Give all the same --candidates");
+  const lacksSome = (one: Profile, other: Profile): boolean =>
+    isNarrowed(one) && matchFunctions(one, other).some((match) => match.some(totalsOf) && !(match[0] && match[1]));
+  if (notCompared > 0 || sides.some(([latest, ...earlier]) => earlier.some((run) => lacksSome(latest, run))))
+    refuse("they were narrowed by different lists. Give all the same --candidates");
   if (others.some((run) => filesDiffer(first, run))) refuse("they differ in --include or --exclude");
   if (others.some((run) => !run.breakdown !== !first.breakdown))
     refuse("only some have samples. Record all in the same way");

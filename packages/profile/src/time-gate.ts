@@ -1,7 +1,9 @@
 // Whether code got slower. Times vary by themselves and move between a caller and a callee, so a function fails only if
 // it grew by more than a floor, and the run as a whole shows that too.
 import { busyMsOf } from "./findings.ts";
-import type { Profile } from "./model/profile.ts";
+import { ignoredTimeOf } from "./ignored-time.ts";
+import type { FunctionProfile, Profile } from "./model/profile.ts";
+import { type SampledFunction, TOP_NAME } from "./model/whole-run.ts";
 
 export interface TimeRegression {
   /** Null, like `line`, for the run as a whole. */
@@ -12,7 +14,7 @@ export interface TimeRegression {
   /** True for code without probes. */
   sampled: boolean;
   measure: "self" | "total" | "wait";
-  /** Medians over each side's runs. Running times are less their share of waiting for a core. */
+  /** Medians over each side's runs. They are less what is ignored, and running times less their share of waiting for a core. */
   beforeMs: number;
   afterMs: number;
   /** Null if the first side has no such time. */
@@ -52,55 +54,77 @@ function median(values: number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-/** Of its running time, the part in which the run had a core. The rest says only how busy the machine was. */
-function shareOnCore({ threads }: Profile): number {
-  const sumOf = (key: "runningUs" | "queuedUs"): number =>
-    threads.reduce((sum, { scheduled }) => sum + (scheduled?.[key] ?? 0), 0);
-  return sumOf("runningUs") / (sumOf("runningUs") + sumOf("queuedUs")) || 1;
+const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0);
+const queuedMsOf = ({ threads }: Profile): number[] =>
+  threads.map(({ scheduled }) => (scheduled?.queuedUs ?? 0) / 1000);
+const sampledKey = (file: string, name: string): string =>
+  `sampled\0${file.replace(/^.*node_modules\//, "node_modules/")}\0${name}`;
+
+/** Of its running time, the part in which the run didn't wait for a core. The rest says only how busy the machine was. */
+function shareOnCore(profile: Profile): number {
+  const { threads, breakdown } = profile;
+  const queuedMs = sumOf(queuedMsOf(profile));
+  const readyMs = queuedMs + sumOf(threads.map(({ scheduled }) => scheduled?.runningUs ?? 0)) / 1000;
+  // A call that blocks, such as execSync, is running time and needs no core.
+  return 1 - queuedMs / Math.max(readyMs, breakdown ? breakdown.wallMs - breakdown.idleMs : 0) || 1;
 }
 
-/** By key. Sampled namesakes in one file are one, since their lines change with the code. So are a package's versions. */
-function timesOf(profile: Profile, nameOf: TimeGate["nameAfter"], withSamples: boolean): Map<string, Timed> {
+function idleMsOf({ breakdown, durationMs, functions }: Profile): number {
+  return breakdown?.idleMs ?? durationMs - sumOf(functions.map(({ selfMs }) => selfMs ?? 0));
+}
+
+/**
+ * By key, less what is ignored. Sampled namesakes in one file are one, since their lines change with the code. So are a
+ * package's versions. The run's own `self` is nothing, its `total` is all that ran, and its `wait` is the rest.
+ */
+function timesOf(profile: Profile, { nameAfter, isIgnored }: Omit<TimeGate, "limitPercent">): Map<string, Timed> {
+  const { functions, breakdown } = profile;
+  const sampled = profile.sampled ?? [];
+  const leftOut = [
+    ...functions.map(({ file, name }) => isIgnored(file, nameAfter(file, name) ?? name)),
+    ...sampled.map(({ file, name }) => isIgnored(file, name)),
+  ];
+  const ignored = ignoredTimeOf(profile, leftOut);
+  const share = shareOnCore(profile);
+  const less = (ms: number | null, ignoredMs: number = 0): number => Math.max(0, (ms ?? 0) - ignoredMs);
+  const runningOf = ({ id, selfMs, totalMs }: FunctionProfile | SampledFunction): Omit<Times, "wait"> => ({
+    self: share * less(selfMs, ignored?.selfMs[id]),
+    total: share * less(totalMs, ignored?.totalMs[id]),
+  });
+
   const all = new Map<string, Timed>();
-  for (const { file, name, label, line, selfMs, totalMs, waitMs } of profile.functions) {
-    const now = nameOf(file, name);
-    const times = { self: selfMs ?? 0, total: totalMs ?? 0, wait: waitMs ?? 0 };
+  for (const fn of functions.filter(({ id }) => !leftOut[id])) {
+    const { id, file, name, label, line, waitMs } = fn;
+    const now = nameAfter(file, name);
     const place = { file, name: now ?? name, label, line, sampled: false };
+    const times = { ...runningOf(fn), wait: less(waitMs, ignored?.waitMs[id]) };
     all.set(`${now === undefined ? "gone" : "probed"}\0${file}\0${place.name}`, { ...times, place });
   }
-  const sampled = withSamples ? profile.sampled! : [];
-  for (const { file, name, line, selfMs, totalMs } of sampled.toSorted((a, b) => b.selfMs - a.selfMs)) {
-    const key = `sampled\0${file.replace(/^.*node_modules\//, "node_modules/")}\0${name}`;
-    const known = all.get(key) ?? {
-      self: 0,
-      total: 0,
-      wait: 0,
-      place: { file, name, label: null, line, sampled: true },
-    };
-    all.set(key, { ...known, self: known.self + selfMs, total: Math.max(known.total, totalMs) });
+  function add(key: string, place: Place, { self = 0, total = 0, wait = 0 }: Partial<Times>): void {
+    const known = all.get(key) ?? { self: 0, total: 0, wait: 0, place };
+    all.set(key, { ...known, self: known.self + self, total: Math.max(known.total, total), wait: known.wait + wait });
   }
+  for (const fn of sampled.filter(({ id }) => !leftOut[id]).sort((a, b) => b.selfMs - a.selfMs)) {
+    const { file, name, line } = fn;
+    add(sampledKey(file, name), { file, name, label: null, line, sampled: true }, runningOf(fn));
+  }
+  // The tree doesn't tell what a top-level await or the run waited for, so it may have been any ignored function.
+  for (const { file, line, totalMs } of profile.topLevelWaits.filter(({ file }) => !isIgnored(file, TOP_NAME))) {
+    const place = { file, name: TOP_NAME, label: null, line, sampled: false };
+    add(`waited\0${file}`, place, { wait: less(totalMs, ignored?.mostWaitMs) });
+  }
+  const busyMs = breakdown ? busyMsOf(breakdown) : sumOf(functions.map(({ selfMs }) => selfMs ?? 0));
+  add("", WHOLE_RUN, {
+    total: share * less(busyMs, ignored?.runningMs),
+    wait: less(idleMsOf(profile), ignored?.mostWaitMs),
+  });
   return all;
 }
 
-/** The run's own `self` is nothing, its `total` is all that ran, and its `wait` is the rest of its length. */
-function wholeOf({ breakdown, durationMs }: Profile, times: Map<string, Timed>, withSamples: boolean): Times {
-  if (withSamples) return { self: 0, total: busyMsOf(breakdown!), wait: breakdown!.idleMs };
-  const total = [...times.values()].reduce((sum, { self }) => sum + self, 0);
-  return { self: 0, total, wait: Math.max(0, durationMs - total) };
-}
-
+/** Either all of the runs have samples, or none has. */
 export function judgeTimes(sides: [before: Profile[], after: Profile[]], gate: TimeGate): TimeVerdict {
-  const withSamples = sides.flat().every(({ breakdown }) => breakdown);
-  const [before, after] = sides.map((runs, side) =>
-    runs.map((run) => {
-      const times = timesOf(run, side === 0 ? gate.nameAfter : (_, name) => name, withSamples);
-      times.set("", { ...wholeOf(run, times, withSamples), place: WHOLE_RUN });
-      const share = shareOnCore(run);
-      for (const timed of times.values())
-        Object.assign(timed, { self: share * timed.self, total: share * timed.total });
-      return times;
-    }),
-  );
+  const before = sides[0].map((run) => timesOf(run, gate));
+  const after = sides[1].map((run) => timesOf(run, { ...gate, nameAfter: (_, name) => name }));
   const series = (runs: typeof before, key: string, measure: Measure): number[] =>
     runs.map((times) => times.get(key)?.[measure] ?? 0);
   const beforeMs = (key: string, measure: Measure): number => median(series(before, key, measure));
@@ -108,18 +132,10 @@ export function judgeTimes(sides: [before: Profile[], after: Profile[]], gate: T
   const growthMs = (key: string, measure: Measure): number =>
     Math.min(...series(after, key, measure)) - beforeMs(key, measure);
   const floorOf = (ms: number): number => Math.max(LEAST_GROWTH_MS, LEAST_GROWTH_SHARE * ms);
+  const isOverLimit = (fromMs: number, toMs: number): boolean => 100 * (toMs - fromMs) > gate.limitPercent * fromMs;
   const floorMs = floorOf(beforeMs("", "total"));
-
-  const everyPlace = new Map([...before, ...after.toReversed()].flatMap((times) => [...times]));
-  const ignored = [...everyPlace].filter(([, { place }]) => place.file && gate.isIgnored(place.file, place.name));
-  const places = new Map(after.flatMap((times) => [...times.keys()]).map((key) => [key, everyPlace.get(key)!.place]));
-  for (const [key] of ignored) places.delete(key);
-  // An ignored function's growth is also in its callers, and in the run.
-  const excusedMs = (measure: Measure): number =>
-    ignored.reduce((most, [key]) => Math.max(most, growthMs(key, measure)), 0);
-  const ownMs = ignored.reduce((sum, [key]) => sum + Math.max(0, growthMs(key, "self")), 0);
-  const excused = { total: Math.max(excusedMs("total"), ownMs), wait: excusedMs("wait") };
-  const runGrowthMs = growthMs("", "total") - excused.total;
+  const runGrowthMs = growthMs("", "total");
+  const places = new Map(after.toReversed().flatMap((times) => [...times].map(([key, { place }]) => [key, place])));
 
   function grown(
     measure: Measure,
@@ -128,29 +144,39 @@ export function judgeTimes(sides: [before: Profile[], after: Profile[]], gate: T
   ): TimeRegression[] {
     return [...places].flatMap(([key, place]) => {
       const [fromMs, toMs] = [beforeMs(key, measure), median(series(after, key, measure))];
-      const lessMs = measure === "self" ? 0 : excused[measure];
-      const ms = growthMs(key, measure) - lessMs;
-      if (ms < leastMs || 100 * (toMs - lessMs - fromMs) <= gate.limitPercent * fromMs) return [];
+      const ms = growthMs(key, measure);
+      if (ms < leastMs || !isOverLimit(fromMs, toMs) || !isConfirmed(key, CONFIRMED_SHARE * ms)) return [];
       const changePercent = fromMs > 0 ? (100 * (toMs - fromMs)) / fromMs : null;
-      const row = { ...place, measure, beforeMs: fromMs, afterMs: toMs, changePercent };
-      return isConfirmed(key, CONFIRMED_SHARE * ms) ? [row] : [];
+      return [{ ...place, measure, beforeMs: fromMs, afterMs: toMs, changePercent }];
     });
   }
   const isOld = (key: string): boolean => before.some((times) => times.has(key));
   const bySelf = grown("self", floorMs, (key, ms) => isOld(key) && Math.min(runGrowthMs, growthMs(key, "total")) >= ms);
   // Growth that is spread over many callees shows only in a total. A new function has nothing to grow from, so it is
   // named only when something that was there before has failed.
-  const byTotal = bySelf.length > 0 ? [] : grown("total", floorMs, (key, ms) => isOld(key) && runGrowthMs >= ms);
+  const isExplained = sumOf(bySelf.map((row) => row.afterMs - row.beforeMs)) >= CONFIRMED_SHARE * runGrowthMs;
+  const byTotal = isExplained ? [] : grown("total", floorMs, (key, ms) => isOld(key) && runGrowthMs >= ms);
   const added = bySelf.length + byTotal.length > 0 ? grown("self", floorMs, (key) => !isOld(key)) : [];
 
-  // How long a server waited says only when it was stopped.
-  const endsItself = sides.flat().every(({ outcome }) => outcome?.kind !== "stopped");
-  const [fromMs, toMs] = sides.map((runs) => median(runs.map(({ durationMs }) => durationMs)));
-  const waitFloorMs = Math.max(floorMs, floorOf(fromMs));
-  const tookLonger = endsItself && Math.min(toMs - fromMs, growthMs("", "wait")) - excused.wait >= waitFloorMs;
-  const byWait = tookLonger ? grown("wait", waitFloorMs, (key) => key !== "" && isOld(key)) : [];
+  function longerWaits(): TimeRegression[] {
+    // How long a server waited says only when it was stopped.
+    if (sides.flat().some(({ outcome, complete }) => (outcome ? outcome.kind === "stopped" : !complete))) return [];
+    // One thread waits for another that has no core. Of that time, the least comes off one side and the most off the other.
+    const fromMs = median(sides[0].map((run) => run.durationMs - Math.max(0, ...queuedMsOf(run))));
+    const toMs = median(sides[1].map((run) => run.durationMs - sumOf(queuedMsOf(run))));
+    const leastMs = Math.max(floorMs, floorOf(fromMs));
+    const idlerMs = Math.min(...sides[1].map(idleMsOf)) - median(sides[0].map(idleMsOf));
+    if (Math.min(toMs - fromMs, idlerMs) < leastMs) return [];
+    const named = grown("wait", leastMs, (key) => key !== "" && isOld(key));
+    // A callback's wait has no function. Nor has the start of a process, which a busy machine stretches unseen, so here
+    // the run's length must be over the limit even if all of it was stretched. Without samples, idle time is a guess.
+    const leastLengthMs = median(sides[1].map((run) => run.durationMs * shareOnCore(run)));
+    if (named.length > 0 || !sides[0][0].breakdown || !isOverLimit(fromMs, Math.min(toMs, leastLengthMs))) return named;
+    const whole = grown("wait", leastMs, (key) => key === "");
+    return whole.length > 0 ? [...grown("wait", leastMs, (key) => !isOld(key)), ...whole] : [];
+  }
 
-  const regressions = [...bySelf, ...added, ...byTotal, ...byWait];
+  const regressions = [...bySelf, ...added, ...byTotal, ...longerWaits()];
   regressions.sort((a, b) => b.afterMs - b.beforeMs - (a.afterMs - a.beforeMs));
   return { runs: [before.length, after.length], floorMs, regressions };
 }

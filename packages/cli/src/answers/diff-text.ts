@@ -19,6 +19,7 @@ interface Section<Row> {
   rows: Row[];
   /** Failures are never cut short. */
   whole?: boolean;
+  footnote?: string;
 }
 
 const signed = (change: number, text: string): string => (change > 0 ? `+${text}` : text);
@@ -61,7 +62,7 @@ const SLOWER_COLUMNS: Column<TimeRegression>[] = [
   { title: "after", cell: (row) => formatMs(row.afterMs) },
   {
     title: "change",
-    cell: (row) => (row.changePercent === null ? "new" : formatGrowth(row.changePercent)),
+    cell: (row) => formatGrowth(row.changePercent),
     style: "red",
   },
   { title: "time", cell: (row) => (row.sampled ? `${row.measure}, sampled` : row.measure) },
@@ -82,8 +83,9 @@ function timeGateSections({ timeGate, maxTimeIncrease }: ProfileDiff): Section<T
   const title =
     rows.length > 0
       ? `Failed: time grew by more than ${maxTimeIncrease}%${basis}`
-      : `Passed: no time grew by more than ${maxTimeIncrease}% and ${formatMs(floorMs)}${basis}.`;
-  return [{ title, style: rows.length > 0 ? "red" : "green", columns: SLOWER_COLUMNS, rows, whole: true }];
+      : `Passed: the gate on time found no slowdown of over ${maxTimeIncrease}% and ${formatMs(floorMs)}${basis}.`;
+  const footnote = "These figures leave out time spent waiting for a core, where it is known, and ignored functions.";
+  return [{ title, style: rows.length > 0 ? "red" : "green", columns: SLOWER_COLUMNS, rows, whole: true, footnote }];
 }
 
 function summaryOf({ before, after, timesComparable }: ProfileDiff): string {
@@ -125,11 +127,12 @@ function sectionsOf(diff: ProfileDiff): Section<FunctionDiff>[] {
 }
 
 export function formatDiff(diff: ProfileDiff, top: number, terminal: Terminal): string {
-  function format<Row>({ title, style = "bold", columns, rows, whole }: Section<Row>): string {
+  function format<Row>({ title, style = "bold", columns, rows, whole, footnote }: Section<Row>): string {
     const heading = prose(title, terminal, style);
     if (rows.length === 0) return heading;
     const limit = { top: whole ? Infinity : top, noun: "function", terminal };
-    return `${heading}\n${formatTop(rows, limit, (shown) => formatTable(columns, shown, terminal))}`;
+    const table = formatTop(rows, limit, (shown) => formatTable(columns, shown, terminal));
+    return [heading, table, ...(footnote ? [prose(footnote, terminal, "dim")] : [])].join("\n");
   }
   const sections = [...timeGateSections(diff).map(format), ...sectionsOf(diff).map(format)];
   return [prose(summaryOf(diff), terminal), ...sections].join("\n\n");
@@ -157,11 +160,11 @@ function markdownTable<Row>(columns: Column<Row>[], rows: Row[]): string {
 export function formatDiffMarkdown(diff: ProfileDiff, top: number): string {
   const texts = new Set([...diff.before.warnings, ...diff.after.warnings, ...diff.warnings]);
   const warnings = [...texts].map((text) => `> **Warning:** ${printable(text).replace(/[\\`*_[\]<&]/g, "\\$&")}`);
-  function format<Row>({ title, columns, rows, whole }: Section<Row>): string[] {
+  function format<Row>({ title, columns, rows, whole, footnote }: Section<Row>): string[] {
     if (rows.length === 0) return [`**${title}**`];
     const shown = whole ? rows : rows.slice(0, top);
     const more = shown.length < rows.length ? [`… ${countOf(rows.length - shown.length, "more function")}`] : [];
-    return [`### ${title}`, markdownTable(columns, shown), ...more];
+    return [`### ${title}`, markdownTable(columns, shown), ...more, ...(footnote ? [footnote] : [])];
   }
   const sections = [...timeGateSections(diff).flatMap(format), ...sectionsOf(diff).flatMap(format)];
   return [summaryOf(diff), ...warnings, ...sections].join("\n\n");
