@@ -12,7 +12,7 @@ for (let round = 0; round < 9; round++) {
   debugger;
 }`;
 
-test("leaks are ranked by what only they hold, with its growth", async () => {
+test.concurrent("leaks are ranked by what only they hold, with its growth", async () => {
   const project = makeProject({ "main.cjs": PROGRAM });
   const { stdout } = await project.tickflame(["leaks", "--json", "--warmup", "1", "--iterations", "8", "main.cjs"]);
   const { leaks } = JSON.parse(stdout);
@@ -26,4 +26,32 @@ test("leaks are ranked by what only they hold, with its growth", async () => {
   // The buffer that they all point to is held by something else too.
   expect(small.retainedBytes).toBe(small.bytes.at(-1));
   expect(small.bytesPerIteration).toBe(small.bytes.at(-1) - small.bytes.at(-2));
+});
+
+const SCATTERED = `class Twice { data = new ArrayBuffer(50_000); }
+class Keyed { data = new ArrayBuffer(100_000); }
+class Queued { data = new ArrayBuffer(100_000); }
+const { left, right, byKey, queue } = (globalThis.kept = { left: [], right: [], byKey: {}, queue: [] });
+for (let round = 0; round < 11; round++) {
+  left.push(new Twice());
+  right.push(new Twice());
+  byKey["key" + round] = new Keyed();
+  // Five leave the queue after three rounds, and one stays.
+  for (let i = 0; i < 6; i++) queue.push(new Queued());
+  if (round >= 3) queue.splice(round - 3, 5);
+  debugger;
+}`;
+
+test.concurrent.for(["survivors", "t-test"])("by %s, a leak is weighed whole and by its net growth", async (rule) => {
+  const project = makeProject({ "main.cjs": SCATTERED });
+  const { stdout } = await project.tickflame(["leaks", "--json", "--rule", rule, "--iterations", "8", "main.cjs"]);
+  const inTenthsOfMB = JSON.parse(stdout).leaks.map(({ name, retainedBytes, bytesPerIteration }) => [
+    name,
+    [retainedBytes, bytesPerIteration].map((bytes) => Math.round(bytes / 1e4) / 10),
+  ]);
+  expect(Object.fromEntries(inTenthsOfMB)).toMatchObject({
+    Twice: [expect.closeTo(11, 0), 1],
+    Keyed: [expect.closeTo(11, 0), 1],
+    Queued: [expect.closeTo(26, 0), 1],
+  });
 });

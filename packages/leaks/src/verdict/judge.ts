@@ -18,7 +18,7 @@ export interface Verdict {
   nearMisses: string[];
 }
 
-type Cause = Pick<Finding, "measure" | "reason"> & { node?: number; group?: Group; heldBy?: HeapClass };
+type Cause = Pick<Finding, "measure" | "reason"> & { node?: number; parts?: Weighed[]; heldBy?: HeapClass };
 
 /** Locating a class parses its script, which is spared where there is no pattern. */
 function matcherOf(patterns: FunctionPatterns, locator: ClassLocator): (heapClass: HeapClass) => boolean {
@@ -29,13 +29,14 @@ function matcherOf(patterns: FunctionPatterns, locator: ClassLocator): (heapClas
   };
 }
 
-/** The object to show for a class that is reported as a whole: one of the group that changed most. */
+/** The object to show for a class that is reported as a whole: one of the group that changed most. All that grew are weighed. */
 function causeOfWhole(history: HeapHistory, groups: Group[], window: Window, cause: Cause): Cause {
   const found = groups.map((group) => {
     const series = populationOf([group], window)[cause.measure];
     return { ...cause, group, weight: series[series.length - 1] - series[0] };
   });
-  return withObjects(history, window, found).sort((a, b) => b.weight - a.weight)[0] ?? cause;
+  const ranked = withObjects(history, window, found).sort((a, b) => b.weight - a.weight);
+  return { ...cause, node: ranked[0]?.node, parts: ranked.filter(({ weight }, rank) => weight > 0 || rank === 0) };
 }
 
 /** A leak of its own comes before one that follows from another, and objects that pile up before bytes. */
@@ -86,9 +87,8 @@ export function judge(history: HeapHistory, locator: ClassLocator, window: Windo
     const { name, file, line } = locator.locate(heapClass);
     return `${name === "(closure)" ? "function" : `function ${name}`}${file ? ` (${file}:${line})` : ""}`;
   };
-  const leaks = [...causes].map(([heapClass, { measure, reason, node, group, heldBy }]) => {
-    const weighed: Weighed[] = blamed.filter((finding) => finding.group.heapClass === heapClass);
-    if (weighed.length === 0 && group && node !== undefined) weighed.push({ group, measure, node });
+  const leaks = [...causes].map(([heapClass, { measure, reason, node, parts, heldBy }]) => {
+    const weighed = parts ?? blamed.filter(({ group }) => group.heapClass === heapClass);
     const population = populationOf(classes.get(heapClass) ?? [], window);
     return {
       ...locator.locate(heapClass),

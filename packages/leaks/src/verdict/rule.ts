@@ -104,6 +104,21 @@ export class Population {
     return trendOf(counts) > 0 && isHigher && keepsMost(steps) && keepsMost(quarterOf(steps));
   }
 
+  /** Of the survivors, the share that is growth. In a queue that leaks, the others only replace objects that died. */
+  lastingShare(): number {
+    const { first, last } = this.#window;
+    const gainPerInterval = (leastAge: number): number => {
+      const [from, to] = [first + leastAge, last].map((index) =>
+        this.#total(index, ({ byAge }) => sum([...byAge].map(([age, n]) => (age >= leastAge ? n : 0)))),
+      );
+      return (to - from) / (last - first - leastAge);
+    };
+    const survivors = this.survivors();
+    // Among the young, the coming and going can drown the gain.
+    const gain = Math.max(0, gainPerInterval(1), gainPerInterval(this.#oldAge));
+    return Math.min(1, (gain * survivors.length) / sum(survivors)) || 0;
+  }
+
   shrinks(): boolean {
     return trendOf(this.counts) < 0 && sum(stepsOf(this.#old().counts)) < 0;
   }
