@@ -25,6 +25,21 @@ describe.concurrent("summary", () => {
     expect(printed).not.toContain("trace.json");
   });
 
+  test("says that the program failed, or is still running", async () => {
+    const project = makeProject({
+      "main.js": `${PROGRAM} process.exitCode = 3;`,
+      "asks.js": `${PROGRAM} require("tickflame/runtime").flush();
+        const plain = { ...process.env, NODE_OPTIONS: "" };
+        require("child_process").execSync("node node_modules/tickflame/dist/cli.cjs summary", { env: plain, stdio: "inherit" });`,
+    });
+    project.link("tickflame");
+    await project.tickflame(["run", "main.js"]);
+    expect((await project.tickflame(["summary"])).stderr).toMatch(/warning: the program exited with status 3/);
+    const { stdout } = await project.tickflame(["run", "asks.js"]);
+    expect(stdout).toContain("still running");
+    expect(stdout).not.toContain("cut short");
+  });
+
   test("--json has report's first rows in under 20 kB, however long the names are", async () => {
     const name = (index: number) => `${"名".repeat(900)}${index}`;
     const many = Array.from(

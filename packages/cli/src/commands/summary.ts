@@ -5,7 +5,7 @@ import { briefReport, findingsOf, makeReport, printable, type Profile, tableFor 
 import { latestRun, outDirOf, readManifest, readProfile, type Told } from "@tickflame/run";
 import type { Command } from "commander";
 import { runArgument } from "../answers/flags.ts";
-import { print, printJson } from "../text/print.ts";
+import { note, print, printJson } from "../text/print.ts";
 import { terminalOf } from "../text/terminal.ts";
 import { labelled } from "../text/whole-run.ts";
 import { binWords, formatSummary, printWarnings } from "../wrap/summary.ts";
@@ -36,6 +36,9 @@ function summary(run: string | undefined, { json }: { json?: boolean }): void {
   const { told } = readManifest(profile.path);
   const warnings = [...new Set([...(told?.warnings ?? []), ...profile.warnings])];
   printWarnings({ warnings });
+  // As the run ended, the program's own output and exit status said so.
+  const { kind, exitCode } = profile.outcome ?? {};
+  if (kind === "crashed" && exitCode) note(`warning: the program exited with status ${exitCode}.`);
   if (json) return printJson(briefReport({ ...makeReport(profile, { by: "package" }), warnings }));
   const ended = { durationMs: told?.wallMs ?? profile.durationMs, signal: profile.outcome?.signal ?? null };
   const facts = { profile, survey: surveyOf(profile), ended, note: told?.note, ending: endingOf(run, profile, told) };

@@ -16,6 +16,7 @@ import {
   requestLines,
 } from "@tickflame/profile";
 import { failedToLoad, updateManifest } from "@tickflame/run";
+import { describeIncomplete } from "../answers/open-run.ts";
 import { formatFirstPass } from "../text/first-pass-table.ts";
 import { formatHottest } from "../text/function-table.ts";
 import { formatLatencies } from "../text/latency-table.ts";
@@ -60,9 +61,10 @@ function headline({ ended }: SummaryFacts, profile: Profile): string {
   return `${MODES[profile.mode]}: ${[work, ...spread].join(", ")}`;
 }
 
-function endingOf({ ended }: SummaryFacts, { complete, threads, functions }: Profile): string[] {
+function endingOf({ ended }: SummaryFacts, { complete, running, threads, functions }: Profile): string[] {
   const lines = ended.signal ? [`The program was ended by ${ended.signal}.`] : [];
-  if (!complete && threads.some((thread) => !thread.complete))
+  if (running) lines.push(describeIncomplete({ running }));
+  else if (!complete && threads.some((thread) => !thread.complete))
     lines.push("A thread that was cut short is recorded up to its last checkpoint.");
   const stuck = threads.filter((thread) => !thread.complete && thread.openStack.length > 0);
   for (const { openStack } of stuck.slice(0, MOST_STACKS)) {
