@@ -2,7 +2,11 @@
 import { LONGEST_WAIT_ROWS, STACK_ROWS, WAIT_ROWS, WAITING_ROWS } from "../journal/rows.ts";
 import type { OpenCall, SingleWait, Spans, Timeline } from "../model/profile.ts";
 import { rowsOf } from "./read-journal.ts";
+import { endOfSamplesUs } from "./samples.ts";
 import type { ThreadNames } from "./thread-names.ts";
+
+/** An idle thread gets no new snapshot, while its samples go on. Had a wait ended, there would have been one by then. */
+const UNSAVED_US = 1_000_000;
 
 export function readSingleWaits(
   names: ThreadNames,
@@ -11,6 +15,8 @@ export function readSingleWaits(
 ): Pick<Timeline, "openCalls" | "longestWaits"> {
   const { journal } = names;
   const lastUs = journal.summary?.endUs ?? -Infinity;
+  const isIdle = rowsOf(journal, STACK_ROWS).length === 0 && !journal.damaged;
+  const waitedUntilUs = isIdle ? Math.max(lastUs, endOfSamplesUs(journal) - UNSAVED_US) : lastUs;
   const totals = new Map(rowsOf(journal, WAIT_ROWS).map((row) => [row.siteId, row]));
   const longestWaits: SingleWait[] = [];
   function addWait(siteId: number, startUs: number, endUs: number, pending: boolean): void {
@@ -51,13 +57,13 @@ export function readSingleWaits(
     openCalls.push({
       functionId: names.functionId(functionId),
       startUs: startUs + shiftUs,
-      endUs: lastUs + shiftUs,
+      endUs: waitedUntilUs + shiftUs,
       runningUs: runningUs + (isRunning ? Math.max(lastUs - sinceUs, 0) : 0),
       id: span,
       parentFunctionId: names.functionId(parentFunction),
       parentId: parentSpan,
     });
   }
-  for (const [siteId, sinceUs] of earliestUs) addWait(siteId, sinceUs, lastUs, true);
+  for (const [siteId, sinceUs] of earliestUs) addWait(siteId, sinceUs, waitedUntilUs, true);
   return { openCalls, longestWaits };
 }
