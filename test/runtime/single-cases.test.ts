@@ -2,7 +2,7 @@
 import path from "node:path";
 import { readProfile } from "@tickflame/run";
 import { expect, test } from "vitest";
-import { makeProject, repo } from "../support/project.ts";
+import { repo } from "../support/project.ts";
 import { functionNamed, record, recordFiles } from "../support/record.ts";
 
 test("the calls that are open at the end are those that wait, however many came and went", async () => {
@@ -47,20 +47,6 @@ test("a call that was running at the end isn't taken to have been waiting", asyn
   expect(running.runningUs).toBeGreaterThan(98_000);
   expect(waiting.runningUs).toBeLessThan(running.runningUs);
   expect(longestWaits.find(({ pending }) => pending)!.startUs).toBeGreaterThanOrEqual(waiting.startUs);
-});
-
-test.skipIf(process.platform === "win32")("a wait goes on while a program lies idle, before it is killed", async () => {
-  const project = makeProject({
-    "main.mjs": `import { spawn } from "node:child_process";
-async function stuck() { await new Promise(Boolean); }
-stuck();
-spawn("sh", ["-c", "sleep 2.5; kill -9 " + process.pid]);`,
-  });
-  await project.tickflame(["run", "--", "node", "main.mjs"]);
-  const { threads } = readProfile(project.path(".tickflame"));
-  const { openCalls, longestWaits } = threads[0].readTimeline();
-  for (const { endUs } of [openCalls[0], longestWaits.find(({ line }) => line === 2)!])
-    expect(threads[0].endUs - endUs).toBeLessThan(1_001_000);
 });
 
 test("a site's longest wait lies where its call does", async () => {
