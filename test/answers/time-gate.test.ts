@@ -114,6 +114,25 @@ describe.concurrent("diff --max-time-increase", () => {
     expect(judge([{ ...idler(0), outcome: null, complete: false }], [{ ...base, outcome: null }])).toEqual([]);
   });
 
+  test("passes a program of several threads whose starts a busy machine stretched", () => {
+    const withThreads = (run: typeof base) => ({ ...run, threads: [...run.threads, ...run.threads] });
+    const waited = (queuedMs: number) => {
+      const functions = base.functions.map((fn) => (fn.name === "load" ? { ...fn, waitMs: 20_000 } : fn));
+      return withThreads({ ...idler(queuedMs), functions, durationMs: 5 * base.durationMs + 10_000 });
+    };
+    expect(judge([waited(0)], [withThreads(base)])).toEqual(["load"]);
+    const busy = waited(5000);
+    const threads = busy.threads.map((thread) => ({ ...thread, scheduled: { runningUs: 1e5, queuedUs: 5e6 } }));
+    expect(judge([{ ...busy, threads }], [withThreads(base)])).toEqual([]);
+  });
+
+  test("tickflame's own start doesn't thin the share of waiting for a core", () => {
+    const slow = onCore(altered({ render: { selfMs: 1000 } }, 1000), 20_000);
+    const { wallMs, tickflameMs } = slow.breakdown!;
+    const breakdown = { ...slow.breakdown!, wallMs: wallMs + 1e6, tickflameMs: tickflameMs + 1e6 };
+    expect(judge([{ ...slow, breakdown }])).toEqual([]);
+  });
+
   test("time that blocks without a core, as in execSync, is the same on a busy machine", () => {
     const blocked = altered({ render: { selfMs: 20_000 } }, 20_000);
     expect(judge([onCore(blocked, 0)], [onCore(blocked, 1500)])).toEqual([]);

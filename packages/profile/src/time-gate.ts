@@ -66,7 +66,7 @@ function shareOnCore(profile: Profile): number {
   const queuedMs = sumOf(queuedMsOf(profile));
   const readyMs = queuedMs + sumOf(threads.map(({ scheduled }) => scheduled?.runningUs ?? 0)) / 1000;
   // A call that blocks, such as execSync, is running time and needs no core.
-  return 1 - queuedMs / Math.max(readyMs, breakdown ? breakdown.wallMs - breakdown.idleMs : 0) || 1;
+  return 1 - queuedMs / Math.max(readyMs, breakdown ? busyMsOf(breakdown) : 0) || 1;
 }
 
 function idleMsOf({ breakdown, durationMs, functions }: Profile): number {
@@ -166,12 +166,13 @@ export function judgeTimes(sides: [before: Profile[], after: Profile[]], gate: T
     const toMs = median(sides[1].map((run) => run.durationMs - sumOf(queuedMsOf(run))));
     const leastMs = Math.max(floorMs, floorOf(fromMs));
     const idlerMs = Math.min(...sides[1].map(idleMsOf)) - median(sides[0].map(idleMsOf));
-    if (Math.min(toMs - fromMs, idlerMs) < leastMs) return [];
+    // A busy machine also stretches the start of a thread or a process, unseen. This is the length if it stretched all.
+    const leastLengthMs = Math.min(toMs, median(sides[1].map((run) => run.durationMs * shareOnCore(run))));
+    const startsOthers = sides[1].some(({ threads }) => threads.length > 1);
+    if (Math.min((startsOthers ? leastLengthMs : toMs) - fromMs, idlerMs) < leastMs) return [];
     const named = grown("wait", leastMs, (key) => key !== "" && isOld(key));
-    // A callback's wait has no function. Nor has the start of a process, which a busy machine stretches unseen, so here
-    // the run's length must be over the limit even if all of it was stretched. Without samples, idle time is a guess.
-    const leastLengthMs = median(sides[1].map((run) => run.durationMs * shareOnCore(run)));
-    if (named.length > 0 || !sides[0][0].breakdown || !isOverLimit(fromMs, Math.min(toMs, leastLengthMs))) return named;
+    // A callback's wait has no function, so the run's length must be over the limit. Without samples, idle time is a guess.
+    if (named.length > 0 || !sides[0][0].breakdown || !isOverLimit(fromMs, leastLengthMs)) return named;
     const whole = grown("wait", leastMs, (key) => key === "");
     return whole.length > 0 ? [...grown("wait", leastMs, (key) => !isOld(key)), ...whole] : [];
   }
