@@ -126,6 +126,13 @@ describe.concurrent("diff --max-time-increase", () => {
     expect(judge([{ ...busy, threads }], [withThreads(base)])).toEqual([]);
   });
 
+  test("one thread's waiting for a core isn't taken off another's functions", () => {
+    const slow = altered({ render: { selfMs: 1000 } }, 1000);
+    const [queued] = onCore(base, 100_000).threads;
+    const idle = { ...queued, wholePaths: { ...queued.wholePaths, length: 1 } };
+    expect(judge([slow], [{ ...slow, threads: [...slow.threads, idle] }])).toEqual([]);
+  });
+
   test("tickflame's own start doesn't thin the share of waiting for a core", () => {
     const slow = onCore(altered({ render: { selfMs: 1000 } }, 1000), 20_000);
     const { wallMs, tickflameMs } = slow.breakdown!;

@@ -1,5 +1,6 @@
 // Whether code got slower. Times vary by themselves and move between a caller and a callee, so a function fails only if
 // it grew by more than a floor, and the run as a whole shows that too.
+import { queuedMsOf, shareOnCore, sharesOnCore } from "./core-share.ts";
 import { busyMsOf } from "./findings.ts";
 import { ignoredTimeOf } from "./ignored-time.ts";
 import type { FunctionProfile, Profile } from "./model/profile.ts";
@@ -55,19 +56,8 @@ function median(values: number[]): number {
 }
 
 const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0);
-const queuedMsOf = ({ threads }: Profile): number[] =>
-  threads.map(({ scheduled }) => (scheduled?.queuedUs ?? 0) / 1000);
 const sampledKey = (file: string, name: string): string =>
   `sampled\0${file.replace(/^.*node_modules\//, "node_modules/")}\0${name}`;
-
-/** Of its running time, the part in which the run didn't wait for a core. The rest says only how busy the machine was. */
-function shareOnCore(profile: Profile): number {
-  const { threads, breakdown } = profile;
-  const queuedMs = sumOf(queuedMsOf(profile));
-  const readyMs = queuedMs + sumOf(threads.map(({ scheduled }) => scheduled?.runningUs ?? 0)) / 1000;
-  // A call that blocks, such as execSync, is running time and needs no core.
-  return 1 - queuedMs / Math.max(readyMs, breakdown ? busyMsOf(breakdown) : 0) || 1;
-}
 
 function idleMsOf({ breakdown, durationMs, functions }: Profile): number {
   return breakdown?.idleMs ?? durationMs - sumOf(functions.map(({ selfMs }) => selfMs ?? 0));
@@ -85,11 +75,11 @@ function timesOf(profile: Profile, { nameAfter, isIgnored }: Omit<TimeGate, "lim
     ...sampled.map(({ file, name }) => isIgnored(file, name)),
   ];
   const ignored = ignoredTimeOf(profile, leftOut);
-  const share = shareOnCore(profile);
+  const shareOf = sharesOnCore(profile);
   const less = (ms: number | null, ignoredMs: number = 0): number => Math.max(0, (ms ?? 0) - ignoredMs);
   const runningOf = ({ id, selfMs, totalMs }: FunctionProfile | SampledFunction): Omit<Times, "wait"> => ({
-    self: share * less(selfMs, ignored?.selfMs[id]),
-    total: share * less(totalMs, ignored?.totalMs[id]),
+    self: shareOf(id) * less(selfMs, ignored?.selfMs[id]),
+    total: shareOf(id) * less(totalMs, ignored?.totalMs[id]),
   });
 
   const all = new Map<string, Timed>();
@@ -115,7 +105,7 @@ function timesOf(profile: Profile, { nameAfter, isIgnored }: Omit<TimeGate, "lim
   }
   const busyMs = breakdown ? busyMsOf(breakdown) : sumOf(functions.map(({ selfMs }) => selfMs ?? 0));
   add("", WHOLE_RUN, {
-    total: share * less(busyMs, ignored?.runningMs),
+    total: shareOf() * less(busyMs, ignored?.runningMs),
     wait: less(idleMsOf(profile), ignored?.mostWaitMs),
   });
   return all;
@@ -162,8 +152,8 @@ export function judgeTimes(sides: [before: Profile[], after: Profile[]], gate: T
     // How long a server waited says only when it was stopped.
     if (sides.flat().some(({ outcome, complete }) => (outcome ? outcome.kind === "stopped" : !complete))) return [];
     // One thread waits for another that has no core. Of that time, the least comes off one side and the most off the other.
-    const fromMs = median(sides[0].map((run) => run.durationMs - Math.max(0, ...queuedMsOf(run))));
-    const toMs = median(sides[1].map((run) => run.durationMs - sumOf(queuedMsOf(run))));
+    const fromMs = median(sides[0].map((run) => run.durationMs - Math.max(0, ...run.threads.map(queuedMsOf))));
+    const toMs = median(sides[1].map((run) => run.durationMs - sumOf(run.threads.map(queuedMsOf))));
     const leastMs = Math.max(floorMs, floorOf(fromMs));
     const idlerMs = Math.min(...sides[1].map(idleMsOf)) - median(sides[0].map(idleMsOf));
     // A busy machine also stretches the start of a thread or a process, unseen. This is the length if it stretched all.
