@@ -75,6 +75,11 @@ describe.concurrent("with --json, a failure is JSON", () => {
     expect([status, stderr.length > 0]).toEqual([2, true]);
   });
 
+  test("also where --json comes after the mistake", async () => {
+    const { stdout } = await project.tickflame(["report", "--sort", "colour", "--json"]);
+    expect(JSON.parse(stdout).error.message).toMatch(/^option '--sort/);
+  });
+
   test("but not for a --json of the program's", async () => {
     const { status, stdout } = await project.tickflame(["run", "--candidates", "absent", "main.js", "--json"]);
     expect([status, stdout]).toEqual([2, ""]);
