@@ -30,7 +30,10 @@ const inBrowser = {
     assert.match(readProfile(project.path("wrapped")).warnings.join(), /^a browser has no sampler/);
 
     await project.run(["tickflame", "narrow", "--", ...VITEST], { env });
-    project.expectCalls(project.profile(), { "src/cart.ts:7 checkOut": 1 }, /^src\/cart/);
+    // On a busy machine, price can be slow enough to be a candidate too.
+    const withPrice = project.read(".tickflame/candidates.txt").includes("src/cart.ts|price\n");
+    const narrowed = { "src/cart.ts:7 checkOut": 1, ...(withPrice && { "src/cart.ts:3 price": 321 }) };
+    project.expectCalls(project.profile(), narrowed, /^src\/cart/);
   },
 };
 
