@@ -141,5 +141,6 @@ test("--json names the file, and is refused when the export needs stdout", async
   expect(printed).toEqual({ format: 1, file: project.path("named.txt"), complete: true });
   expect(project.read("named.txt")).toContain("leaf");
   const both = await project.tickflame(["export", "--format", "collapsed", "--out", "-", "--json"]);
-  expect(both).toMatchObject({ status: 2, stdout: "" });
+  expect(both.status).toBe(2);
+  expect(JSON.parse(both.stdout)).toEqual({ format: 1, error: { message: expect.stringContaining("need stdout") } });
 });
