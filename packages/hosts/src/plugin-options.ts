@@ -25,15 +25,20 @@ export function asksForProduction(options: PluginOptions | undefined): boolean {
   return asked;
 }
 
+export function warnOfProductionProbes(): void {
+  printNote("WARNING: this production build is instrumented. It is larger and slower, and holds your source's names.");
+}
+
 /** Whether to instrument this build. Of a production build, the user is told either way. */
 export function admitsBuild(options: PluginOptions | undefined, isProduction: boolean): boolean {
   const asked = asksForProduction(options);
   if (!isProduction) return true;
-  printNote(
-    asked
-      ? "WARNING: this production build is instrumented. It is larger and slower, and holds your source's names."
-      : "This is a production build, so it is not instrumented. To profile it, set TICKFLAME_PRODUCTION=1 or the " +
-          "option production: true.",
-  );
+  if (asked) warnOfProductionProbes();
+  else {
+    printNote(
+      "This is a production build, so it is not instrumented. To profile it, set TICKFLAME_PRODUCTION=1 or the " +
+        "option production: true.",
+    );
+  }
   return asked;
 }

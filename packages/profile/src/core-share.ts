@@ -1,13 +1,14 @@
 // Of running time, the share that wasn't spent waiting for a core. The rest says only how busy the machine was.
 import { busyMsOf } from "./findings.ts";
 import type { Profile, ThreadProfile } from "./model/profile.ts";
+import { sum } from "./sum.ts";
 
 export const queuedMsOf = ({ scheduled }: ThreadProfile): number => (scheduled?.queuedUs ?? 0) / 1000;
 
 /** `busyMs` can be more than the threads ran and queued: a call that blocks, such as execSync, needs no core. */
 function shareOf(threads: ThreadProfile[], busyMs: number): number {
-  const queuedMs = threads.reduce((sum, thread) => sum + queuedMsOf(thread), 0);
-  const readyMs = threads.reduce((sum, { scheduled }) => sum + (scheduled?.runningUs ?? 0) / 1000, queuedMs);
+  const queuedMs = sum(threads.map(queuedMsOf));
+  const readyMs = queuedMs + sum(threads.map(({ scheduled }) => (scheduled?.runningUs ?? 0) / 1000));
   return 1 - queuedMs / Math.max(readyMs, busyMs) || 1;
 }
 

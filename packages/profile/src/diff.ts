@@ -6,6 +6,7 @@ import { TickflameError } from "./model/error.ts";
 import { describeEnding, endedWell, explainOutcome } from "./model/outcome.ts";
 import type { FunctionProfile, Profile } from "./model/profile.ts";
 import { countOf } from "./model/quantities.ts";
+import { sum } from "./sum.ts";
 import { judgeTimes, type TimeVerdict } from "./time-gate.ts";
 
 export interface DiffOptions {
@@ -69,8 +70,6 @@ export interface ProfileDiff {
   timeGate: TimeVerdict | null;
 }
 
-const sumOf = (counts: number[]): number => counts.reduce((sum, count) => sum + count, 0);
-
 /** Null for a function that was instrumented and never ran. */
 function totalsOf(fn: Instrumented | undefined): FunctionTotals | null {
   return fn && "calls" in fn ? { calls: fn.calls, selfMs: fn.selfMs, totalMs: fn.totalMs } : null;
@@ -107,7 +106,7 @@ function compare(match: Match, timesComparable: boolean): FunctionDiff {
  */
 function findRegressions(functions: FunctionDiff[], callsBefore: number, limitPercent: number): FunctionDiff[] {
   const newOrGone = functions.filter(({ status }) => status === "new" || status === "gone");
-  const newFail = 100 * sumOf(newOrGone.map((fn) => fn.callsChange)) > limitPercent * callsBefore;
+  const newFail = 100 * sum(newOrGone.map((fn) => fn.callsChange)) > limitPercent * callsBefore;
   return functions.filter((fn) => (fn.status === "new" ? newFail : (fn.callsChangePercent ?? 0) > limitPercent));
 }
 
@@ -278,7 +277,7 @@ export function diffProfiles(before: Profile, after: Profile, options: DiffOptio
 
   const describe = (profile: Profile, side: "before" | "after"): DiffedRun => {
     const { id, mode, clock, complete, durationMs, command, startedAtMs, outcome, warnings } = profile;
-    const calls = sumOf(functions.map((fn) => fn[side]?.calls ?? 0));
+    const calls = sum(functions.map((fn) => fn[side]?.calls ?? 0));
     return { id, mode, clock, complete, durationMs, calls, command, startedAtMs, outcome, warnings };
   };
   const first = describe(before, "before");

@@ -5,6 +5,7 @@ import type { RouteTimes } from "./model/requests.ts";
 import { type Breakdown, GC_NAME, type ModuleTime, TOP_NAME } from "./model/whole-run.ts";
 import { sampledCallers } from "./sampled-callers.ts";
 import { type StallRow, stallRows } from "./stall-rows.ts";
+import { sum } from "./sum.ts";
 
 export interface HotPlace extends Place {
   package: string;
@@ -66,8 +67,6 @@ const LEAST_TAIL_CALLS = 20;
 const LEAST_TAIL_MS = 20;
 const TAIL_RATIO = 5;
 const LEAST_UNEXPLAINED_MS = 300;
-
-const sum = (times: number[]): number => times.reduce((total, ms) => total + ms, 0);
 
 /** The time in which the program itself ran. */
 export function busyMsOf({ wallMs, idleMs, tickflameMs, unknownMs }: Breakdown): number {

@@ -4,7 +4,8 @@ import { queuedMsOf, shareOnCore, sharesOnCore } from "./core-share.ts";
 import { busyMsOf } from "./findings.ts";
 import { ignoredTimeOf } from "./ignored-time.ts";
 import type { FunctionProfile, Profile } from "./model/profile.ts";
-import { type SampledFunction, TOP_NAME } from "./model/whole-run.ts";
+import { type SampledFunction, sampledKey, TOP_NAME } from "./model/whole-run.ts";
+import { sum } from "./sum.ts";
 
 export interface TimeRegression {
   /** Null, like `line`, for the run as a whole. */
@@ -55,18 +56,13 @@ function median(values: number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-const sumOf = (values: number[]): number => values.reduce((sum, value) => sum + value, 0);
-const sampledKey = (file: string, name: string): string =>
-  `sampled\0${file.replace(/^.*node_modules\//, "node_modules/")}\0${name}`;
+const probedMsOf = ({ functions }: Profile): number => sum(functions.map(({ selfMs }) => selfMs ?? 0));
 
-function idleMsOf({ breakdown, durationMs, functions }: Profile): number {
-  return breakdown?.idleMs ?? durationMs - sumOf(functions.map(({ selfMs }) => selfMs ?? 0));
+function idleMsOf(profile: Profile): number {
+  return profile.breakdown?.idleMs ?? profile.durationMs - probedMsOf(profile);
 }
 
-/**
- * By key, less what is ignored. Sampled namesakes in one file are one, since their lines change with the code. So are a
- * package's versions. The run's own `self` is nothing, its `total` is all that ran, and its `wait` is the rest.
- */
+/** By key, less what is ignored. The run's own `self` is nothing, its `total` is all that ran, and its `wait` is the rest. */
 function timesOf(profile: Profile, { nameAfter, isIgnored }: Omit<TimeGate, "limitPercent">): Map<string, Timed> {
   const { functions, breakdown } = profile;
   const sampled = profile.sampled ?? [];
@@ -96,14 +92,14 @@ function timesOf(profile: Profile, { nameAfter, isIgnored }: Omit<TimeGate, "lim
   }
   for (const fn of sampled.filter(({ id }) => !leftOut[id]).sort((a, b) => b.selfMs - a.selfMs)) {
     const { file, name, line } = fn;
-    add(sampledKey(file, name), { file, name, label: null, line, sampled: true }, runningOf(fn));
+    add(`sampled\0${sampledKey(fn)}`, { file, name, label: null, line, sampled: true }, runningOf(fn));
   }
   // The tree doesn't tell what a top-level await or the run waited for, so it may have been any ignored function.
   for (const { file, line, totalMs } of profile.topLevelWaits.filter(({ file }) => !isIgnored(file, TOP_NAME))) {
     const place = { file, name: TOP_NAME, label: null, line, sampled: false };
     add(`waited\0${file}`, place, { wait: less(totalMs, ignored?.mostWaitMs) });
   }
-  const busyMs = breakdown ? busyMsOf(breakdown) : sumOf(functions.map(({ selfMs }) => selfMs ?? 0));
+  const busyMs = breakdown ? busyMsOf(breakdown) : probedMsOf(profile);
   add("", WHOLE_RUN, {
     total: shareOf() * less(busyMs, ignored?.runningMs),
     wait: less(idleMsOf(profile), ignored?.mostWaitMs),
@@ -144,7 +140,7 @@ export function judgeTimes(sides: [before: Profile[], after: Profile[]], gate: T
   const bySelf = grown("self", floorMs, (key, ms) => isOld(key) && Math.min(runGrowthMs, growthMs(key, "total")) >= ms);
   // Growth that is spread over many callees shows only in a total. A new function has nothing to grow from, so it is
   // named only when something that was there before has failed.
-  const isExplained = sumOf(bySelf.map((row) => row.afterMs - row.beforeMs)) >= CONFIRMED_SHARE * runGrowthMs;
+  const isExplained = sum(bySelf.map((row) => row.afterMs - row.beforeMs)) >= CONFIRMED_SHARE * runGrowthMs;
   const byTotal = isExplained ? [] : grown("total", floorMs, (key, ms) => isOld(key) && runGrowthMs >= ms);
   const added = bySelf.length + byTotal.length > 0 ? grown("self", floorMs, (key) => !isOld(key)) : [];
 
@@ -153,7 +149,7 @@ export function judgeTimes(sides: [before: Profile[], after: Profile[]], gate: T
     if (sides.flat().some(({ outcome, complete }) => (outcome ? outcome.kind === "stopped" : !complete))) return [];
     // One thread waits for another that has no core. Of that time, the least comes off one side and the most off the other.
     const fromMs = median(sides[0].map((run) => run.durationMs - Math.max(0, ...run.threads.map(queuedMsOf))));
-    const toMs = median(sides[1].map((run) => run.durationMs - sumOf(run.threads.map(queuedMsOf))));
+    const toMs = median(sides[1].map((run) => run.durationMs - sum(run.threads.map(queuedMsOf))));
     const leastMs = Math.max(floorMs, floorOf(fromMs));
     const idlerMs = Math.min(...sides[1].map(idleMsOf)) - median(sides[0].map(idleMsOf));
     // A busy machine also stretches the start of a thread or a process, unseen. This is the length if it stretched all.

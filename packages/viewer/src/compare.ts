@@ -7,6 +7,7 @@ import {
   type PathTable,
   type Profile,
   type SampledFunction,
+  sampledKey,
   timePaths,
   withAsyncCallers,
 } from "@tickflame/profile";
@@ -15,8 +16,6 @@ import type { Change, Comparison, Totals, Trees } from "./page-data.ts";
 
 const keyOf = (file: string, name: string): string => `${file}\0${name}`;
 const withoutSamples = (run: Profile): Profile => ({ ...run, sampled: null });
-/** Lines change with the code, so namesakes in one file are one. So are a package's versions. */
-const sampledKey = ({ file, name }: SampledFunction): string => keyOf(file.replace(/^.*node_modules\//, "/"), name);
 
 /**
  * `ids` is by the table's frame, and -1 for what is no code. Which sampled frames are above a function with probes is

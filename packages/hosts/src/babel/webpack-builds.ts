@@ -8,7 +8,7 @@ import { TickflameError } from "@tickflame/profile";
 import { isInstrumented } from "@tickflame/transform";
 import type { Compilation, NormalModule } from "webpack";
 import { isProductionWebpack } from "../bundlers/webpack-mode.ts";
-import { admitsBuild, asksForProduction, type PluginOptions } from "../plugin-options.ts";
+import { asksForProduction, type PluginOptions, warnOfProductionProbes } from "../plugin-options.ts";
 
 /** Several builds may compile a file at once, so these say what any of them did. */
 interface Compiled {
@@ -46,7 +46,7 @@ async function takeProbesOut(compilation: Compilation, modules: NormalModule[]):
     const { probedWith } = compiled.get(fileOf(module))!;
     if (probedWith.size === 0 || !hasProbes(module)) return false;
     const unasked = [...probedWith].some((options) => !asksForProduction(options));
-    if (!unasked) admitsBuild({ production: true }, true);
+    if (!unasked) warnOfProductionProbes();
     return unasked;
   });
   const unseen = new Set(unwanted.map(fileOf));

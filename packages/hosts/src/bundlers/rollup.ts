@@ -1,7 +1,7 @@
 import { isInstrumented } from "@tickflame/transform";
 import type { OutputOptions, Plugin } from "rollup";
 import { Instrumenter, moduleUnlessCommonJs, RUNTIME, runtimeFile } from "../instrumenter.ts";
-import { admitsBuild, asksForProduction, type PluginOptions } from "../plugin-options.ts";
+import { asksForProduction, type PluginOptions, warnOfProductionProbes } from "../plugin-options.ts";
 
 const MINIFIER = /terser|uglify|minif/i;
 
@@ -35,7 +35,7 @@ export default function tickflame(options?: PluginOptions): { name: string } {
     },
     renderStart(output) {
       if (!instrumenter.selection || !minifies(output)) return;
-      if (asksForProduction(options)) return void admitsBuild(options, true);
+      if (asksForProduction(options)) return warnOfProductionProbes();
       this.error(
         "This output is minified, but its modules were instrumented before Rollup said so. Set NODE_ENV=production " +
           "to leave them alone, or TICKFLAME_PRODUCTION=1 to profile this build.",

@@ -60,6 +60,10 @@ export interface SampledFunction {
   longestRunMs: number;
 }
 
+/** What matches it across runs. Lines change with the code, so namesakes in one file are one. So are a package's versions. */
+export const sampledKey = ({ file, name }: SampledFunction): string =>
+  `${file.replace(/^.*node_modules\//, "node_modules/")}\0${name}`;
+
 /** A time that a thread's event loop didn't turn for 50 ms or more. */
 export interface Stall {
   /** An index into `Profile.threads`. */

@@ -15,7 +15,8 @@ export function readSingleWaits(
 ): Pick<Timeline, "openCalls" | "longestWaits"> {
   const { journal } = names;
   const lastUs = journal.summary?.endUs ?? -Infinity;
-  const isIdle = rowsOf(journal, STACK_ROWS).length === 0 && !journal.damaged;
+  const running = new Set(rowsOf(journal, STACK_ROWS).map((row) => row.functionId));
+  const isIdle = running.size === 0 && !journal.damaged;
   const waitedUntilUs = isIdle ? Math.max(lastUs, endOfSamplesUs(journal) - UNSAVED_US) : lastUs;
   const totals = new Map(rowsOf(journal, WAIT_ROWS).map((row) => [row.siteId, row]));
   const longestWaits: SingleWait[] = [];
@@ -46,7 +47,6 @@ export function readSingleWaits(
   // A thread that is running goes on while its snapshot is taken.
   for (let row = 0; bySpan.size > 0 && row < ended.length; row++) bySpan.delete(ended.id[row]);
   const openCalls: OpenCall[] = [];
-  const running = new Set(rowsOf(journal, STACK_ROWS).map((row) => row.functionId));
   const earliestUs = new Map<number, number>();
   for (const { span, functionId, startUs, runningUs, parentFunction, parentSpan, siteId, sinceUs } of bySpan.values()) {
     const isRunning = siteId < 0 && running.has(functionId);
