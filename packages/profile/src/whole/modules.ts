@@ -154,19 +154,21 @@ function tallyThread({ raw, stacks, marks }: LoadingThread): Tally[] {
   const modules = new ThreadModules();
   let next = 0;
   let before: LoadingNode | undefined;
+  /** What a stack without its outer frames is in: the last one that told. */
+  let outer: LoadingNode | undefined;
   raw.runs.endUs.forEach((endUs, run) => {
     const part = stacks.part[run];
     const startUs = endUs - stacks.lengthUs[run];
     let node = nodes[raw.runs.node[run]];
-    if (
-      part === "gcMs" ||
-      node?.isRootless ||
-      (run > 0 && stacks.stack[run] === stacks.stack[run - 1] && !node?.top && !node?.work)
-    )
+    // Where V8 can't walk a stack, it gives the innermost frame alone, or "(program)".
+    const isUnwalked = part === "builtinsMs" && raw.parents[raw.runs.node[run]] === 0;
+    if (node?.isRootless) node = outer;
+    else if (part === "gcMs" || (run > 0 && stacks.stack[run] === stacks.stack[run - 1] && !node?.top && !node?.work))
       node = before;
     if (part === "idleMs" || part === "unknownMs") node = undefined;
     const counted = part === undefined || part === "tickflameMs" ? undefined : node;
     if (part !== "tickflameMs") before = counted;
+    if (part !== "tickflameMs" && part !== "gcMs" && !isUnwalked) outer = counted;
     let fromUs = startUs;
     for (; next < ordered.length && ordered[next][0] < endUs; next++) {
       const untilUs = Math.max(ordered[next][0], fromUs);
