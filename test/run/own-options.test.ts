@@ -37,8 +37,8 @@ test("frozen, shared, inherited and private options work as they do plain, and e
           for (const [Class, options] of [[Worker, frozen], [Mine, new Private()]]) {
             const worker = new Class("./child.cjs", options);
             console.log(worker.constructor === Class, Worker.prototype.constructor === Worker, worker instanceof Worker);
-            console.log(await once(worker, "message"));
-            await once(worker, "exit");
+            // Both can come in one turn of the loop.
+            console.log(await Promise.all([once(worker, "message"), once(worker, "exit")]));
           }
         })();`,
       "child.cjs": `const { parentPort, workerData } = require("node:worker_threads");

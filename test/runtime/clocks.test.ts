@@ -53,11 +53,10 @@ test("a hot thread moves to ticks, with exact counts, and its optimised loops st
     function late(x) { for (let i = 0; i < 200; i++) x = (x * 17 + i) | 0; return x; }
     function optimised(n) { let x = 0; for (let i = 0; i < n; i++) x = late(x); return x; }
     ${SLOW.map((name) => `function ${name}() { return spin(200); }`).join(" ")}
-    function once() { return Date.now(); }
+    function seldom() { return Date.now(); }
     let rounds = 0;
-    for (const end = performance.now() + 1500; performance.now() < end; rounds++) hot(10000);
+    for (const end = performance.now() + 1500; performance.now() < end; rounds++) hot(10000), seldom();
     optimised(500000);
-    once();
     console.log(rounds, a(), b(), c(), d(), e());`);
   const [rounds, ...slowMs] = stdout.split(" ").map(Number);
   expect(profile.clock).toBe("tick");
@@ -67,14 +66,14 @@ test("a hot thread moves to ticks, with exact counts, and its optimised loops st
     leaf: rounds * 10000,
     optimised: 1,
     late: 500000,
-    once: 1,
+    seldom: rounds,
     ...Object.fromEntries(SLOW.map((name) => [name, 1])),
   });
   expect(fn("late").selfMs).toBeGreaterThan(fn("optimised").totalMs! * 0.75);
   expect(fn("late").p50Ms).toBeNull();
   // A late tick moves time between two neighbours, which leaves the median where it was.
   expectBetween(median(SLOW.map((name, index) => fn(name).totalMs! / slowMs[index])), 0.95, 1.05);
-  for (const { name, totalMs, belowResolution } of [fn("leaf"), fn("once")]) {
+  for (const { name, totalMs, belowResolution } of [fn("leaf"), fn("seldom")]) {
     expect(belowResolution, name).toBe(totalMs! * 1000 < 10 * profile.resolutionUs!);
   }
   expect(profile.threads[0].readTimeline().sliceThresholdUs).toBe(1000);
