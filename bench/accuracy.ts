@@ -22,7 +22,7 @@ export function readRuns(outDir: string): Profile[] {
 }
 
 /** Inclusive milliseconds by function, with recursion counted once. V8 places a function at its parameter list. */
-function sampledTimes(file: string, folder: string, functions: FunctionProfile[]): Times {
+function sampledTimes(file: string, folder: string, functions: FunctionProfile[], withOthers: boolean): Times {
   const { nodes, samples, timeDeltas }: { nodes: SampledNode[]; samples: number[]; timeDeltas: number[] } = JSON.parse(
     fs.readFileSync(file, "utf8"),
   );
@@ -49,7 +49,9 @@ function sampledTimes(file: string, folder: string, functions: FunctionProfile[]
       const { url, lineNumber, columnNumber } = frame.callFrame;
       const before = byLine.get(`${url}:${lineNumber}`)?.filter(({ column }) => column <= columnNumber) ?? [];
       const fn = before.sort((a, b) => b.column - a.column)[0];
+      const isFunction = url.startsWith("file:") && lineNumber + columnNumber > 0;
       if (fn) keys.add(keyOf(fn));
+      else if (withOthers && isFunction) keys.add(`${url}:${lineNumber}:${columnNumber}`);
     }
     for (const key of keys) times.set(key, (times.get(key) ?? 0) + (selfUs.get(node.id) as number) / 1000);
   }
@@ -61,7 +63,8 @@ function medianTimes(rounds: Times[]): Times {
   return new Map([...keys].map((key) => [key, median(rounds.map((times) => times.get(key) ?? 0))]));
 }
 
-const recordedTimes = ({ functions }: Profile): Times => new Map(functions.map((fn) => [keyOf(fn), fn.totalMs ?? 0]));
+const recordedTimes = ({ functions }: Profile): Times =>
+  new Map(functions.flatMap((fn) => (fn.totalMs === null ? [] : [[keyOf(fn), fn.totalMs]])));
 const top = (times: Times, count: number): string[] =>
   [...times]
     .sort((a, b) => b[1] - a[1])
@@ -76,9 +79,14 @@ export interface Runs {
   narrowed: Profile[];
 }
 
-export function describeAccuracy(folder: string, samplesDir: string, { surveys, sampled, narrowed }: Runs): string {
+/** @param withOthers Whether functions that had no probes in any of the runs can be among the slowest. */
+export function describeAccuracy(folder: string, samplesDir: string, runs: Runs, withOthers: boolean = false): string {
+  const { surveys, sampled, narrowed } = runs;
+  const probed = [surveys[0] ?? sampled[0], ...(withOthers ? narrowed.slice(0, 1) : [])].flatMap(
+    (run) => run.functions,
+  );
   const files = fs.readdirSync(samplesDir).map((name) => path.join(samplesDir, name));
-  const reference = medianTimes(files.map((file) => sampledTimes(file, folder, surveys[0].functions)));
+  const reference = medianTimes(files.map((file) => sampledTimes(file, folder, probed, withOthers)));
   const slowest = top(reference, 20);
   const found = (runs: Profile[]): number =>
     median(runs.map((run) => top(recordedTimes(run), 30).filter((key) => slowest.includes(key)).length));
@@ -92,8 +100,10 @@ export function describeAccuracy(folder: string, samplesDir: string, { surveys, 
   }
   return [
     `Of the sampler's ${slowest.length} slowest functions:`,
-    `- the survey has ${found(surveys)} in its top 30`,
-    sampled.length > 0 && `- the sample clock has ${found(sampled)} in its top 30, and ${timed(sampled)}`,
+    surveys.length > 0 && !withOthers && `- the survey has ${found(surveys)} in its top 30`,
+    sampled.length > 0 &&
+      !withOthers &&
+      `- the sample clock has ${found(sampled)} in its top 30, and ${timed(sampled)}`,
     narrowed.length > 0 && `- the narrowed pass ${timed(narrowed)}`,
   ]
     .filter(Boolean)

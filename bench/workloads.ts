@@ -9,6 +9,10 @@ export interface Workload {
   title: string;
   /** Copied from `node_modules` into its `vendor` folder, so that they are instrumented with it. */
   vendor: Record<string, string>;
+  /** Copied likewise into its `input` folder, to be read and not run. */
+  input?: Record<string, string>;
+  /** Its work is in `node_modules`, so that is where its slowest functions are looked for. */
+  isInDependencies?: boolean;
   /** From the repository. */
   args?: string[];
 }
@@ -23,6 +27,13 @@ export const WORKLOADS: Workload[] = [
   { name: "acorn", title: "acorn parsing 18 MB", vendor: { "acorn.js": "acorn/dist/acorn.js" } },
   { name: "http", title: "Koa answering 30,000 requests", vendor: { "koa/lib": "koa/lib" } },
   { name: "generators", title: "yaml in an async generator pipeline", vendor: { yaml: "yaml/dist" } },
+  {
+    name: "eslint",
+    title: "ESLint, with its work in dependencies",
+    vendor: {},
+    isInDependencies: true,
+    input: { fastify: "fastify/lib", yaml: "yaml/dist" },
+  },
   { name: "fib", title: "Recursive fib", vendor: {} },
 ];
 
@@ -35,12 +46,13 @@ export function wantedWorkloads(): Workload[] {
 }
 
 /** Makes a project with the workload in `src/`, and returns its folder. */
-export function layOut({ repo, scratch }: SuiteContext, { name, vendor }: Workload): string {
+export function layOut({ repo, scratch }: SuiteContext, { name, vendor, input = {} }: Workload): string {
   const folder = path.join(scratch, name);
   fs.cpSync(path.join(repo, "fixtures/workloads", name), path.join(folder, "src"), { recursive: true });
-  for (const [to, from] of Object.entries(vendor)) {
-    const options = { recursive: true, filter: (file: string) => !file.endsWith(".ts") };
-    fs.cpSync(path.join(repo, "node_modules", from), path.join(folder, "src/vendor", to), options);
+  const options = { recursive: true, filter: (file: string) => !file.endsWith(".ts") };
+  for (const [part, copies] of Object.entries({ vendor, input })) {
+    for (const [to, from] of Object.entries(copies))
+      fs.cpSync(path.join(repo, "node_modules", from), path.join(folder, "src", part, to), options);
   }
   fs.writeFileSync(path.join(folder, "package-lock.json"), "{}");
   fs.writeFileSync(path.join(folder, "package.json"), "{}");
