@@ -10,10 +10,10 @@ const later = [
 ];
 
 export const bundles: Bundle[] = [
+  { entry: "src/bin/tickflame.ts", output: "cli.cjs", bin: true },
   {
-    entry: "src/bin/tickflame.ts",
-    output: "cli.cjs",
-    bin: true,
+    entry: "src/bin/start.ts",
+    output: "start.cjs",
     apart: { holder: "commands.cjs", entries: later },
     options: nameless,
   },

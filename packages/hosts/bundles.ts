@@ -7,7 +7,12 @@ const EXPORTS_NOTHING = { js: "module.exports = {};" };
 const plugin = { within: "plugins.cjs", options: nameless };
 
 export const bundles: Bundle[] = [
-  { entry: "src/node/register.ts", output: "register.cjs", options: { ...selfContained, footer: EXPORTS_NOTHING } },
+  { entry: "src/node/preload.ts", output: "register.cjs" },
+  {
+    entry: "src/node/register.ts",
+    output: "loader.cjs",
+    options: { ...selfContained, footer: EXPORTS_NOTHING, external: ["./runtime/runtime.cjs"] },
+  },
   { entry: "src/node/shim-options.ts", output: "shim-options.cjs", options: selfContained },
   { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: { ...selfContained, ...nameless } },
   { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: nameless },

@@ -4,8 +4,10 @@
 // bundled, or evaluated again and again in a test runner's sandbox: the runtime always lives in the real global scope.
 // Everything here is hoisted, because an import cycle can call it before this module's body has run.
 import type { RecordingSettings } from "@tickflame/profile/model";
+import type { Prepare, Prepared } from "@tickflame/run/code-cache/load";
 import type { LoadNotes, NodeRuntime, Sources } from "./api.ts";
 import { inertRuntime } from "./inert.ts";
+import { realmCode, recorderCode } from "./parts.ts";
 import type { FilePlaces, Probes } from "./probes.ts";
 
 /** `Uint8Array<ArrayBuffer>`, which a `Blob` takes, in a form that TypeScript before 5.7 can read too. */
@@ -15,9 +17,20 @@ declare const RECORDER_SOURCE: string;
 declare const SESSION_SOURCE: string;
 declare const FINISHER_SOURCE: string;
 declare const HELPER_SOURCE: string;
+/** Only where the loader runs this file. */
+declare const prepareOwn: Prepare | undefined;
 
-// oxlint-disable-next-line no-var -- `let` would be in its dead zone during an import cycle.
+// oxlint-disable no-var -- `let` would be in its dead zone during an import cycle.
 var found: NodeRuntime | undefined;
+var prepared =
+  typeof prepareOwn === "function"
+    ? { recorder: prepareOwn(recorderCode(sources().recorder)), session: prepareOwn(realmCode(sources().session)) }
+    : undefined;
+// oxlint-enable no-var
+
+function sources(): Sources & { recorder: string } {
+  return { recorder: RECORDER_SOURCE, session: SESSION_SOURCE, finisher: FINISHER_SOURCE, helper: HELPER_SOURCE };
+}
 
 function runtime(): NodeRuntime {
   if (found) return found;
@@ -27,11 +40,11 @@ function runtime(): NodeRuntime {
   const key = Symbol.for("tickflame.runtime");
   found = realProcess[key];
   if (found) return found;
-  const module = { exports: {} as { createRuntime(sources: Sources): NodeRuntime } };
-  const filename = "tickflame/dist/runtime/recorder.cjs";
+  const module = { exports: {} as { createRuntime(code: Sources, session?: Prepared): NodeRuntime } };
+  const { filename, parameters, source } = recorderCode(sources().recorder);
   try {
-    vm.compileFunction(RECORDER_SOURCE, ["module", "require"], { filename })(module, process.getBuiltinModule);
-    found = module.exports.createRuntime({ session: SESSION_SOURCE, finisher: FINISHER_SOURCE, helper: HELPER_SOURCE });
+    (prepared?.recorder?.() ?? vm.compileFunction(source, parameters, { filename }))(module, process.getBuiltinModule);
+    found = module.exports.createRuntime(sources(), prepared?.session);
   } catch (error) {
     const { message } = error as Error;
     // The next try may be from higher up.

@@ -1,3 +1,6 @@
-import { main } from "../main.ts";
+import { fillCodeCache } from "@tickflame/run/code-cache/fill";
+import { runBundle } from "@tickflame/run/code-cache/load";
 
-void main(process.argv.slice(2));
+let hasMissed = false;
+process.once("exit", () => hasMissed && fillCodeCache(__dirname));
+runBundle(__filename, "start.cjs", () => (hasMissed = true));

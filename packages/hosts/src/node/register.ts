@@ -1,6 +1,5 @@
 // `tickflame/register`: instruments a program as it loads. It runs first in every process and worker of a run.
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import path from "node:path";
 import { isMainThread, parentPort } from "node:worker_threads";
 import { messageOf, TickflameError } from "@tickflame/profile";
@@ -67,7 +66,7 @@ function shareWithChildren(): void {
 
 /** Before the program starts, because the runtime captures the clocks and `fs` as it loads. */
 function defineRuntime(): typeof Runtime {
-  const runtime = createRequire(__filename)("./runtime/runtime.cjs");
+  const runtime = require("./runtime/runtime.cjs");
   Object.defineProperty(globalThis, "__tickflame__", { value: runtime, configurable: true });
   return runtime;
 }

@@ -1,5 +1,7 @@
 // Programs fake, patch and freeze the built-ins, and change directory. So what the runtime needs is captured as it
 // loads, and all of its code that isn't a probe runs in a realm of its own, with built-ins that nobody else can reach.
+import type { Prepared } from "@tickflame/run/code-cache/load";
+import { realmCode } from "../parts.ts";
 import { otherRuntime } from "./other-runtimes.ts";
 
 export interface Realm {
@@ -10,7 +12,7 @@ export interface Realm {
   originUs: number;
   wallOriginMs: number;
   /** Runs a CommonJS module in a new realm. */
-  evaluate<Exports>(source: string): Exports;
+  evaluate<Exports>(source: string, prepared?: Prepared): Exports;
 }
 
 /** Only functions that call the system directly: `writeFileSync`, say, goes through the patchable `fs.openSync`. */
@@ -68,20 +70,14 @@ export function captureRealm(): Realm {
     // Only Node's `hrtime` is the machine's.
     originUs: otherRuntime ? performance.timeOrigin * 1e3 : seconds * 1e6 + nanoseconds / 1e3 - performance.now() * 1e3,
     wallOriginMs: performance.timeOrigin,
-    evaluate<Exports>(source: string): Exports {
+    evaluate<Exports>(source: string, prepared?: Prepared): Exports {
       // Bun 1.3 and Deno 2.5 have the constant, and can't use it.
       const parsingContext = createContext(otherRuntime ? undefined : constants.DONT_CONTEXTIFY);
-      const parameters = ["module", "require", "process", "TextEncoder", "TextDecoder"];
-      const filename = "tickflame/dist/runtime/session.cjs";
+      const { filename, parameters } = realmCode(source);
       const module = { exports: {} as Exports };
       const require = (name: string): unknown => captured[name] ?? load(name);
-      compileFunction(source, parameters, { parsingContext, filename })(
-        module,
-        require,
-        realProcess,
-        TextEncoder,
-        TextDecoder,
-      );
+      const run = prepared?.(parsingContext) ?? compileFunction(source, parameters, { parsingContext, filename });
+      run(module, require, realProcess, TextEncoder, TextDecoder);
       return module.exports;
     },
   };

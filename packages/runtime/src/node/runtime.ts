@@ -1,6 +1,7 @@
 // The part of the Node runtime that shares the program's realm: the recorder, which V8 can only inline from here.
 import "./require-room.ts";
 import { isOn, say } from "@tickflame/run";
+import type { Prepared } from "@tickflame/run/code-cache/load";
 import type { NodeRuntime, Sources } from "../api.ts";
 import { tracing } from "../record/allocations.ts";
 import { watching } from "../record/call-watcher.ts";
@@ -20,7 +21,7 @@ import { isOnSampleClock, messageOf } from "@tickflame/profile/model";
 import { makeLocatingProbes } from "./locating-probes.ts";
 import { NOW } from "../layout.ts";
 
-export function createRuntime(sources: Sources): NodeRuntime {
+export function createRuntime(sources: Sources, preparedSession?: Prepared): NodeRuntime {
   const realm = captureRealm();
   const recorder: Recorder = {
     buffer,
@@ -40,7 +41,9 @@ export function createRuntime(sources: Sources): NodeRuntime {
   let hasFailed = false;
   function session(): Session {
     try {
-      opened ??= realm.evaluate<typeof import("./session.ts")>(sources.session).openSession(recorder, realm, sources);
+      opened ??= realm
+        .evaluate<typeof import("./session.ts")>(sources.session, preparedSession)
+        .openSession(recorder, realm, sources);
       return opened;
     } catch (error) {
       // An instrumented file runs on without probes, and says nothing. After an overflow, the next try may succeed.

@@ -1,0 +1,3 @@
+import { main } from "../main.ts";
+
+void main(process.argv.slice(2));

@@ -1,0 +1,65 @@
+// The bytecode of our own bundles on disk. It is only ever a shortcut: any failure reads as a miss.
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+
+/** The body of a function. */
+export interface OwnCode {
+  filename: string;
+  parameters: string[];
+  source: string;
+}
+
+/** Makes the function in a context, or in this one. */
+export type Prepared = (context?: object) => Function;
+
+/** A bundle gets this as `prepareOwn`. It gives undefined if the cache doesn't have the code. */
+export type Prepare = (code: OwnCode) => Prepared | undefined;
+
+/** By file name: the bytecode of a bundle, and of the parts that it holds as text. */
+export type Entry = Record<string, Uint8Array | undefined>;
+
+const DIGEST_BYTES = 20;
+
+/** Inside the package, so that it is trusted as the package is, and goes when that does. */
+export function cacheFolder(dist: string): string {
+  return path.join(dist, "../node_modules/.cache/tickflame/code", `${process.version}-${process.arch}`);
+}
+
+export const entryFile = (dist: string, { filename }: OwnCode): string =>
+  path.join(cacheFolder(dist), `${path.basename(filename)}.bin`);
+
+export const isCacheOff = (): boolean => process.env.NODE_DISABLE_COMPILE_CACHE !== undefined;
+
+export function readBundle(dist: string, name: string): OwnCode {
+  const filename = path.join(dist, name);
+  const parameters = ["exports", "require", "module", "__filename", "__dirname", "prepareOwn"];
+  return { filename, parameters, source: fs.readFileSync(filename, "utf8") };
+}
+
+export const asScript = ({ parameters, source }: OwnCode): string => `(function(${parameters}){${source}\n})`;
+
+/** V8 checks only the length of the source, and crashes on damaged bytecode. */
+function digest({ filename, source }: OwnCode, stored: Uint8Array): Buffer {
+  return createHash("sha1").update(filename).update(source).update(stored).digest();
+}
+
+/** A digest, a line of JSON with each name and length, and the bytecode. */
+export function encodeEntry(bundle: OwnCode, codes: [filename: string, bytecode: Uint8Array][]): Uint8Array {
+  const index = JSON.stringify(codes.map(([filename, { length }]) => [filename, length]));
+  const stored = Buffer.concat([Buffer.from(`${index}\n`), ...codes.map(([, bytecode]) => bytecode)]);
+  return Buffer.concat([digest(bundle, stored), stored]);
+}
+
+export function readEntry(dist: string, bundle: OwnCode): Entry | undefined {
+  try {
+    const bytes = fs.readFileSync(entryFile(dist, bundle));
+    const stored = bytes.subarray(DIGEST_BYTES);
+    if (!digest(bundle, stored).equals(bytes.subarray(0, DIGEST_BYTES))) return undefined;
+    let end = stored.indexOf("\n") + 1;
+    const index: [string, number][] = JSON.parse(stored.toString("utf8", 0, end));
+    return Object.fromEntries(index.map(([filename, length]) => [filename, stored.subarray(end, (end += length))]));
+  } catch {
+    return undefined;
+  }
+}
