@@ -5,7 +5,7 @@ import { isTestCallback } from "./test-callbacks.ts";
 
 export interface Candidate {
   fn: FunctionProfile;
-  reason: "mean" | "self time" | "long call";
+  reason: "mean" | "self time" | "long call" | "total time";
   /** The evidence is under ten ticks. */
   uncertain: boolean;
   /** The mean that the rule went by: per outermost call, less the probes inside. */
@@ -28,6 +28,14 @@ export const LARGE_SHARE = 0.02;
  * have this much on top of the budget, which is enough for a call that is slow once in thousands.
  */
 const LONG_RUN_BUDGET_US = 20_000;
+
+/** Of this many functions with the most total time, the next pass should time at least that many. */
+export const HEAVIEST = 20;
+const LEAST_OF_HEAVIEST = 6;
+/** What they may cost on top of a budget that the user didn't set, as a share of the run. */
+const HEAVIEST_SHARE = 0.08;
+/** The probes would be over a twentieth of a shorter call's time. */
+const LEAST_MEAN_IN_PROBES = 20;
 
 export function resolveRule({ mode, settings }: Profile, overrides: RuleSettings = {}): Required<RuleSettings> {
   return {
@@ -59,10 +67,13 @@ function plainRunUs({ threads, overheadMs, clock }: Profile): number {
   return Math.max(threadsUs - overheadMs * 1000 * TICK_COST_IN_PROBES, lessProbesUs / 2);
 }
 
-/** The functions that a mean misses, the most telling first. */
-function largeOnes(eligible: FunctionProfile[], others: FunctionProfile[], thresholdUs: number): Candidate[] {
+function largeTimeUs(eligible: FunctionProfile[], thresholdUs: number): number {
   const runningUs = eligible.reduce((sum, fn) => sum + (fn.selfMs ?? 0) * 1000, 0);
-  const largeUs = Math.max(LARGE_IN_THRESHOLDS * thresholdUs, LARGE_SHARE * runningUs);
+  return Math.max(LARGE_IN_THRESHOLDS * thresholdUs, LARGE_SHARE * runningUs);
+}
+
+/** The functions that a mean misses, the most telling first. */
+function largeOnes(others: FunctionProfile[], largeUs: number): Candidate[] {
   const found = others.flatMap((fn) => {
     // Probes inflate a self time or a call in the same proportion as the total.
     const scale = fn.totalMs ? netUs(fn) / fn.totalMs : 0;
@@ -71,6 +82,19 @@ function largeOnes(eligible: FunctionProfile[], others: FunctionProfile[], thres
     return weightUs >= largeUs ? [{ weightUs, ...candidate(fn, maxUs >= largeUs ? "long call" : "self time") }] : [];
   });
   return found.sort((a, b) => b.weightUs - a.weightUs).map(({ fn, reason }) => candidate(fn, reason));
+}
+
+/** A server's time is in short calls, which pass by no mean. These are the heaviest that are cheapest to time. */
+function topUp(timed: FunctionProfile[], chosen: Candidate[], largeUs: number, probeUs: number): Candidate[] {
+  const taken = new Set(chosen.map(({ fn }) => fn));
+  const heaviest = timed.toSorted((a, b) => netUs(b) - netUs(a)).slice(0, HEAVIEST);
+  const isWorthIt = (fn: FunctionProfile): boolean =>
+    netUs(fn) >= Math.max(largeUs, (fn.calls + fn.resumes) * probeUs * LEAST_MEAN_IN_PROBES);
+  return heaviest
+    .filter((fn) => !taken.has(fn) && isWorthIt(fn))
+    .sort((a, b) => costInProbes(a) - costInProbes(b))
+    .slice(0, Math.max(LEAST_OF_HEAVIEST - heaviest.filter((fn) => taken.has(fn)).length, 0))
+    .map((fn) => candidate(fn, "total time"));
 }
 
 /** A test runs once and holds all the time of what it calls, so nearly every test would pass by its mean. */
@@ -100,7 +124,13 @@ export function chooseCandidates(profile: Profile, overrides?: RuleSettings): Ca
     };
     const others = byMean.filter(({ meanUs }) => meanUs < thresholdUs).map(({ fn }) => fn);
     // Taking the cheapest first is the same as letting the costliest leave.
-    chosen = [...chosen.sort((a, b) => costUs(a) - costUs(b)), ...largeOnes(timed, others, thresholdUs)].filter(fits);
+    const largeUs = largeTimeUs(timed, thresholdUs);
+    chosen = [...chosen.sort((a, b) => costUs(a) - costUs(b)), ...largeOnes(others, largeUs)].filter(fits);
+    if (profile.mode === "survey") {
+      const isBudgetSet = (overrides?.budgetPercent ?? profile.settings.budgetPercent) !== undefined;
+      if (!isBudgetSet) leftUs += plainRunUs(profile) * HEAVIEST_SHARE;
+      chosen.push(...topUp(timed, chosen, largeUs, profile.exactCallUs).filter(fits));
+    }
   }
   return chosen.sort((a, b) => (b.fn.totalMs ?? 0) - (a.fn.totalMs ?? 0) || a.fn.id - b.fn.id);
 }

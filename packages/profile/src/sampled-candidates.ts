@@ -1,7 +1,7 @@
 // Decides which functions of dependencies the next pass instruments. Samples are all that is known of them, so none can
 // be priced. The runtime bounds their cost instead: it only counts one that proves too frequent.
 import { inclusiveTimes } from "./model/inclusive-times.ts";
-import { LARGE_IN_THRESHOLDS, LARGE_SHARE, resolveRule } from "./candidate-rule.ts";
+import { HEAVIEST, LARGE_IN_THRESHOLDS, LARGE_SHARE, resolveRule } from "./candidate-rule.ts";
 import type { FunctionName } from "./function-pattern.ts";
 import type { Profile } from "./model/profile.ts";
 import { type SampledFunction, TOP_NAME } from "./model/whole-run.ts";
@@ -70,5 +70,10 @@ export function chooseSampledCandidates(profile: Profile): SampledCandidate[] {
   take("self time", leastUs, ({ id }) => ownUs[id] ?? 0);
   take("long run", largeUs, ({ id, longestRunMs }) => Math.min(longestRunMs * 1000, ownUs[id] ?? 0));
   take("total time", leastUs, (fn) => (passesOn(fn) ? -1 : fn.totalMs * 1000));
+  // These cost no other file to parse.
+  const files = new Set([...chosen.keys()].map(({ file }) => file));
+  for (const fn of possible.toSorted((a, b) => b.totalMs - a.totalMs).slice(0, HEAVIEST)) {
+    if (!chosen.has(fn) && files.has(fn.file) && fn.totalMs * 1000 >= largeUs) chosen.set(fn, "total time");
+  }
   return [...chosen].map(([fn, reason]) => ({ fn, reason })).sort((a, b) => b.fn.totalMs - a.fn.totalMs);
 }

@@ -4,7 +4,7 @@ export { type Instrumented, type InstrumentOptions, instrumentSource } from "./i
 export { readInputMap, type SourceMap } from "./parse/input-map.ts";
 export { typeByExtension } from "./parse/module-kind.ts";
 export { HeapError, SourceError } from "./parse/source-error.ts";
-export { functionsAt } from "./plan/functions-at.ts";
+export { type CodePlace, type FunctionHead, functionHeads } from "./plan/function-heads.ts";
 export { nameFunctions } from "./plan/name-functions.ts";
 export { isInstrumented, noteOrigins, planFile, type SkippedFunction } from "./plan/plan.ts";
 export { linkTo, transform, type TransformOptions, type TransformResult } from "./transform.ts";

@@ -46,6 +46,7 @@ const REASONS: Record<Candidate["reason"], string> = {
   mean: "mean time",
   "self time": "self time",
   "long call": "longest call",
+  "total time": "total time",
 };
 const ICON =
   "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16' fill='%23f2682c'%3E" +

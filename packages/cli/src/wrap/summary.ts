@@ -93,14 +93,14 @@ function formatFindings(profile: Profile, findings: Findings, terminal: Terminal
 
 function probedSections(profile: Profile, terminal: Terminal): string[] {
   const none = profile.complete ? "Nothing was called" : "No call was saved";
-  const idle = `${none}, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
+  const idle = (): string => `${none}, of ${countOf(instrumentedCount(profile), "instrumented function")}.`;
   const latencies = formatLatencies(profile.functions, {
     top: MOST_LATENCIES,
     terminal,
     more: "tickflame report",
   });
   return [
-    profile.functions.length > 0 ? formatHottest(profile, terminal) : idle,
+    profile.functions.length > 0 ? formatHottest(profile, terminal) : idle(),
     ...latencies,
     ...formatFirstPass(profile.firstPass, { terminal }),
   ];

@@ -1,5 +1,5 @@
 // Finishes the run of a command that has ended, and says what became of it.
-import { messageOf, type Profile, type RunOutcome } from "@tickflame/profile";
+import { type FunctionName, messageOf, type Profile, type RunOutcome } from "@tickflame/profile";
 import {
   addToLedger,
   bringHome,
@@ -21,10 +21,15 @@ import type { Ended } from "./launch.ts";
 import type { Launched, Pass, Request } from "./pass.ts";
 
 /** A file with no function registers too, if it may start children. */
-function hasProbes({ functions, idleFunctions, topLevelWaits, copies, allocations, requests }: Profile): boolean {
-  return [functions, idleFunctions, topLevelWaits, copies, allocations, requests?.routes ?? []].some(
-    ({ length }) => length > 0,
-  );
+function hasProbes(profile: Profile): boolean {
+  const { functions, topLevelWaits, copies, allocations, requests } = profile;
+  const tables = [functions, topLevelWaits, copies, allocations, requests?.routes ?? []];
+  return tables.some(({ length }) => length > 0) || profile.idleFunctions.length > 0;
+}
+
+/** Listing the functions that never ran takes a while in a large program. */
+function listedIn(profile: Profile | undefined): FunctionName[] {
+  return profile ? [...profile.functions, ...profile.idleFunctions].map((fn) => fn.listedAs ?? fn) : [];
 }
 
 function outcomeOf({ status, signal, interruptedBy, load }: Ended): RunOutcome {
@@ -54,11 +59,9 @@ export function conclude(
   } catch (error) {
     return { ended, outcome, reason: `Cannot finish the run in ${run.path}: ${messageOf(error)}`, warnings };
   }
-  const { functions = [], idleFunctions = [] } = finished?.profile ?? {};
   const loadedProgram = events.some(({ kind }) => kind === "unchanged" || kind === "instrumented");
-  const listed = [...functions, ...idleFunctions].map((fn) => fn.listedAs ?? fn);
-  if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings(listed));
-  else warnings.push(...idleIncludes(request.options, listed));
+  if (selection?.patterns && loadedProgram) warnings.push(...selection.warnings(listedIn(finished?.profile)));
+  else if (request.options.include) warnings.push(...idleIncludes(request.options, listedIn(finished?.profile)));
   // A failed load is told as an error.
   const isNews = (text: string): boolean => !ended.load?.failure || !text.endsWith(ended.load.failure);
   warnings.push(...(finished?.profile.warnings.filter(isNews) ?? describeLosses(readLosses(run.path))));

@@ -3,10 +3,11 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { findMapComment, mapFileOf } from "@tickflame/profile/map-comment";
 import { readVariable, replaceText } from "@tickflame/run";
 
 // Programs mock `fs`.
-const { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } = fs;
+const { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } = fs;
 
 export interface Rewritten {
   /** Undefined if the source stays as it is, or could not be compiled. */
@@ -25,6 +26,23 @@ export interface Rewritten {
 export interface LoadCache {
   /** What `slot` holds, if it was made from the same `inputs`. Otherwise what `make` gives, which is stored. */
   get(slot: unknown[], inputs: string[], make: () => Rewritten): Rewritten;
+}
+
+export const compilerFile = (): string => path.join(__dirname, "register-compiler.cjs");
+
+export function stampOf(file: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return `${stats?.size} ${stats?.mtimeMs}`;
+}
+
+/** Names come through a file's source map, which may change while the file doesn't. */
+export function mapFileStamp(source: string, filename: string): string {
+  const file = mapFileOf(findMapComment(source.slice(-2000)), filename);
+  try {
+    return file ? stampOf(file) : "";
+  } catch {
+    return "";
+  }
 }
 
 function cacheFolder(root: string, outDir: string): string {

@@ -5,13 +5,13 @@ import path from "node:path";
 import vm from "node:vm";
 import type { ModuleFormat } from "@tickflame/build/typescript";
 import { messageOf } from "@tickflame/profile";
-import { findMapComment, mapFileOf } from "@tickflame/profile/map-comment";
+import { findMapComment } from "@tickflame/profile/map-comment";
 import { heapShortage, type LoadLog } from "@tickflame/run";
 import { relativePath, type Selection } from "@tickflame/transform/selection";
 import { NEEDS_COMPILING } from "../environment.ts";
 import type * as Compiler from "./compiler.ts";
 import { givesWayToCoverage } from "./coverage.ts";
-import { openLoadCache, type Rewritten } from "./load-cache.ts";
+import { compilerFile, mapFileStamp, openLoadCache, type Rewritten, stampOf } from "./load-cache.ts";
 import { hasProbes } from "./probed-text.ts";
 import { keepStackColumns } from "./stack-columns.ts";
 import { v8Accepts } from "./v8-syntax.ts";
@@ -80,21 +80,6 @@ function loadPrivately<Exports>(filename: string): Exports {
   return module.exports as Exports;
 }
 
-function stampOf(file: string): string {
-  const stats = statSync(file, { throwIfNoEntry: false });
-  return `${stats?.size} ${stats?.mtimeMs}`;
-}
-
-/** Names come through a file's source map, which may change while the file doesn't. */
-function mapFileStamp(source: string, filename: string): string {
-  const file = mapFileOf(findMapComment(source.slice(-2000)), filename);
-  try {
-    return file ? stampOf(file) : "";
-  } catch {
-    return "";
-  }
-}
-
 /** The file's own text, if `source` is something that another loader has made of it. */
 function writtenText(source: string, filename: string): string | undefined {
   try {
@@ -122,8 +107,7 @@ function checkHeap(bytes: number): void {
 
 export function createRewriter(setup: RewriterSetup): Rewriter {
   const { selection, root, outDir, log, wantsSourceMaps, untimed, onRewritten } = setup;
-  const compilerFile = path.join(__dirname, "register-compiler.cjs");
-  const compilerStamp = stampOf(compilerFile);
+  const compilerStamp = stampOf(compilerFile());
   const cache = openLoadCache(root, outDir);
   let compiler: typeof Compiler | undefined;
   let compiling = false;
@@ -132,7 +116,7 @@ export function createRewriter(setup: RewriterSetup): Rewriter {
     if (!compiler) checkHeap(PARSER_HEAP_BYTES);
     compiling = true;
     try {
-      return work((compiler ??= loadPrivately<typeof Compiler>(compilerFile)));
+      return work((compiler ??= loadPrivately<typeof Compiler>(compilerFile())));
     } finally {
       compiling = false;
     }

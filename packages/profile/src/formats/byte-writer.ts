@@ -37,11 +37,14 @@ export class ByteWriter {
   /** `before`, and then a whole number from 0 to 2^53. */
   integer(before: Uint8Array, value: number): void {
     this.bytes(before);
-    const digits = String(value);
+    if (!(value >= 0 && value < 2 ** 31)) return this.text(String(value));
     const chunk = this.#chunk;
-    let at = this.#length;
-    for (let index = 0; index < digits.length; index++) chunk[at++] = digits.charCodeAt(index);
+    let at = this.#length + 1;
+    for (let rest = value | 0; rest >= 10; rest = (rest / 10) | 0) at++;
     this.#length = at;
+    let rest = value | 0;
+    do chunk[--at] = ZERO + (rest % 10);
+    while ((rest = (rest / 10) | 0) > 0);
   }
 
   /** `before`, and then a whole number of thousandths as a decimal. */

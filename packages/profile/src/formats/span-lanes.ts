@@ -16,7 +16,14 @@ export interface LaneSpan {
  */
 export function layOutSpans(spans: Timeline["spans"], most: number, toUnits: (us: number) => number): LaneSpan[][] {
   const lengthUs = (row: number): number => spans.endUs[row] - spans.startUs[row];
-  let rows = Array.from({ length: spans.length }, (_, row) => row);
+  // A typed array sorts many times faster than rows do.
+  const leastUs =
+    new Float64Array(spans.length)
+      .map((_, row) => lengthUs(row))
+      .sort()
+      .at(-most) ?? -Infinity;
+  let rows: number[] = [];
+  for (let row = 0; row < spans.length; row++) if (lengthUs(row) >= leastUs) rows.push(row);
   if (rows.length > most) rows = rows.sort((a, b) => lengthUs(b) - lengthUs(a)).slice(0, most);
   rows.sort((a, b) => spans.startUs[a] - spans.startUs[b] || spans.id[a] - spans.id[b]);
   const lanes: { placed: LaneSpan[]; open: LaneSpan[] }[] = [];

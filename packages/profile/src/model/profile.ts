@@ -87,7 +87,7 @@ export interface FunctionProfile extends FunctionLocation {
   calls: number;
   /** Calls that began while the function was not already on the stack. All of them, where it was only counted or sampled. */
   outermostCalls: number;
-  /** Returns to the stack after an `await` or `yield`. 0 where it was only counted or sampled. */
+  /** Returns to the stack after an `await` or `yield`. 0 where it was only counted. */
   resumes: number;
   /** Includes callees that weren't timed. */
   selfMs: number | null;

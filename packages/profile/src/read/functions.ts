@@ -199,7 +199,12 @@ function describe(sum: Sum, id: number): FunctionProfile {
   const meanUs = row.totalUs / Math.max(row.outermostCalls, 1);
   return {
     id,
-    ...location,
+    file: location.file,
+    name: location.name,
+    line: location.line,
+    column: location.column,
+    endLine: location.endLine,
+    kind: location.kind,
     calls: row.outermostCalls + row.nestedCalls,
     outermostCalls: row.outermostCalls,
     resumes: row.resumes,
@@ -220,6 +225,8 @@ function describe(sum: Sum, id: number): FunctionProfile {
     fromSamples: timed && sum.sampled,
     belowResolution: timed && row.totalUs < LEAST_TICKS * sum.resolutionUs,
     imprecise: timed && isImprecise(row.totalUs, sum.errorUs),
+    ...(location.listedAs && { listedAs: location.listedAs }),
+    ...(location.hidesAwaits && { hidesAwaits: true }),
   };
 }
 
@@ -244,7 +251,8 @@ export function sumFunctions(threads: ThreadNames[]): { functions: FunctionProfi
     const found = new Map<string, FunctionLocation>();
     for (const record of records.values()) {
       for (let index = 0, location; (location = locationOf(record, index)); index++) {
-        if (!ids.has(keyOf(location))) found.set(keyOf(location), location);
+        const key = keyOf(location);
+        if (!ids.has(key)) found.set(key, location);
       }
     }
     return [...found.values()];

@@ -62,15 +62,16 @@ export function locationOf({ table }: NamesRecord, index: number): FunctionLocat
   if (!entry) return undefined;
   const listed = table.listedAs?.[index];
   const label = table.labels?.[index];
+  // Members that follow a spread take V8 many times as long, and a run waits for this as it ends.
   return {
-    ...(typeof label === "string" && { label }),
-    ...(listed && { listedAs: { file: listed[0], name: listed[1] } }),
-    ...(table.hiddenAwaits?.includes(index) && { hidesAwaits: true }),
     file: table.files[entry[0]],
     name: entry[1],
     line: entry[2],
     column: entry[3],
     endLine: entry[4],
     kind: entry[5],
+    ...(typeof label === "string" && { label }),
+    ...(listed && { listedAs: { file: listed[0], name: listed[1] } }),
+    ...(table.hiddenAwaits?.includes(index) && { hidesAwaits: true }),
   };
 }

@@ -137,7 +137,19 @@ class StackNamer {
     const kind = isOurs
       ? above.kind
       : (this.#kinds[frame] ??= functionId >= 0 ? "program" : kindOf(source, followsRequests));
-    const walked = { ...above, kind, depth: above.depth + 1, root: above.root || node };
+    // A spread takes several times as long, and there may be a million nodes.
+    const walked: Walked = {
+      part: above.part,
+      kind,
+      base: above.base,
+      baseNode: above.baseNode,
+      owner: above.owner,
+      isLoading: above.isLoading,
+      isObserving: above.isObserving,
+      isInProgram: above.isInProgram,
+      depth: above.depth + 1,
+      root: above.root || node,
+    };
     if (kind === "program" || (kind === "borrowed" && above.isInProgram)) {
       let id = functionId;
       if (kind === "borrowed") {

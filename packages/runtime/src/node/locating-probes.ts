@@ -26,5 +26,6 @@ export function makeLocatingProbes(
     n: probes.n,
     t: probes.t,
     w: probes.w,
+    y: probes.y,
   };
 }

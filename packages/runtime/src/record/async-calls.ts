@@ -93,6 +93,9 @@ export class AsyncCall implements Frame {
 // Without `Object.prototype` behind it, no setter or frozen member of the program's can affect the assignments above.
 Object.setPrototypeOf(AsyncCall.prototype, null);
 
+/** A frame's slow paths. On Node the rehearsal keeps V8 from inlining them, as `hideSlowPath` does. */
+export const afterReading = { chargeRunning, chargeWaiting, recordSpan };
+
 /** Moves the call on to the latest reading. */
 function catchUp(call: AsyncCall): void {
   call.since = clock.reading ?? takeReading();
@@ -129,11 +132,11 @@ export function leave(call: AsyncCall): void {
     starters[depth] = undefined;
   }
   call.place = UNSTACKED;
-  if (call.since !== clock.reading) chargeRunning(call, depth);
+  if (call.since !== clock.reading) (ON_NODE ? afterReading.chargeRunning : chargeRunning)(call, depth);
 }
 
 function endWait(call: AsyncCall): void {
-  if (call.since !== clock.reading) chargeWaiting(call);
+  if (call.since !== clock.reading) (ON_NODE ? afterReading.chargeWaiting : chargeWaiting)(call);
   waits[call.place * at.WAITS + at.ENDED_WAITS]++;
   call.place = UNSTACKED;
 }
@@ -187,7 +190,7 @@ export function end(call: AsyncCall): void {
   }
   call.place = DONE;
   if (call.starter) leaveStarter(call, call.starter);
-  if (call.start !== clock.reading || !clock.ticking) recordSpan(call);
+  if (call.start !== clock.reading || !clock.ticking) (ON_NODE ? afterReading.recordSpan : recordSpan)(call);
 }
 
 /** The frame of a call that isn't recorded. */

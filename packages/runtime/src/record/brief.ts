@@ -25,7 +25,8 @@ Object.setPrototypeOf(Switch.prototype, null);
 function enterBrief(id: number, own: Switch): number {
   const calls = counts[2 * id];
   const totalUs = stats[id * at.STATS + at.TOTAL];
-  if (clock.hot && calls >= LEAST_CALLS && totalUs >= 0 && totalUs <= calls * MOST_MEAN_US) {
+  // In this order V8 has seen every comparison run before it optimises a caller.
+  if (calls >= LEAST_CALLS && totalUs >= 0 && totalUs <= calls * MOST_MEAN_US && clock.hot) {
     stats[id * at.STATS + at.BRIEF] = 1;
     own.flipped = true;
   }

@@ -10,6 +10,7 @@ import { initializeChains } from "./chains.ts";
 import { clock, readUs } from "./clock.ts";
 import { floats, paths, platform, stack, words } from "./state.ts";
 import { makeBriefProbe } from "./brief.ts";
+import { rehearseTicks } from "./rehearsal.ts";
 import { ASYNC, enterSuspending } from "./waiting-calls.ts";
 
 /** Until the helper has calibrated them: what a call's probes cost on a machine of about 2.5 GHz. */
@@ -79,6 +80,7 @@ export function compileProbes(): void {
   frame.x();
   makeProbes(0, 0, 0).n(frame, NO_SITE);
   if (!ON_NODE) return;
+  rehearseTicks(at.MAX_FUNCTIONS - 1, at.MAX_SITES - 1);
   const call = enterSuspending(at.MAX_FUNCTIONS - 1, at.MAX_SITES - 1, ASYNC);
   call.r(call.s(0, 0));
   call.r({}, 0);

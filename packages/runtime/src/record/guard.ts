@@ -11,13 +11,19 @@ import { enterSuspending } from "./waiting-calls.ts";
 
 /** Of calls and resumes. Timing this many, and tracing them, costs about 10 ms. */
 const LEAST_STRETCHES = 10_000;
+/** Once the thread has timed this many for all such functions, the rest get a shorter trial. */
+const SHARED_STRETCHES = 50_000;
+const LEAST_LATER_STRETCHES = 1500;
 /** Self times don't overlap, so above this all the probes together cost a small share of the run. */
 const LEAST_SELF_US = 10;
+
+const trial = { stretches: 0 };
 
 function review(id: number, own: Switch): void {
   const row = id * at.STATS;
   const stretches = counts[2 * id] + counts[2 * id + 1] + stats[row + at.RESUMES];
-  if (clock.hot && stretches >= LEAST_STRETCHES && stats[row + at.SELF] < stretches * LEAST_SELF_US) {
+  const least = ++trial.stretches > SHARED_STRETCHES ? LEAST_LATER_STRETCHES : LEAST_STRETCHES;
+  if (clock.hot && stretches >= least && stats[row + at.SELF] < stretches * LEAST_SELF_US) {
     stats[row + at.BRIEF] = 1;
     own.flipped = true;
   }

@@ -10,6 +10,8 @@ export type Shape =
   | "framedAsync"
   | "framedAsyncGenerator"
   | "counted"
+  | "countedGenerator"
+  | "countResume"
   | "suspend"
   | "suspendAtYield"
   | "resume"

@@ -127,6 +127,13 @@ function planBody(place: Place<FunctionNode>, shape: Shape, id: number): Edit {
   return { target: body.type === "BlockStatement" ? "contents" : "result", place: childPlace(place, body), shape, id };
 }
 
+function planResumeCounts({ suspensions = [], suspendsInWith }: FoundFunction, id: number): Edit[] {
+  if (suspendsInWith) return [];
+  return suspensions.flatMap((edit): Edit[] =>
+    "shape" in edit && edit.shape === "resume" ? [{ ...edit, shape: "countResume", id }] : [],
+  );
+}
+
 class Planner {
   readonly table: NamesTable = { files: [], functions: [], sites: [] };
   readonly nodes: FunctionNode[] = [];
@@ -202,7 +209,11 @@ class Planner {
     if (label !== undefined) (this.table.labels ??= {})[id] = label;
     if (loweredFrom && !suspensions) (this.table.hiddenAwaits ??= []).push(id);
     this.#functionIds.set(found, id);
-    this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? FRAMES[kind] : shape, id));
+    // A generator's resumes are most of what timing it would cost the next pass.
+    const resumes = isOnSampleClock(settings) && kind === "generator" && !isRead ? planResumeCounts(found, id) : [];
+    const counted = resumes.length > 0 ? "countedGenerator" : "counted";
+    this.edits.push(planBody(place, onlyCounts ? counted : suspensions ? FRAMES[kind] : shape, id));
+    for (const edit of resumes) this.edits.push(edit);
     const seesReturns = suspensions ? kind === "async" && !onlyCounts : settings.requests && !isRead;
     if (seesReturns) this.#addWaits(planReturns(found, id), id);
     if (onlyCounts || shape === "counted") return;

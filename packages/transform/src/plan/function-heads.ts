@@ -1,4 +1,5 @@
 // Finds the functions that V8's sampler speaks of, under the names that a candidate list needs.
+import type { Node } from "@babel/types";
 import type { FunctionName } from "@tickflame/profile";
 import { readInputMap } from "../parse/input-map.ts";
 import { parseSource } from "../parse/parse-source.ts";
@@ -13,27 +14,22 @@ export interface CodePlace {
   column: number;
 }
 
-export interface FunctionAt extends FunctionName {
+/** What comes before a function's body. V8 puts the function somewhere in it. */
+export interface FunctionHead extends FunctionName {
+  start: CodePlace;
+  end: CodePlace;
   /** Its text shows that a call spends only nanoseconds in the function itself. */
   isTiny: boolean;
 }
 
-const compare = (a: CodePlace, b: CodePlace): number => a.line - b.line || a.column - b.column;
-
 /**
- * For each place, the function whose head holds it, which is where V8 puts a function. Undefined where there is none,
- * or it can't have probes.
+ * Of the functions that can have probes, the outer ones first.
  *
  * @param filename Absolute.
  * @throws SourceError if the code doesn't parse.
  */
-export function functionsAt(
-  code: string,
-  filename: string,
-  root: string,
-  places: CodePlace[],
-): (FunctionAt | undefined)[] {
-  if (isInstrumented(code)) return places.map(() => undefined);
+export function functionHeads(code: string, filename: string, root: string): FunctionHead[] {
+  if (isInstrumented(code)) return [];
   const ast = parseSource(code, filename, undefined);
   const { functions } = scanFile(ast, code, false);
   const brief = findBriefFunctions(functions);
@@ -45,13 +41,15 @@ export function functionsAt(
     runtime: { kind: "global" },
     inputMap: readInputMap(code, filename, root, undefined),
   });
-  return places.map((place) => {
-    // The last is the innermost: a parameter's default may be a function too.
-    const id = nodes.findLastIndex(
-      ({ loc, body }) => compare(loc!.start, place) <= 0 && compare(place, body.loc!.start) < 0,
-    );
-    if (id < 0) return undefined;
+  const placeOf = ({ loc }: Node): CodePlace => ({ line: loc!.start.line, column: loc!.start.column });
+  return nodes.map((node, id) => {
     const [file, name] = table.functions[id];
-    return { file: table.files[file], name, isTiny: tinyNodes.has(nodes[id]) };
+    return {
+      file: table.files[file],
+      name,
+      start: placeOf(node),
+      end: placeOf(node.body),
+      isTiny: tinyNodes.has(node),
+    };
   });
 }
