@@ -9,6 +9,7 @@ const TESTS = [
   "test/maps/own-tools.test.ts",
   "test/requests/servers.test.ts",
   "test/requests/shapes.test.ts",
+  "test/run/code-cache.test.ts",
   "test/run/left-as-plain.test.ts",
   "test/run/loader.test.ts",
   "test/run/missed-hooks.test.ts",

@@ -121,6 +121,35 @@ test("only counts a listed dependency's function that proves too frequent, whate
   expect(profile.threads[0].readTimeline().slices.length).toBeLessThan(300_000);
 });
 
+test("many frequent functions of a dependency share their trial", async () => {
+  const names = Array.from({ length: 40 }, (_, index) => `f${index}`);
+  const project = makeProject({
+    "node_modules/dep/index.js": names
+      .map((name) => `exports.${name} = function ${name}(n) { return n + 1; };`)
+      .join(""),
+    "main.cjs": `const all = Object.values(require("dep")); for (let n = 0; n < 20_000; n++) for (const f of all) f(n);`,
+  });
+  await project.tickflame(["run", "--only", "node_modules/dep/*|*", "main.cjs"]);
+  const { functions, path: run } = checkRecording(project.path(".tickflame"));
+  expect(functions.map(({ calls }) => calls)).toEqual(names.map(() => 20_000));
+  // A slice takes 24 bytes, and a whole trial for each function would make 400,000.
+  const journal = fs.readdirSync(run).find((name) => name.endsWith(".journal"))!;
+  expect(fs.statSync(path.join(run, journal)).size).toBeLessThan(24 * 200_000);
+});
+
+test("times the heavy callers that are in a candidate's file, and names them anew when the file changes", async () => {
+  const source = (outer: string) => `function work() { ${spin(60)} } exports.run = function ${outer}() { work(); };`;
+  const project = makeProject({ "main.cjs": `require("dep").run();` });
+  for (const outer of ["first", "other"]) {
+    project.write({ "node_modules/dep/index.js": source(outer) });
+    await narrow(project, "main.cjs");
+    expect(callsIn(project)).toEqual({
+      "node_modules/dep/index.js|work": 1,
+      [`node_modules/dep/index.js|${outer}`]: 1,
+    });
+  }
+});
+
 test("times every call of a dependency that --include names", async () => {
   const project = makeProject({ ...FREQUENT, "main.cjs": `require("dep").fib(24);` });
   await project.tickflame(["run", "--only", "node_modules/dep/*|fib", "--include", "node_modules/dep", "main.cjs"]);

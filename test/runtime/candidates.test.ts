@@ -157,4 +157,50 @@ describe("the rule", () => {
     const often = (ms: number) => ({ totalMs: ms, selfMs: ms, calls: 1000, outermostCalls: 1000 });
     expect(choose({ large: often(5), small: often(4.9) })).toEqual(["large: self time"]);
   });
+
+  /** Each is in every request of a server, and passes by no mean. */
+  const steps = (calls: number, totalsMs: number[]) =>
+    Object.fromEntries(totalsMs.map((totalMs) => [`in${totalMs}`, { totalMs, calls, outermostCalls: calls }]));
+
+  test("tops a server's list up to six of its heaviest functions, the cheapest first", () => {
+    const figures = { ...steps(15_000, [900]), ...steps(10_000, [800, 700, 600, 500, 400, 300, 200]) };
+    expect(choose(figures)).toEqual([800, 700, 600, 500, 400, 300].map((ms) => `in${ms}: total time`));
+    expect(
+      choose(steps(10_000, [800]), { mode: "narrowed", settings: { mode: "narrowed", thresholdUs: 500 } }),
+    ).toEqual([]);
+  });
+
+  test("tops up within a tenth of the run, or within the budget that the user set", () => {
+    const figures = steps(30_000, [800, 700, 600, 500]);
+    expect(choose(figures)).toEqual(["in800: total time", "in700: total time", "in600: total time"]);
+    expect(choose(figures, { settings: { mode: "survey", budgetPercent: 4 } })).toEqual(["in800: total time"]);
+  });
+
+  test("doesn't top up with calls so short that the probes would show in their time", () => {
+    expect(choose(steps(10_000, [25, 24.9]))).toEqual(["in25: total time"]);
+  });
 });
+
+test.for(["main.cjs", "main.mjs"])(
+  "the sample clock counts the resumes of %s's generators, and prices them",
+  async (file) => {
+    const project = makeProject({
+      [file]: `${file.endsWith(".mjs") ? "export {};" : ""}
+      function* tokens(count) { for (let n = 0; n < count; n++) yield JSON.stringify(n); }
+      function* outer() { const before = 1
+        yield* tokens(2)
+        yield
+        try { yield function () {}; } finally { console.log(before, yield yield 3); } }
+      function main() { let length = 0; for (const token of tokens(1e6)) length += token.length; return length; }
+      console.log(main(), [...outer()]);`,
+    });
+    const { stdout } = await project.tickflame(["run", "--clock", "sample", file]);
+    expect(stdout).toBe((await project.node([file])).stdout);
+    const { fn } = recordingOf(project);
+    expect([fn("tokens"), fn("outer")]).toMatchObject([
+      { calls: 2, resumes: 1_000_002 },
+      { calls: 1, resumes: 5 },
+    ]);
+    expect(project.read(".tickflame/candidates.txt")).not.toContain("tokens");
+  },
+);

@@ -51,9 +51,20 @@ export function encodeEntry(bundle: OwnCode, codes: [filename: string, bytecode:
   return Buffer.concat([digest(bundle, stored), stored]);
 }
 
+/** V8 charges an ordinary buffer to the program's heap, which then collects early. */
+function readShared(file: string): Buffer {
+  const descriptor = fs.openSync(file, "r");
+  try {
+    const bytes = Buffer.from(new SharedArrayBuffer(fs.fstatSync(descriptor).size));
+    return bytes.subarray(0, fs.readSync(descriptor, bytes));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
 export function readEntry(dist: string, bundle: OwnCode): Entry | undefined {
   try {
-    const bytes = fs.readFileSync(entryFile(dist, bundle));
+    const bytes = readShared(entryFile(dist, bundle));
     const stored = bytes.subarray(DIGEST_BYTES);
     if (!digest(bundle, stored).equals(bytes.subarray(0, DIGEST_BYTES))) return undefined;
     let end = stored.indexOf("\n") + 1;

@@ -9,7 +9,14 @@ export type { OwnCode, Prepare, Prepared } from "./entries.ts";
 
 /** From `dist`. */
 export const RUNTIME_BUNDLE = "runtime/runtime.cjs";
-export const CACHED_BUNDLES = ["start.cjs", "commands.cjs", "vendor/commander.cjs", "loader.cjs", RUNTIME_BUNDLE];
+export const CACHED_BUNDLES = [
+  "start.cjs",
+  "commands.cjs",
+  "vendor/commander.cjs",
+  "vendor/babel-parser.cjs",
+  "loader.cjs",
+  RUNTIME_BUNDLE,
+];
 
 function preparer(entry: Entry | undefined, onMiss?: () => void): Prepare {
   return (code) => {
