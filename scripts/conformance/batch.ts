@@ -8,7 +8,7 @@ export interface BatchRequest {
   suite: string;
   files: string[];
   emitter: "text" | "babel";
-  options: { count?: boolean; requests?: boolean; allocations?: string };
+  options: { count?: boolean; clock?: "sample"; requests?: boolean; allocations?: string };
 }
 
 export interface BatchResult {

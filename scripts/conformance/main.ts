@@ -1,4 +1,4 @@
-// npm run conformance -- DIR [--emitter text|babel] [--count] [--allocations] [--requests] [--filter REGEXP] [--jobs N]
+// npm run conformance -- DIR [--emitter text|babel] [--count] [--sample] [--allocations] [--requests] [--filter REGEXP] [--jobs N]
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -20,6 +20,7 @@ const PROCESS_TIMEOUT_MS = 20 * 60_000;
 const { values: flags, positionals } = readArguments({
   emitter: { type: "string", default: "text" },
   count: { type: "boolean" },
+  sample: { type: "boolean" },
   requests: { type: "boolean" },
   allocations: { type: "boolean" },
   filter: { type: "string", default: "" },
@@ -80,7 +81,12 @@ async function runBatch(request: BatchRequest): Promise<void> {
   for (const warning of profile?.warnings ?? []) warnings.add(warning);
 }
 
-const options = { count: flags.count, requests: flags.requests, allocations: flags.allocations ? "*" : undefined };
+const options: BatchRequest["options"] = {
+  count: flags.count,
+  clock: flags.sample ? "sample" : undefined,
+  requests: flags.requests,
+  allocations: flags.allocations ? "*" : undefined,
+};
 let next = 0;
 await Promise.all(
   Array.from({ length: Number(flags.jobs) }, async () => {
