@@ -1,7 +1,9 @@
 // The bytecode of tickflame's own bundles, which the command keeps inside its package.
 import fs from "node:fs";
 import path from "node:path";
+import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
+import { permissionFlag } from "../support/node.ts";
 import { makeProject, repo } from "../support/project.ts";
 import { callsIn } from "../support/record.ts";
 
@@ -48,7 +50,7 @@ test("the command fills the cache once, and a program only reads it", async () =
   const before = stamps();
   expect(await fromBytecode()).toEqual(ALL);
   await run();
-  // V8 refuses the bytecode under another flag.
+  // Under another flag, V8 needs other bytecode.
   await run(["--no-opt"]);
   expect(stamps()).toEqual(before);
 });
@@ -69,4 +71,25 @@ test("an install where the cache can't be made runs all the same", async () => {
   const { project, run } = install();
   project.write({ "tool/node_modules": "a file" });
   await run();
+});
+
+test("a program that can't reach the loader runs, and is told", async () => {
+  const register = path.join(repo, "dist/register.cjs");
+  const project = makeProject({
+    "main.cjs": "console.log('ran');",
+    "entry.cjs": `require(${JSON.stringify(register)}); require("./main.cjs");`,
+  });
+  buildSync({
+    entryPoints: [project.path("entry.cjs")],
+    bundle: true,
+    platform: "node",
+    outfile: project.path("out.cjs"),
+  });
+  const readable = [project.path("."), register, `${repo}/package.json`].map((file) => `--allow-fs-read=${file}`);
+  for (const args of [["out.cjs"], [permissionFlag, ...readable, "-r", register, "main.cjs"]]) {
+    const { status, stdout, stderr } = await project.node(args);
+    expect([status, stdout, stderr]).toEqual([0, "ran\n", expect.stringContaining("is not recorded")]);
+  }
+  const { stdout, stderr } = await project.tickflame(["run", "out.cjs"]);
+  expect([stdout, stderr]).toEqual(["ran\n", expect.not.stringContaining("is not recorded")]);
 });

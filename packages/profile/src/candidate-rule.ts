@@ -32,8 +32,8 @@ const LONG_RUN_BUDGET_US = 20_000;
 /** Of this many functions with the most total time, the next pass should time at least that many. */
 export const HEAVIEST = 20;
 const LEAST_OF_HEAVIEST = 6;
-/** What they may cost on top of a budget that the user didn't set, as a share of the run. */
-const HEAVIEST_SHARE = 0.08;
+/** What they may cost on top of a budget that the user didn't set, in percent of the run. */
+const HEAVIEST_PERCENT = 8;
 /** The probes would be over a twentieth of a shorter call's time. */
 const LEAST_MEAN_IN_PROBES = 20;
 
@@ -43,6 +43,10 @@ export function resolveRule({ mode, settings }: Profile, overrides: RuleSettings
     thresholdUs: overrides.thresholdUs ?? settings.thresholdUs ?? (mode === "narrowed" ? 50 : 500),
     budgetPercent: overrides.budgetPercent ?? settings.budgetPercent ?? 2,
   };
+}
+
+export function topUpPercent({ settings }: Profile, overrides: RuleSettings = {}): number {
+  return (overrides.budgetPercent ?? settings.budgetPercent) === undefined ? HEAVIEST_PERCENT : 0;
 }
 
 const netUs = (fn: FunctionProfile): number => ((fn.totalMs ?? 0) - (fn.overheadMs ?? 0)) * 1000;
@@ -127,8 +131,7 @@ export function chooseCandidates(profile: Profile, overrides?: RuleSettings): Ca
     const largeUs = largeTimeUs(timed, thresholdUs);
     chosen = [...chosen.sort((a, b) => costUs(a) - costUs(b)), ...largeOnes(others, largeUs)].filter(fits);
     if (profile.mode === "survey") {
-      const isBudgetSet = (overrides?.budgetPercent ?? profile.settings.budgetPercent) !== undefined;
-      if (!isBudgetSet) leftUs += plainRunUs(profile) * HEAVIEST_SHARE;
+      leftUs += (plainRunUs(profile) * topUpPercent(profile, overrides)) / 100;
       chosen.push(...topUp(timed, chosen, largeUs, profile.exactCallUs).filter(fits));
     }
   }

@@ -18,13 +18,16 @@ declare const SESSION_SOURCE: string;
 declare const FINISHER_SOURCE: string;
 declare const HELPER_SOURCE: string;
 /** Only where the loader runs this file. */
-declare const prepareOwn: Prepare | undefined;
+declare const __tickflamePrepare__: Prepare | undefined;
 
 // oxlint-disable no-var -- `let` would be in its dead zone during an import cycle.
 var found: NodeRuntime | undefined;
 var prepared =
-  typeof prepareOwn === "function"
-    ? { recorder: prepareOwn(recorderCode(sources().recorder)), session: prepareOwn(realmCode(sources().session)) }
+  typeof __tickflamePrepare__ === "function"
+    ? {
+        recorder: __tickflamePrepare__(recorderCode(sources().recorder)),
+        session: __tickflamePrepare__(realmCode(sources().session)),
+      }
     : undefined;
 // oxlint-enable no-var
 

@@ -52,9 +52,10 @@ export function addSelectionFlags(command: Command): Command {
     new Option("--threshold-us <us>", "a candidate's least mean time (default: 500, or 50 when narrowed)").argParser(
       numberFor("thresholdUs"),
     ),
-    new Option("--budget <percent>", "the share of the run that the next pass may add (default: 2)").argParser(
-      numberFor("budgetPercent"),
-    ),
+    new Option(
+      "--budget <percent>",
+      "the share of the run that the next pass may add (default: 2, or up to 10 to time six heavy functions)",
+    ).argParser(numberFor("budgetPercent")),
   ];
   for (const option of selection) command.addOption(option.helpGroup("Selection:"));
   for (const option of rule) command.addOption(option.helpGroup("Choosing candidates:"));

@@ -1,6 +1,9 @@
 // The parts of Node's module system that compilers have always relied on, but that its types leave out.
 import Module from "node:module";
 
+/** The mark on `Module` of a thread that has the loader. */
+export const INSTALLED: symbol = Symbol.for("tickflame.loader");
+
 export interface CommonJsModule extends Module {
   _compile(source: string, filename: string, format?: string): unknown;
   load(filename: string): unknown;

@@ -25,13 +25,11 @@ import { hookRequire } from "./hook-require.ts";
 import { settleOwnOptions } from "./own-options.ts";
 import { startPortAgent } from "./port-agent.ts";
 import { createLoader } from "../loader/loader.ts";
-import { modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
+import { INSTALLED, modules, nodeFlags, sourceMapsAreOn } from "../loader/node-internals.ts";
 import { keepOutOfDaemon, pm2ProgramOf } from "../pm2/daemon.ts";
 import { takeVariablesFromTurbo } from "../turbo/environment.ts";
 import { avoidWatchedFolders } from "./watch-path.ts";
 import type * as Runtime from "@tickflame/runtime";
-
-const INSTALLED = Symbol.for("tickflame.loader");
 
 /** Whether Node would refuse the entry, having no types to strip and no other loader to ask. */
 function needsOwnCompiler(entry: string): boolean {

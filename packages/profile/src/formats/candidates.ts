@@ -1,4 +1,4 @@
-import { type Candidate, longestMs, resolveRule, testsLeftOut } from "../candidate-rule.ts";
+import { type Candidate, longestMs, resolveRule, testsLeftOut, topUpPercent } from "../candidate-rule.ts";
 import { formatFunctionKey } from "../model/function-key.ts";
 import type { Profile } from "../model/profile.ts";
 import type { DependencyCandidate } from "../sampled-candidates.ts";
@@ -14,7 +14,9 @@ export function formatCandidateDebug(
   dependencies: DependencyCandidate[] = [],
 ): string {
   const { rule, thresholdUs, budgetPercent } = resolveRule(profile);
-  const budget = rule === "budget" ? `, within an overhead budget of ${budgetPercent}%` : "";
+  const extraPercent = candidates.some(({ reason }) => reason === "total time") ? topUpPercent(profile) : 0;
+  const extra = extraPercent > 0 ? `, and ${extraPercent}% more for total time` : "";
+  const budget = rule === "budget" ? `, within an overhead budget of ${budgetPercent}%${extra}` : "";
   const tests = testsLeftOut(profile).size > 0 ? " Tests' own callbacks are left out." : "";
   const ms = (value: number | null): string => `${(value ?? 0).toFixed(3)}ms`;
   const lines = candidates.map(({ fn, reason, uncertain, meanUs }) => {

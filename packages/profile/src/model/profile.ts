@@ -87,7 +87,10 @@ export interface FunctionProfile extends FunctionLocation {
   calls: number;
   /** Calls that began while the function was not already on the stack. All of them, where it was only counted or sampled. */
   outermostCalls: number;
-  /** Returns to the stack after an `await` or `yield`. 0 where it was only counted. */
+  /**
+   * Returns to the stack after an `await` or `yield`. 0 where it was only counted. The sample clock doesn't see a
+   * generator's `throw()` or `return()`.
+   */
   resumes: number;
   /** Includes callees that weren't timed. */
   selfMs: number | null;

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import v8 from "node:v8";
 
 /** The body of a function. */
 export interface OwnCode {
@@ -13,7 +14,7 @@ export interface OwnCode {
 /** Makes the function in a context, or in this one. */
 export type Prepared = (context?: object) => Function;
 
-/** A bundle gets this as `prepareOwn`. It gives undefined if the cache doesn't have the code. */
+/** A bundle gets this as `__tickflamePrepare__`. It gives undefined if the cache doesn't have the code. */
 export type Prepare = (code: OwnCode) => Prepared | undefined;
 
 /** By file name: the bytecode of a bundle, and of the parts that it holds as text. */
@@ -21,9 +22,13 @@ export type Entry = Record<string, Uint8Array | undefined>;
 
 const DIGEST_BYTES = 20;
 
-/** Inside the package, so that it is trusted as the package is, and goes when that does. */
+/** Inside the package, so that it is trusted as the package is, and goes when that does. V8's tag covers its flags. */
 export function cacheFolder(dist: string): string {
-  return path.join(dist, "../node_modules/.cache/tickflame/code", `${process.version}-${process.arch}`);
+  return path.join(
+    dist,
+    "../node_modules/.cache/tickflame/code",
+    `${process.version}-${process.arch}-${v8.cachedDataVersionTag()}`,
+  );
 }
 
 export const entryFile = (dist: string, { filename }: OwnCode): string =>
@@ -33,7 +38,7 @@ export const isCacheOff = (): boolean => process.env.NODE_DISABLE_COMPILE_CACHE 
 
 export function readBundle(dist: string, name: string): OwnCode {
   const filename = path.join(dist, name);
-  const parameters = ["exports", "require", "module", "__filename", "__dirname", "prepareOwn"];
+  const parameters = ["exports", "require", "module", "__filename", "__dirname", "__tickflamePrepare__"];
   return { filename, parameters, source: fs.readFileSync(filename, "utf8") };
 }
 

@@ -1,5 +1,6 @@
 // Fills the cache. Only the command does, as it ends, so that no profiled program ever writes there or waits for it.
 import fs from "node:fs";
+import v8 from "node:v8";
 import vm from "node:vm";
 import { replaceFile } from "../files.ts";
 import { asScript, cacheFolder, encodeEntry, entryFile, isCacheOff, type OwnCode, readBundle } from "./entries.ts";
@@ -15,12 +16,11 @@ const LAZY_FLAGS = ["lazy", "enable-lazy-source-positions", "compilation-cache"]
 
 /** The bytecode is stamped with the flags when it is taken out, so they are put back before that. */
 function compileWhole(code: OwnCode): vm.Script {
-  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
-  for (const flag of LAZY_FLAGS) setFlagsFromString(`--no-${flag}`);
+  for (const flag of LAZY_FLAGS) v8.setFlagsFromString(`--no-${flag}`);
   try {
     return new vm.Script(asScript(code), { filename: code.filename });
   } finally {
-    for (const flag of LAZY_FLAGS) setFlagsFromString(`--${flag}`);
+    for (const flag of LAZY_FLAGS) v8.setFlagsFromString(`--${flag}`);
   }
 }
 

@@ -22,7 +22,7 @@ function preparer(entry: Entry | undefined, onMiss?: () => void): Prepare {
   return (code) => {
     const cachedData = entry?.[code.filename];
     const script = cachedData && new vm.Script(asScript(code), { filename: code.filename, cachedData });
-    // V8 refuses what was made under other flags, and compiles the source.
+    // V8 compiles the source if it refuses the bytecode.
     if (!script || script.cachedDataRejected) onMiss?.();
     if (!script) return undefined;
     const inContext = script.runInContext.bind(script);
