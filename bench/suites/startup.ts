@@ -5,7 +5,6 @@ import { describeRatio, median, printMeasured, runPaired, type Variant } from ".
 import type { SuiteContext } from "../suite.ts";
 
 const FILE_COUNT = 10;
-const TARGET_MS = 250;
 
 /** An entry and ten small modules, each with a class and a few functions that run once. */
 function writeProgram(folder: string, kind: "mjs" | "cjs"): string {
@@ -43,6 +42,12 @@ export function run({ cli, against, scratch, rounds }: SuiteContext): void {
         prepare: () => fs.rmSync(coldCache, { recursive: true, force: true }),
       },
       {
+        name: "`tickflame run`, warm cache, no bytecode",
+        args: wrapped,
+        cwd: scratch,
+        env: { NODE_DISABLE_COMPILE_CACHE: "1" },
+      },
+      {
         name: "`node --require tickflame/register`, warm cache",
         args: ["--require", path.join(cli, "../register.cjs"), entry],
         cwd: scratch,
@@ -64,7 +69,7 @@ export function run({ cli, against, scratch, rounds }: SuiteContext): void {
     }
     printMeasured(`A small program in ${FILE_COUNT + 1} files, ${title}`, measured);
     const addedMs = median(warm.samples.map((sample, round) => sample.ms - plain.samples[round].ms));
-    console.log(`\nA warm \`run\` adds ${addedMs.toFixed(0)} ms. The target is at most ${TARGET_MS} ms.`);
+    console.log(`\nA warm \`run\` adds ${addedMs.toFixed(0)} ms.`);
     for (const ours of against ? [warm, measured.at(-2)!] : []) console.log(describeRatio(ours, measured.at(-1)!));
   }
 }

@@ -96,3 +96,17 @@ test("two plain surveys keep their times, though only one came to tick", () => {
   const { timesComparable, warnings } = diffProfiles(read("survey"), { ...read("survey"), path: "", clock: "tick" });
   expect([timesComparable, warnings]).toEqual([true, []]);
 });
+
+test("a merge of runs with and without samples says so, and the gate on time refuses it", async () => {
+  const own = makeProject({
+    "main.js": "(function main() { for (const end = Date.now() + 1000; Date.now() < end; ); })();",
+  });
+  await Promise.all([recordRun(own, "a"), recordRun(own, "b")]);
+  await recordRun(own, "bare", ["--no-sampler", "--requests"]);
+  await own.tickflame(["merge", "a", "b", "--out", "alike"]);
+  await own.tickflame(["merge", "a", "bare", "--out", "mixed"]);
+  const { warnings } = JSON.parse((await own.tickflame(["report", "mixed", "--json"])).stdout);
+  expect(warnings.filter((text) => text.includes("only some of the merged runs"))).toHaveLength(2);
+  const { status, stderr } = await own.tickflame(["diff", "mixed", "alike", "--max-time-increase", "20"]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("samples in one and none in another")]);
+});

@@ -11,7 +11,7 @@ const version = execFileSync(nodeBinary, ["-p", "process.versions.node"], { enco
 const FIRST_SOUND: Record<number, string> = { 22: "22.22.3", 24: "24.11.1", 25: "25.1.0" };
 const isOld = version.localeCompare(FIRST_SOUND[parseInt(version)] ?? "26", "en", { numeric: true }) < 0;
 const HOOKS: Occasion[] = isOld ? ["loader", "oldNode"] : ["loader"];
-const LOADER: Occasion[] = ["runtime", "recording", "instrumenting", "sampler", ...HOOKS];
+const LOADER: Occasion[] = ["runtime", "recording", "instrumenting", ...HOOKS];
 if (execFileSync(nodeBinary, ["-p", "!!module.constructor.registerHooks"]).includes("true")) LOADER.push("syncHooks");
 
 const PROGRAM = `function work() { return require("../esm.mjs"); }\nwork();\nrequire("../watch.cjs").print();\n`;
@@ -61,7 +61,7 @@ const SCENARIOS: { name: string; command: string[]; occasions: Occasion[]; contr
   {
     name: "run --no-sampler",
     command: [...tickflame("run", "--no-sampler"), ...JS],
-    occasions: LOADER.filter((one) => one !== "sampler"),
+    occasions: LOADER,
   },
   { name: "run --clock sample", command: [...tickflame("run", "--clock", "sample"), ...JS], occasions: LOADER },
   { name: "run --copies", command: [...tickflame("run", "--copies"), ...JS], occasions: [...LOADER, "copies"] },

@@ -91,3 +91,10 @@ test("the time of measuring isn't charged to the sender", async () => {
   const measuringMs = Number(stdout) - profile.copies[0].totalMs;
   expectBetween(fn("send").totalMs! - profile.copies[0].totalMs, 0, measuringMs / 4);
 });
+
+test("--count says that it can't name a sender", async () => {
+  const { profile } = await record("function send() { structuredClone({}); } send();", ["--count"], [], {
+    TICKFLAME_COPIES: "1",
+  });
+  expect(profile.warnings).toEqual([expect.stringContaining("no copy has its sender")]);
+});

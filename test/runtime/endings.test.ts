@@ -248,4 +248,18 @@ describe("a program that is killed", () => {
     expect(profile.threads[1].openStack).toEqual([fn("stuck").id]);
     expect(fn("stuck").totalMs).toBeLessThan(Number(stdout));
   });
+
+  test("by worker.terminate() is not charged while its parent's loop is blocked", async () => {
+    const { fn, stdout } = await record(`
+      const { Worker, isMainThread, parentPort } = require("node:worker_threads");
+      function stuck() { parentPort.postMessage(0); for (;;); }
+      if (!isMainThread) stuck();
+      const start = performance.now();
+      const worker = new Worker(__filename).on("message", () => {
+        worker.terminate();
+        console.log(performance.now() - start);
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000);
+      });`);
+    expect(fn("stuck").totalMs).toBeLessThan(Number(stdout));
+  });
 });

@@ -215,6 +215,14 @@ function areTimedAlike(one: Profile, other: Profile): boolean {
   return one.mode === other.mode && one.mode !== "count" && !clocksDiffer(one, other);
 }
 
+/** A supervisor has no samples in any run, so its share is steady. A merged run's may be anything. */
+const MOST_UNSAMPLED_DIFFERENCE = 0.25;
+
+function unsampledShare({ threads }: Profile): number {
+  const lifeUs = (some: Profile["threads"]): number => sum(some.map(({ startUs, endUs }) => endUs - startUs));
+  return lifeUs(threads.filter(({ paths, wholePaths }) => paths === wholePaths)) / lifeUs(threads);
+}
+
 function requireTimedAlike(sides: Profile[][], notCompared: number): void {
   const [first, ...others] = sides.flat();
   const describe = (run: Profile): string => `${run.id} is ${MODE_NAMES[run.mode]} ${describeClock(run)}`;
@@ -232,6 +240,8 @@ function requireTimedAlike(sides: Profile[][], notCompared: number): void {
   if (others.some((run) => filesDiffer(first, run))) refuse("they differ in --include or --exclude");
   if (others.some((run) => !run.breakdown !== !first.breakdown))
     refuse("only some have samples. Record all in the same way");
+  if (others.some((run) => Math.abs(unsampledShare(run) - unsampledShare(first)) > MOST_UNSAMPLED_DIFFERENCE))
+    refuse("some of their threads have samples in one and none in another. Record all in the same way");
 }
 
 export function diffProfiles(before: Profile, after: Profile, options: DiffOptions = {}): ProfileDiff {

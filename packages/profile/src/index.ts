@@ -37,6 +37,7 @@ export { withNodeFramesFolded } from "./node-frames.ts";
 export {
   causeOf,
   describeCulprit,
+  describeUnrecorded,
   isOfRoute,
   requestCaveats,
   requestLines,

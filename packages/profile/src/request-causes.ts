@@ -26,6 +26,8 @@ const MOST_CAUSES = 3;
 /** A request is slow if it takes this many times its route's median, and this much more. */
 const SLOW_FACTOR = 2;
 const SLOW_MS = 10;
+/** On ticks, a moment of our own work can be given a whole one. */
+const LEAST_UNRECORDED_MS = 10;
 
 const durationMsOf = ({ startUs, endUs }: KeptRequest): number => (endUs - startUs) / 1000;
 const ownWallMs = (step: WaitStep): number =>
@@ -37,6 +39,12 @@ export function describeCulprit({ stall, request, blockedMs }: RequestStallRow, 
   if (request) return `${describeHolder(stall)}, in request ${request.id}, ${routeName(request)}`;
   // The heaviest stack of a turn that served many requests is no culprit.
   return othersMs > blockedMs / 2 ? MANY_REQUESTS : describeHolder(stall);
+}
+
+/** Undefined where it is too little to speak of. */
+export function describeUnrecorded({ unrecordedMs }: Pick<KeptRequest, "unrecordedMs">): string | undefined {
+  if (unrecordedMs < LEAST_UNRECORDED_MS) return undefined;
+  return `${formatMs(unrecordedMs)} of a pause() or tickflame's own work, such as instrumenting a file`;
 }
 
 /** The wait that was for this one, and for one that is repeated, the outermost wait that is repeated as often. */
@@ -125,6 +133,12 @@ export function causeOf(
       text: `${formatMs(row.durationMs - explainedMs)} ${elsewhere}`,
     },
   ];
+  const unrecorded = describeUnrecorded(request);
+  if (unrecorded) {
+    // It may lie within any of the others.
+    for (const cause of causes) cause.ms -= request.unrecordedMs;
+    causes.push({ key: "unrecorded", ms: request.unrecordedMs, text: unrecorded, isHeldUp: true });
+  }
   if (blockedMs > 0) {
     const culprit = describeCulprit(blocking, row);
     const heldMs = Math.min(blocking.blockedMs, blockedMs);

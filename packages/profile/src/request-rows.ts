@@ -94,9 +94,23 @@ export function requestSteps(profile: Profile, request: KeptRequest): RequestSte
   });
 }
 
-function hottestIn(profile: Profile, { runs, thread }: KeptRequest): RequestDetail["hottest"] {
-  if (runs.length === 0 || profile.clock === null) return [];
-  const { length, functionId, startUs, endUs, depth } = profile.threads[thread].readWholeTimeline().slices;
+/** Both are in order of time. */
+function withoutGaps(runs: KeptRequest["runs"], gaps: KeptRequest["runs"]): KeptRequest["runs"] {
+  return runs.flatMap(({ startUs, endUs }) => {
+    const inside = gaps.filter((gap) => gap.endUs > startUs && gap.startUs < endUs);
+    const starts = [startUs, ...inside.map((gap) => gap.endUs)];
+    return starts.map((fromUs, index) => ({
+      startUs: fromUs,
+      endUs: Math.max(inside[index]?.startUs ?? endUs, fromUs),
+    }));
+  });
+}
+
+function hottestIn(profile: Profile, request: KeptRequest): RequestDetail["hottest"] {
+  if (request.runs.length === 0 || profile.clock === null) return [];
+  const { slices, unrecorded = [] } = profile.threads[request.thread].readWholeTimeline();
+  const { length, functionId, startUs, endUs, depth } = slices;
+  const runs = withoutGaps(request.runs, unrecorded);
   const [fromUs, toUs] = [runs[0].startUs, runs.at(-1)!.endUs];
   const selfUs = new Map<number, number>();
   const add = (id: number, us: number): unknown => selfUs.set(id, (selfUs.get(id) ?? 0) + us);

@@ -75,6 +75,11 @@ export function requireAddable(sources: MergeSource[]): void {
   );
 }
 
+const PARTIAL_TABLES = [
+  ["breakdown", "samples, and so the breakdown, packages, modules and stalls,"],
+  ["requests", "requests"],
+] as const;
+
 /** What readers of the merged run must know of its sums. */
 export function doubtSums(sources: MergeSource[]): string[] {
   const warnings: string[] = [];
@@ -90,6 +95,11 @@ export function doubtSums(sources: MergeSource[]): string[] {
   if (pair) {
     const clocks = pair.map(({ given, profile }) => `${given} is ${describeClock(profile)}`).join(" and ");
     warnings.push(`the times add up different clocks, so only the counts are exact: ${clocks}`);
+  }
+  for (const [key, what] of PARTIAL_TABLES) {
+    const lacking = sources.filter(({ profile }) => profile[key] === null);
+    if (lacking.length > 0 && lacking.length < sources.length)
+      warnings.push(`${what} cover only some of the merged runs: ${lacking[0].given} has none`);
   }
   return warnings;
 }

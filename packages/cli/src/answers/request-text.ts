@@ -5,6 +5,7 @@ import {
   describeCulprit,
   describeHolder,
   describePlace,
+  describeUnrecorded,
   formatCount,
   formatMs,
   isOfRoute,
@@ -146,6 +147,7 @@ export function requestDetailSections(
     profile.settings.mode === "count"
       ? "A --count run has no waits."
       : "It waited at no await of an instrumented function.";
+  const unrecorded = describeUnrecorded(request);
   const stallLines = stalls.map((each) =>
     each.blockedMs > each.ownMs
       ? `At ${formatMs(each.startMs)} it was held up for ${formatMs(each.blockedMs)} by ${describeCulprit(each, detail)}`
@@ -156,6 +158,7 @@ export function requestDetailSections(
       `Request ${id}: ${method} ${path}, ${outcome} ${formatMs(durationMs)}, from ${formatMs(startMs)} into the run`,
       lines([
         describeTimes(detail),
+        ...(unrecorded ? [`Its times include ${unrecorded}.`] : []),
         ...comparison(profile, request),
         ...(traceparent ? [`traceparent ${traceparent}`] : []),
       ]),

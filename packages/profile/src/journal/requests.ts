@@ -73,6 +73,8 @@ export interface RequestRecord {
   runningUs: number;
   /** The running time of other requests, in its life. */
   othersUs: number;
+  /** The thread's pauses and our own work, in its life. */
+  unrecordedUs?: number;
   cut: boolean;
   calls: CallEntry[];
   waits: WaitEntry[];

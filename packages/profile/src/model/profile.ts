@@ -253,6 +253,8 @@ export interface Timeline {
   copies: Copy[];
   marks: Mark[];
   collections: Collection[];
+  /** With samples: the pauses and the long stretches of tickflame's own work, which widen the slices around them. */
+  unrecorded?: { startUs: number; endUs: number }[];
   /** Slices and spans shorter than this may be missing. 0 when every one is here. */
   sliceThresholdUs: number;
   spanThresholdUs: number;

@@ -113,6 +113,8 @@ export interface KeptRequest {
   runningMs: number;
   /** Time in which the thread ran other requests' code. */
   othersMs: number;
+  /** Time in which the thread was paused or did tickflame's work. It is a part of the running time and the waits. */
+  unrecordedMs: number;
   /** Time in which a stall that wasn't its own held the thread. Null in a run without the sampler. */
   blockedMs: number | null;
   /** The most `totalMs` first. They cover every wait, even where `cut`. */

@@ -250,6 +250,9 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
   const exactUs = largest(journals.map(({ thread }) => thread.exactResolutionUs));
   const clock = settings.mode === "count" ? null : clockOf(journals, tickUs, warnings);
   const first = everyThread[0];
+  const copies = sumCopies(names);
+  if (settings.mode === "count" && copies.length > 0)
+    warnings.push("--count keeps no stack, so no copy has its sender. --clock sample names them");
   const requests = readRequests(
     requestThreads(placed, everyThread, names),
     { functions, stalls: whole?.stalls ?? null },
@@ -282,7 +285,7 @@ export function buildProfile(source: RunSource, options: ReadOptions = {}): Prof
       return (idleFunctions ??= idle());
     },
     ...sumWaits(names),
-    copies: sumCopies(names),
+    copies,
     allocations: sumAllocations(names, settings.maxDepth),
     threads,
     breakdown: whole?.breakdown ?? null,

@@ -149,6 +149,7 @@ function readRequest(
     startUs,
     endUs,
     othersMs: record.othersUs / 1000,
+    unrecordedMs: Math.min(record.unrecordedUs ?? 0, record.durationUs) / 1000,
     runningMs: record.runningUs / 1000,
     blockedMs: hasSampler ? Math.min(blockedMs, Math.max(record.durationUs - record.runningUs, 0) / 1000) : null,
     waitTotals: sumWaits(waits, others),

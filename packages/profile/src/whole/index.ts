@@ -7,7 +7,7 @@ import { type Breakdown, CUT_NAME, PARTS, TOP_NAME } from "../model/whole-run.ts
 import { errorUs, isImprecise, unfairlyMissedUs, warnOfMisses } from "../precision.ts";
 import { FrameTotals } from "./frame-totals.ts";
 import { joinPaths, projectPaths } from "./join-paths.ts";
-import { joinSlices, TWO_SAMPLES_US } from "./join-slices.ts";
+import { joinSlices, TWO_SAMPLES_US, unrecordedStretches } from "./join-slices.ts";
 import { describeModules } from "./modules.ts";
 import { addTimeOnStack, type RawSamples, readRawSamples } from "./raw-samples.ts";
 import { findSampleErrors, type SampleErrors } from "./sample-errors.ts";
@@ -182,7 +182,8 @@ export function joinSamples(
       const timeline = profile.readTimeline();
       const context = { stacks: own, joined, isTimed, isTopLevel, mostSampled };
       const { slices, thresholdUs } = joinSlices(isOnSampleClock ? undefined : timeline.slices, context);
-      return { ...timeline, slices, sliceThresholdUs: isOnSampleClock ? thresholdUs : timeline.sliceThresholdUs };
+      const sliceThresholdUs = isOnSampleClock ? thresholdUs : timeline.sliceThresholdUs;
+      return { ...timeline, slices, sliceThresholdUs, unrecorded: unrecordedStretches(own) };
     }
     function readRunsOfSamples(): Timeline {
       const { slices, ...rest } = readWholeTimeline();

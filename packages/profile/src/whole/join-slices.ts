@@ -1,5 +1,5 @@
 // Puts a thread's samples on its timeline, around and inside the slices of its probes, which stay as they are.
-import { SLICE_SAMPLED, type Slices } from "../model/profile.ts";
+import { SLICE_SAMPLED, type Slices, type Timeline } from "../model/profile.ts";
 import type { JoinedPaths } from "./join-paths.ts";
 import type { ThreadStacks } from "./thread-stacks.ts";
 import { allocateSlices, enlarged, filterSlices } from "../model/slices.ts";
@@ -8,6 +8,8 @@ import { allocateSlices, enlarged, filterSlices } from "../model/slices.ts";
 const MOST_SAMPLED_ROWS = 1_000_000;
 /** Past that, only runs of two or more samples are kept. */
 export const TWO_SAMPLES_US = 1500;
+/** Shorter work of ours is mostly probes, and leaves the program where it was. */
+const LONG_OWN_WORK_US = 5000;
 
 export interface SliceContext {
   stacks: ThreadStacks;
@@ -49,6 +51,8 @@ class SliceWriter {
   #layers: Layers = { frames: [], timedAt: [] };
   #layersOf = 0;
   #reachedUs = -Infinity;
+  /** When our own work began, if the samples have had nothing else since. */
+  #ownSinceUs = Infinity;
 
   constructor(context: SliceContext, probedCount: number) {
     this.#mostRows = probedCount + MOST_SAMPLED_ROWS;
@@ -98,6 +102,9 @@ class SliceWriter {
   #moveTo(frames: number[], timeUs: number): void {
     const open = this.#open;
     const first = this.#firstSampled;
+    // A frame that is gone after long work of ours was last seen before it.
+    const endUs = timeUs - this.#ownSinceUs > LONG_OWN_WORK_US ? this.#ownSinceUs : timeUs;
+    this.#ownSinceUs = Infinity;
     if (frames.length === 0 && open.length === first) return;
     const { rows } = this;
     let kept = 0;
@@ -105,8 +112,8 @@ class SliceWriter {
       kept++;
     while (open.length > first + kept) {
       const row = open.pop()!;
-      rows.endUs[row] = timeUs;
-      if (row === rows.length - 1 && timeUs - rows.startUs[row] <= this.leastUs) rows.length--;
+      rows.endUs[row] = endUs;
+      if (row === rows.length - 1 && endUs - rows.startUs[row] <= this.leastUs) rows.length--;
     }
     for (; kept < frames.length; kept++) this.#begin(frames[kept], SLICE_SAMPLED, timeUs, timeUs);
   }
@@ -118,7 +125,10 @@ class SliceWriter {
     const depth = this.#calls.length;
     for (let timeUs = Math.max(this.#reachedUs, startUs); timeUs < untilUs; timeUs = endUs[this.#run] ?? Infinity) {
       const layers = this.#layersAt(timeUs);
-      if (!layers) continue;
+      if (!layers) {
+        this.#ownSinceUs = Math.min(this.#ownSinceUs, timeUs);
+        continue;
+      }
       const isInCall =
         depth === 0 || (depth <= layers.timedAt.length && layers.frames[layers.timedAt[depth - 1]] === this.#caller);
       this.#moveTo(isInCall ? framesAbove(layers, depth) : NO_FRAMES, timeUs);
@@ -162,6 +172,17 @@ class SliceWriter {
     this.#fillUntil(endUs);
     this.#moveTo(NO_FRAMES, endUs);
   }
+}
+
+/** The pauses, and the long stretches of our own work. */
+export function unrecordedStretches({ startUs, endUs, part }: ThreadStacks): NonNullable<Timeline["unrecorded"]> {
+  const found: NonNullable<Timeline["unrecorded"]> = [];
+  for (let run = 0, fromUs = startUs; run <= part.length; run++) {
+    if (run < part.length && (part[run] === "tickflameMs" || part[run] === undefined)) continue;
+    if (endUs[run - 1] - fromUs > LONG_OWN_WORK_US) found.push({ startUs: fromUs, endUs: endUs[run - 1] });
+    fromUs = endUs[run];
+  }
+  return found;
 }
 
 /** Also gives the length under which sampled slices are missing. */

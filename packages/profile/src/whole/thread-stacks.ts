@@ -258,7 +258,7 @@ export function stackSamples(raw: RawSamples, startUs: number, shiftUs: number, 
             : walked[node].part;
     let stack = 0;
     if (kind === "gc") {
-      if (last.part === "tickflameMs" && walked[nodes[run + 1]]?.part === "tickflameMs") part = last.part;
+      if (last.part === "tickflameMs" && isOwnWorkNext(nodes, walked, run)) part = last.part;
       else stack = tree.push(last.stack, context.sampled.idOf(GC_NAME, null, NODE_OWNER));
     } else if (kind === "outside" && isUnreadStack(raw, walked, run)) {
       ({ stack, part } = last);
@@ -282,6 +282,12 @@ export function stackSamples(raw: RawSamples, startUs: number, shiftUs: number, 
     result.part.push(part);
   }
   return result;
+}
+
+/** After a collection, which a save of the samples may have cut in two. */
+function isOwnWorkNext(nodes: number[], walked: Walked[], run: number): boolean {
+  while (walked[nodes[run]]?.kind === "gc" || nodes[run] === OWN_WORK) run++;
+  return walked[nodes[run]]?.part === "tickflameMs";
 }
 
 /** A lone sample with no stack, between two that have the same outermost frame, is one that V8 failed to read. */

@@ -34,6 +34,8 @@ export class HelperLink {
   /** The helper, in the thread that started it. */
   worker: Worker | undefined;
   #unserved = false;
+  /** By worker: when this thread first asked to terminate it. */
+  readonly #terminatedUs = new Map<number, number>();
 
   get inheritedRunPath(): string | undefined {
     return this.#inherited?.runPath;
@@ -65,8 +67,17 @@ export class HelperLink {
     subscribe("worker_threads", (message) => {
       const { worker } = message as { worker: Worker };
       const endedThreadId = worker.threadId;
-      worker.prependOnceListener("exit", () => this.#send({ endedThreadId, atUs: nowUs() }));
+      worker.prependOnceListener("exit", () => {
+        this.#send({ endedThreadId, atUs: this.#terminatedUs.get(endedThreadId) ?? nowUs() });
+        this.#terminatedUs.delete(endedThreadId);
+      });
     });
+  }
+
+  /** The worker stops at once, but its `exit` event waits for this thread's loop to turn. */
+  noteTerminating(id: number, nowUs: () => number): void {
+    this.collectFromWorkers(id);
+    if (id >= 0 && !this.#terminatedUs.has(id)) this.#terminatedUs.set(id, nowUs());
   }
 
   /** Has the helper take the last checkpoint of the workers that are about to die with this thread. */

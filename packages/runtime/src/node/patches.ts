@@ -7,7 +7,7 @@
  *   `typescript` are the loader on a Node with no sound `registerHooks`, beside tsx, and with a lone TypeScript file.
  * - `testRunner`: in Jest or Vitest. `copies` and `leaks` are the flag and the command.
  * - `requests`: the flag is given. `serving`: an HTTP request has then arrived.
- * - `sampler`: the sampler has started. `mappedFile`: the loader has instrumented a file that has a source map. `syncHooks`: the loader instruments, on a Node that has `registerHooks`.
+ * - `mappedFile`: the loader has instrumented a file that has a source map. `syncHooks`: the loader instruments, on a Node that has `registerHooks`.
  */
 export type Occasion =
   | "runtime"
@@ -15,7 +15,6 @@ export type Occasion =
   | "copies"
   | "requests"
   | "serving"
-  | "sampler"
   | "loader"
   | "instrumenting"
   | "oldNode"
@@ -54,8 +53,8 @@ const RUNTIME: Patch[] = [
   },
   {
     targets: ["worker_threads.Worker.prototype.terminate"],
-    when: ["sampler"],
-    reason: "A worker's last samples are saved before it is terminated",
+    when: ["recording"],
+    reason: "A worker's last samples and its end are noted before it is terminated",
   },
   {
     targets: ["process.env"],

@@ -44,6 +44,7 @@ import { watchCopies } from "./watch-copies.ts";
 import { settle } from "./take-snapshot.ts";
 import {
   copySiteNamer,
+  leftOutUs,
   Sampler,
   type SourceHost,
   TIME_SOURCES,
@@ -240,7 +241,9 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
       });
       // Node publishes this once it has checked the arguments.
       subscribe("process.execve", () => recorder.untimed(saveBeforeReplacing));
-      if (!otherRuntime) sources.push(...TIME_SOURCES.map((open) => open(host)));
+      if (otherRuntime) return;
+      beforeTerminate((id) => recorder.untimed(() => helper.noteTerminating(id, recorder.readUs)));
+      sources.push(...TIME_SOURCES.map((open) => open(host)));
     } catch (error) {
       reportFailure(helper.control, error);
     }
@@ -256,7 +259,6 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
     try {
       const root = findRoot(undefined, realm.startFolder);
       sources.push((sampler = new Sampler(host, { settings, root, ownFolder, originUs: realm.originUs })));
-      beforeTerminate((id) => recorder.untimed(() => helper.collectFromWorkers(id)));
     } catch (error) {
       say(`warning: the sampler needs Node's inspector, so ${rest} (${messageOf(error)})`);
     }
@@ -268,6 +270,7 @@ export function openSession(recorder: Recorder, realm: Realm, code: Sources): Se
       ...recorder,
       start,
       blockedUs: (sinceUs, nowUs) => sampler?.stalls.blockedUs(sinceUs, nowUs) ?? 0,
+      leftOutUs: (nowUs) => leftOutUs(memory, nowUs),
       store: (mayWait, encode) => write(() => putOnShelf(requestShelf, encode()), mayWait),
     });
     sources.push(follower);

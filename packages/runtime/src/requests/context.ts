@@ -26,6 +26,8 @@ export class Context {
   longRuns: Run[] = [];
   /** Of all requests. */
   runningUs = 0.5;
+  /** The thread's pauses and our own work, as of the latest save. */
+  leftOutUs = 0.5;
   /** Counts callbacks, and those of them that aren't a promise's. */
   turn = 0;
   task = 0;

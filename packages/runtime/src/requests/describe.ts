@@ -14,7 +14,7 @@ export type Heading = Pick<format.RequestRecord, "route" | "fromFramework" | "ty
 export function describeRequest(
   request: Request,
   nowUs: number,
-  { longRuns, runningUs }: Context,
+  { longRuns, runningUs, leftOutUs }: Context,
   nameOf: (other: Request) => string,
 ): Omit<format.RequestRecord, keyof Heading> {
   const { arrival, startUs, live } = request;
@@ -45,6 +45,7 @@ export function describeRequest(
     durationUs: endUs - startUs,
     runningUs: request.runningUs,
     othersUs: Math.max(request.allRunningUs + (request.isOpen ? runningUs : 0) - request.runningUs, 0),
+    unrecordedUs: Math.max(Math.round(request.unrecordedUs + (request.isOpen ? leftOutUs : 0)), 0),
     cut: request.cut,
     calls: calls.map((call) => [
       indexOf(call.parent),

@@ -23,6 +23,8 @@ export interface FollowerHost extends Pick<SourceHost, "clock" | "readUs" | "asO
   watchCalls(watcher: CallWatcher): void;
   /** How long the thread was stalled in a time that has just ended, or 0 without the sampler. */
   blockedUs(sinceUs: number, nowUs: number): number;
+  /** The thread's pauses and our own work, summed up to now. */
+  leftOutUs(nowUs: number): number;
   /** Calls `encode` and stores the result, unless the helper is saving and it may not wait. */
   store(mayWait: boolean, encode: () => Uint8Array[]): void;
 }
@@ -63,6 +65,7 @@ export class Follower implements TimeSource, Lifetimes {
     }
     const request = new Request(++this.#lastId, arrival, this.#host.readUs());
     request.allRunningUs = -this.#context.runningUs;
+    request.unrecordedUs = -this.#host.leftOutUs(request.startUs);
     request.slot = this.#open.push(request) - 1;
     this.#hasNews = true;
     return request;
@@ -74,6 +77,7 @@ export class Follower implements TimeSource, Lifetimes {
     try {
       this.#context.release(request, nowUs);
       request.endUs = nowUs;
+      request.unrecordedUs += this.#host.leftOutUs(nowUs);
       request.status = status;
       request.ending = status === null ? "aborted" : "finished";
       removeFrom(this.#open, request);
@@ -110,6 +114,7 @@ export class Follower implements TimeSource, Lifetimes {
       this.#host.store(mayWait, () => {
         const nowUs = this.#host.readUs();
         this.#context.settle(nowUs);
+        this.#context.leftOutUs = this.#host.leftOutUs(nowUs);
         const records = this.#records.encode(this.#open, nowUs);
         this.#hasNews = false;
         this.#dueUs = nowUs + Math.min((this.#host.readUs() - nowUs) * SAVING_SHARE, LONGEST_UNSAVED_US);

@@ -58,6 +58,8 @@ export class Request {
   runningUs = 0;
   /** The running time of all requests in its life. While it is open, that before its start, negated. */
   allRunningUs = 0;
+  /** Pauses and our own work, likewise. */
+  unrecordedUs = 0;
   /** Until it ends: Node's request, on which Express leaves its route, and Koa's context. */
   message: object | undefined = undefined;
   koaContext: object | undefined = undefined;

@@ -2,6 +2,7 @@ import { watchCollections } from "./collections.ts";
 import type { SourceHost, TimeSource } from "./time-source.ts";
 
 export { copySiteNamer } from "./copy-sites.ts";
+export { leftOutUs } from "./left-out.ts";
 export { callSites } from "./places.ts";
 export { Sampler, type SamplerSetup } from "./sampler.ts";
 export type { SourceHost, TimeSource } from "./time-source.ts";

@@ -1,7 +1,7 @@
 // Finds the times that the event loop didn't turn. Samples can't: a loop that is never idle may still be turning.
 import { performance } from "node:perf_hooks";
 import { LEAST_STALL_US, type StallRecord } from "@tickflame/profile/journal";
-import * as at from "../memory.ts";
+import { leftOutUs } from "./left-out.ts";
 import type { SourceHost } from "./time-source.ts";
 
 /** Node runs the timers of one delay as a batch, so ours has a delay that a program seldom does. */
@@ -24,19 +24,14 @@ export class Stalls {
   constructor(host: SourceHost) {
     this.#host = host;
     this.#beatUs = host.readUs();
-    this.#ownUs = -this.#leftOutUs(this.#beatUs);
-  }
-
-  #leftOutUs(nowUs: number): number {
-    const { floats, words } = this.#host.memory;
-    return (words[at.UNTIMED] === 1 ? nowUs : floats[at.NOW]) - floats[at.RUN] + floats[at.STOLEN];
+    this.#ownUs = -leftOutUs(this.#host.memory, this.#beatUs);
   }
 
   /** The stall that the thread is in. A loop that has a timer overdue doesn't go idle, so the idle time came first. */
   current(nowUs: number): StallRecord | undefined {
     if (nowUs - this.#beatUs < LEAST_STALL_US) return undefined;
     const startUs = this.#beatUs + readIdleUs() - this.#idleUs;
-    const busyUs = Math.min(nowUs - startUs - this.#ownUs - this.#leftOutUs(nowUs), nowUs - startUs);
+    const busyUs = Math.min(nowUs - startUs - this.#ownUs - leftOutUs(this.#host.memory, nowUs), nowUs - startUs);
     return busyUs < LEAST_STALL_US ? undefined : { startUs, endUs: nowUs, busyUs };
   }
 
@@ -54,7 +49,7 @@ export class Stalls {
     }
     this.#beatUs = nowUs;
     this.#idleUs = readIdleUs();
-    this.#ownUs = -this.#leftOutUs(nowUs);
+    this.#ownUs = -leftOutUs(this.#host.memory, nowUs);
   }
 
   takeUnsaved(): StallRecord[] {
