@@ -14,10 +14,10 @@ export interface Bundle {
    */
   within?: string;
   /**
-   * Source files that are imported lazily and are kept out of `output`, so that it starts sooner: the file beside it
-   * that holds them, and their paths from the package's folder.
+   * Source files that are imported lazily and are kept out of `output`, so that it starts sooner: each file beside it
+   * that holds some, and their paths from the package's folder.
    */
-  apart?: { holder: string; entries: string[] };
+  apart?: { holder: string; entries: string[] }[];
   options?: BuildOptions;
 }
 

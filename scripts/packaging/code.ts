@@ -79,8 +79,8 @@ function holderBuild(holder: string, entries: [name: string, file: string][], op
 }
 
 /** An entry's name in the holder is its index. */
-function linkApart({ holder, entries }: NonNullable<Bundle["apart"]>): Plugin {
-  const namespace = "apart";
+function linkApart({ holder, entries }: NonNullable<Bundle["apart"]>[number]): Plugin {
+  const namespace = holder;
   return {
     name: namespace,
     setup(build) {
@@ -105,8 +105,8 @@ function ownBuilds({ entry, output, bin, apart, options }: Bundle): BuildOptions
   });
   if (!apart) return [own];
   return [
-    { ...own, plugins: [...(own.plugins ?? []), linkApart(apart)] },
-    holderBuild(apart.holder, Object.entries(apart.entries), options),
+    { ...own, plugins: [...(own.plugins ?? []), ...apart.map(linkApart)] },
+    ...apart.map(({ holder, entries }) => holderBuild(holder, Object.entries(entries), options)),
   ];
 }
 
@@ -146,7 +146,7 @@ async function bundlesOf(name: string): Promise<Bundle[]> {
   return bundles.map(({ entry, apart, ...rest }) => ({
     ...rest,
     entry: inFolder(entry),
-    apart: apart && { ...apart, entries: apart.entries.map(inFolder) },
+    apart: apart?.map(({ holder, entries }) => ({ holder, entries: entries.map(inFolder) })),
   }));
 }
 

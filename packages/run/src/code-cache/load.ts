@@ -11,7 +11,7 @@ export type { OwnCode, Prepare, Prepared } from "./entries.ts";
 export const RUNTIME_BUNDLE = "runtime/runtime.cjs";
 export const CACHED_BUNDLES = [
   "start.cjs",
-  "commands.cjs",
+  "finish.cjs",
   "vendor/commander.cjs",
   "vendor/babel-parser.cjs",
   "loader.cjs",
