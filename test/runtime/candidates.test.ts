@@ -170,19 +170,19 @@ describe("the rule", () => {
     ).toEqual([]);
   });
 
-  test("tops up within a tenth of the run, or within the budget that the user set", () => {
-    const figures = steps(30_000, [800, 700, 600, 500]);
+  test("tops up within 12% of the run, or within the budget that the user set", () => {
+    const figures = steps(35_000, [800, 700, 600, 500]);
     expect(choose(figures)).toEqual(["in800: total time", "in700: total time", "in600: total time"]);
     expect(choose(figures, { settings: { mode: "survey", budgetPercent: 4 } })).toEqual(["in800: total time"]);
   });
 
   test("doesn't top up with calls so short that the probes would show in their time", () => {
-    expect(choose(steps(10_000, [25, 24.9]))).toEqual(["in25: total time"]);
+    expect(choose(steps(10_000, [12.5, 12.4]))).toEqual(["in12.5: total time"]);
   });
 });
 
 test.for(["main.cjs", "main.mjs"])(
-  "the sample clock counts the resumes of %s's generators, and prices them",
+  "the sample clock counts the yields of %s's generators, and prices them",
   async (file) => {
     const project = makeProject({
       [file]: `${file.endsWith(".mjs") ? "export {};" : ""}
@@ -198,8 +198,8 @@ test.for(["main.cjs", "main.mjs"])(
     expect(stdout).toBe((await project.node([file])).stdout);
     const { fn } = recordingOf(project);
     expect([fn("tokens"), fn("outer")]).toMatchObject([
-      { calls: 2, resumes: 1_000_002 },
-      { calls: 1, resumes: 5 },
+      { calls: 2, resumes: 0, yields: 1_000_002 },
+      { calls: 1, resumes: 0, yields: 5 },
     ]);
     expect(project.read(".tickflame/candidates.txt")).not.toContain("tokens");
   },

@@ -33,9 +33,9 @@ const LONG_RUN_BUDGET_US = 20_000;
 export const HEAVIEST = 20;
 const LEAST_OF_HEAVIEST = 6;
 /** What they may cost on top of a budget that the user didn't set, in percent of the run. */
-const HEAVIEST_PERCENT = 8;
-/** The probes would be over a twentieth of a shorter call's time. */
-const LEAST_MEAN_IN_PROBES = 20;
+const HEAVIEST_PERCENT = 10;
+/** Half of the probes' cost falls inside a call, and would be over a twentieth of a shorter one. */
+const LEAST_MEAN_IN_PROBES = 10;
 
 export function resolveRule({ mode, settings }: Profile, overrides: RuleSettings = {}): Required<RuleSettings> {
   return {
@@ -58,9 +58,11 @@ function candidate(fn: FunctionProfile, reason: Candidate["reason"]): Candidate 
   return { fn, reason, uncertain: fn.belowResolution, meanUs: netUs(fn) / Math.max(fn.outermostCalls, 1) };
 }
 
+const stretchesOf = ({ calls, resumes, yields = 0 }: FunctionProfile): number => calls + resumes + yields;
+
 /** What timing all of a function's calls would cost the next pass. */
-function costInProbes({ calls, resumes, kind }: FunctionProfile): number {
-  return (calls + resumes) * (1 + TRACE_COST_IN_PROBES) + (kind === "sync" ? 0 : calls * SPAN_COST_IN_PROBES);
+function costInProbes(fn: FunctionProfile): number {
+  return stretchesOf(fn) * (1 + TRACE_COST_IN_PROBES) + (fn.kind === "sync" ? 0 : fn.calls * SPAN_COST_IN_PROBES);
 }
 
 /** How long the threads would have run without probes. */
@@ -93,7 +95,7 @@ function topUp(timed: FunctionProfile[], chosen: Candidate[], largeUs: number, p
   const taken = new Set(chosen.map(({ fn }) => fn));
   const heaviest = timed.toSorted((a, b) => netUs(b) - netUs(a)).slice(0, HEAVIEST);
   const isWorthIt = (fn: FunctionProfile): boolean =>
-    netUs(fn) >= Math.max(largeUs, (fn.calls + fn.resumes) * probeUs * LEAST_MEAN_IN_PROBES);
+    netUs(fn) >= Math.max(largeUs, stretchesOf(fn) * probeUs * LEAST_MEAN_IN_PROBES);
   return heaviest
     .filter((fn) => !taken.has(fn) && isWorthIt(fn))
     .sort((a, b) => costInProbes(a) - costInProbes(b))

@@ -45,8 +45,8 @@ export interface Probes {
   t?: (() => Frame) | undefined;
   /** Sees what a plain function returns at a site, and returns it. A runtime may lack it. */
   w?: (<T>(value: T, site: number, id: number) => T) | undefined;
-  /** Counts a resume of a generator that has no frame, and returns `value`. A runtime may lack it. */
-  y?: (<T>(value: T, id: number) => T) | undefined;
+  /** Counts a `yield` of a generator that has no frame. A runtime may lack it. */
+  y?: ((id: number) => void) | undefined;
 }
 
 /** One call of an async function or a generator. All three are synchronous and idempotent. A runtime may ignore optional arguments. */

@@ -54,7 +54,7 @@ export function addSelectionFlags(command: Command): Command {
     ),
     new Option(
       "--budget <percent>",
-      "the share of the run that the next pass may add (default: 2, or up to 10 to time six heavy functions)",
+      "the share of the run that the next pass may add (default: 2, or up to 12 to time six heavy functions)",
     ).argParser(numberFor("budgetPercent")),
   ];
   for (const option of selection) command.addOption(option.helpGroup("Selection:"));

@@ -87,11 +87,10 @@ export interface FunctionProfile extends FunctionLocation {
   calls: number;
   /** Calls that began while the function was not already on the stack. All of them, where it was only counted or sampled. */
   outermostCalls: number;
-  /**
-   * Returns to the stack after an `await` or `yield`. 0 where it was only counted. The sample clock doesn't see a
-   * generator's `throw()` or `return()`.
-   */
+  /** Returns to the stack after an `await` or `yield`. 0 where it had only a counter. */
   resumes: number;
+  /** Of a generator on the sample clock, which has no `resumes`: how often it reached a `yield`, if ever. */
+  yields?: number;
   /** Includes callees that weren't timed. */
   selfMs: number | null;
   /** `selfMs` less what samples put in code without probes. Null in a run without the sampler. */

@@ -197,6 +197,7 @@ function describe(sum: Sum, id: number): FunctionProfile {
   const { row, timed, location } = sum;
   const byCall = timed && !sum.sampled;
   const meanUs = row.totalUs / Math.max(row.outermostCalls, 1);
+  const hasYields = sum.sampled && location.kind === "generator" && row.resumes > 0;
   return {
     id,
     file: location.file,
@@ -207,7 +208,7 @@ function describe(sum: Sum, id: number): FunctionProfile {
     kind: location.kind,
     calls: row.outermostCalls + row.nestedCalls,
     outermostCalls: row.outermostCalls,
-    resumes: row.resumes,
+    resumes: hasYields ? 0 : row.resumes,
     selfMs: timed ? row.selfUs / 1000 : null,
     exclusiveMs: null,
     totalMs: timed ? row.totalUs / 1000 : null,
@@ -225,6 +226,7 @@ function describe(sum: Sum, id: number): FunctionProfile {
     fromSamples: timed && sum.sampled,
     belowResolution: timed && row.totalUs < LEAST_TICKS * sum.resolutionUs,
     imprecise: timed && isImprecise(row.totalUs, sum.errorUs),
+    ...(hasYields && { yields: row.resumes }),
     ...(location.listedAs && { listedAs: location.listedAs }),
     ...(location.hidesAwaits && { hidesAwaits: true }),
   };

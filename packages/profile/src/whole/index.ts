@@ -107,7 +107,7 @@ function describeFunction(
     return { ...fn, selfMs, exclusiveMs, longestRunMs };
   }
   const totalMs = totals.total[id] / 1000;
-  // A generator runs again for each item of a `yield*`, and earlier builds counted none of its resumes.
+  // A generator has no frame to count its resumes.
   const stretches = fn.kind.includes("generator") ? Infinity : fn.calls + fn.resumes;
   const offUs = errorsOf(id).reduce((sum, errors) => sum + errorUs(totals.total[id], stretches, errors), 0);
   // Only an async function's frames can tell a call that starts the next from one that waits for it.

@@ -1,8 +1,6 @@
 // The probes that only Node's runtime has.
 import type { Probes, Register1 } from "../probes.ts";
-import { RESUMES, STATS } from "../memory.ts";
-import { countStep } from "../record/clock.ts";
-import { stats } from "../record/state.ts";
+import { makeYieldCounter } from "../record/calls.ts";
 import { makeTopLevelFrame } from "../record/top-level-waits.ts";
 import { returns } from "../record/waiting-calls.ts";
 import { asyncReturns } from "./async-returns.ts";
@@ -22,9 +20,6 @@ export function addNodeProbes(
   const add = (name: keyof Probes, value: unknown): boolean =>
     defineProperty(probes, name, { __proto__: null, value } as PropertyDescriptor);
   add("t", () => makeTopLevelFrame(firstSite));
-  add("y", (value: unknown, id: number) => {
-    stats[(firstFunction + id) * STATS + RESUMES] += countStep;
-    return value;
-  });
+  add("y", makeYieldCounter(firstFunction));
   add("w", settings.requests === true ? makeReturnProbe(firstFunction, firstSite) : undefined);
 }

@@ -17,6 +17,7 @@ const DEEP = 1000;
 
 const Floats = Float64Array;
 const COUNTS_OFFSET = counts.byteOffset;
+const STATS_OFFSET = ON_NODE ? stats.byteOffset : 0;
 
 /** Where each function's outermost frame is, or was: it is still there if the stack says so. */
 export const outermostDepths = largeTable(at.MAX_FUNCTIONS);
@@ -85,6 +86,17 @@ export function makeCounter(firstFunction: number, functionCount: number): (id: 
 function counterOf(own: Float64Array): (id: number) => void {
   return (id) => {
     own[id * 2] += countStep;
+  };
+}
+
+/** Likewise for the yields of generators that have no frame. They go where a frame counts its resumes. */
+export function makeYieldCounter(firstFunction: number): (id: number) => void {
+  return yieldCounterOf(new Floats(buffer, STATS_OFFSET + 8 * (firstFunction * at.STATS + at.RESUMES)));
+}
+
+function yieldCounterOf(own: Float64Array): (id: number) => void {
+  return (id) => {
+    own[id * at.STATS] += countStep;
   };
 }
 

@@ -13,22 +13,19 @@ function timed(p: string, enter: string, id: number | string): Wrapper {
   return [`var ${p}d=typeof ${p}${enter}=="function"?${p}${enter}(${id}):0;try{`, `}finally{${p}d&&${p}x(${p}d)}`];
 }
 
-const counter = (p: string, id: number | string): string => `typeof ${p}c=="function"&&${p}c(${id});`;
-
 function framed(p: string, given: number | string): Wrapper {
   return [`var ${p}f=typeof ${p}a=="function"&&${p}a(${given})||${IDLE_FRAME};try{`, `}finally{${p}f.x()}`];
 }
 
-/** `p` is the plan's prefix. After it, `e b x c a n u w y` are the file's probes, and `d f l t z` a function's own variables. */
+/** `p` is the plan's prefix. After it, `e b x c a n u w y` are the file's probes, and `d f l t` a function's own variables. */
 export const SHAPES: Record<Shape, (p: string, id: number | string, owner: number | string) => Wrapper> = {
   timed: (p, id) => timed(p, "e", id),
   brief: (p, id) => timed(p, "b", id),
   framed,
   framedAsync: (p, id) => framed(p, `${id},1`),
   framedAsyncGenerator: (p, id) => framed(p, `${id},2`),
-  counted: (p, id) => [counter(p, id), ""],
-  countedGenerator: (p, id) => [`${counter(p, id)}var ${p}z=typeof ${p}y=="function"?${p}y:v=>v;`, ""],
-  countResume: (p, id) => [`${p}z(`, `,${id})`],
+  counted: (p, id) => [`typeof ${p}c=="function"&&${p}c(${id});`, ""],
+  countYield: (p, id) => [`(typeof ${p}y=="function"&&${p}y(${id}),`, ")"],
   suspend: (p, id) => [`${p}f.s(`, `,${id})`],
   suspendAtYield: (p, id) => [`${p}f.s(`, `,${id},1)`],
   resume: (p) => [`${p}f.r(`, ")"],
@@ -94,7 +91,6 @@ function probesOf({ edits }: Plan): UsedProbes {
     framedAsync: "a",
     framedAsyncGenerator: "a",
     counted: "c",
-    countedGenerator: "c",
   });
   const others = probes({
     timed: "x",
@@ -102,7 +98,7 @@ function probesOf({ edits }: Plan): UsedProbes {
     allocate: "n",
     allocateGuarded: "n",
     returnPlain: "w",
-    countedGenerator: "y",
+    countYield: "y",
   });
   return { guarded, all: [...guarded, ...others], disposes: used.has("suspendOnDispose") };
 }

@@ -127,10 +127,12 @@ function planBody(place: Place<FunctionNode>, shape: Shape, id: number): Edit {
   return { target: body.type === "BlockStatement" ? "contents" : "result", place: childPlace(place, body), shape, id };
 }
 
-function planResumeCounts({ suspensions = [], suspendsInWith }: FoundFunction, id: number): Edit[] {
+function planYieldCounts({ suspensions = [], suspendsInWith }: FoundFunction, id: number): Edit[] {
   if (suspendsInWith) return [];
   return suspensions.flatMap((edit): Edit[] =>
-    "shape" in edit && edit.shape === "resume" ? [{ ...edit, shape: "countResume", id }] : [],
+    "shape" in edit && edit.shape === "suspend"
+      ? [{ target: edit.target, place: edit.place, shape: "countYield", id }]
+      : [],
   );
 }
 
@@ -209,11 +211,10 @@ class Planner {
     if (label !== undefined) (this.table.labels ??= {})[id] = label;
     if (loweredFrom && !suspensions) (this.table.hiddenAwaits ??= []).push(id);
     this.#functionIds.set(found, id);
-    // A generator's resumes are most of what timing it would cost the next pass.
-    const resumes = isOnSampleClock(settings) && kind === "generator" && !isRead ? planResumeCounts(found, id) : [];
-    const counted = resumes.length > 0 ? "countedGenerator" : "counted";
-    this.edits.push(planBody(place, onlyCounts ? counted : suspensions ? FRAMES[kind] : shape, id));
-    for (const edit of resumes) this.edits.push(edit);
+    this.edits.push(planBody(place, onlyCounts ? "counted" : suspensions ? FRAMES[kind] : shape, id));
+    // A generator's yields are most of what timing it would cost the next pass.
+    const countsYields = isOnSampleClock(settings) && kind === "generator" && !isRead;
+    for (const edit of countsYields ? planYieldCounts(found, id) : []) this.edits.push(edit);
     const seesReturns = suspensions ? kind === "async" && !onlyCounts : settings.requests && !isRead;
     if (seesReturns) this.#addWaits(planReturns(found, id), id);
     if (onlyCounts || shape === "counted") return;
