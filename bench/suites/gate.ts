@@ -8,7 +8,7 @@ import type { SuiteContext } from "../suite.ts";
 import { layOut, wantedWorkloads } from "../workloads.ts";
 
 const LIMIT_PERCENT = 50;
-/** With five workloads, a hundred comparisons of one run with the next. */
+/** For each workload, twenty comparisons of one run with the next. */
 const UNCHANGED_RUNS = 21;
 const DOUBLED_RUNS = 4;
 const SEVERAL = 3;
