@@ -43,8 +43,8 @@ export function describeCulprit({ stall, request, blockedMs }: RequestStallRow, 
 
 /** Undefined where it is too little to speak of. */
 export function describeUnrecorded({ unrecordedMs }: Pick<KeptRequest, "unrecordedMs">): string | undefined {
-  if (unrecordedMs < LEAST_UNRECORDED_MS) return undefined;
-  return `${formatMs(unrecordedMs)} of a pause() or tickflame's own work, such as instrumenting a file`;
+  const text = "of a pause() or tickflame's own work, such as instrumenting a file";
+  return unrecordedMs >= LEAST_UNRECORDED_MS ? `${formatMs(unrecordedMs)} ${text}` : undefined;
 }
 
 /** The wait that was for this one, and for one that is repeated, the outermost wait that is repeated as often. */
