@@ -98,7 +98,7 @@ describe("the rule", () => {
   /** In a run of a second, where timing a call costs 1 µs. So the default budget is 20,000 calls. */
   function choose(figures: Record<string, Partial<FunctionProfile>>, run: Partial<Profile> = {}) {
     const functions = Object.entries(figures).map(([name, { calls = 1, ...own }], id) => {
-      const plain = { selfMs: 0, maxMs: 0, overheadMs: 0, belowResolution: false };
+      const plain = { selfMs: 0, totalMs: 0, maxMs: 0, overheadMs: 0, belowResolution: false };
       return { ...recorded.functions[0], id, name, calls, outermostCalls: 1, ...plain, ...own };
     });
     const threads = [{ ...recorded.threads[0], startUs: 0, endUs: 1e6 }];
