@@ -129,8 +129,8 @@ export function chooseCandidates(profile: Profile, overrides?: RuleSettings): Ca
       return true;
     };
     const others = byMean.filter(({ meanUs }) => meanUs < thresholdUs).map(({ fn }) => fn);
-    // Taking the cheapest first is the same as letting the costliest leave.
     const largeUs = largeTimeUs(timed, thresholdUs);
+    // Taking the cheapest first is the same as letting the costliest leave.
     chosen = [...chosen.sort((a, b) => costUs(a) - costUs(b)), ...largeOnes(others, largeUs)].filter(fits);
     if (profile.mode === "survey") {
       leftUs += (plainRunUs(profile) * topUpPercent(profile, overrides)) / 100;

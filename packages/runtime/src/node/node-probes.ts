@@ -1,4 +1,5 @@
 // The probes that only Node's runtime has.
+import { isOnSampleClock } from "@tickflame/profile/model";
 import type { Probes, Register1 } from "../probes.ts";
 import { makeYieldCounter } from "../record/calls.ts";
 import { makeTopLevelFrame } from "../record/top-level-waits.ts";
@@ -20,6 +21,6 @@ export function addNodeProbes(
   const add = (name: keyof Probes, value: unknown): boolean =>
     defineProperty(probes, name, { __proto__: null, value } as PropertyDescriptor);
   add("t", () => makeTopLevelFrame(firstSite));
-  add("y", makeYieldCounter(firstFunction));
+  add("y", isOnSampleClock(settings) ? makeYieldCounter(firstFunction) : undefined);
   add("w", settings.requests === true ? makeReturnProbe(firstFunction, firstSite) : undefined);
 }
