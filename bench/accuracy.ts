@@ -92,11 +92,11 @@ export function describeAccuracy(folder: string, samplesDir: string, runs: Runs,
     median(runs.map((run) => top(recordedTimes(run), 30).filter((key) => slowest.includes(key)).length));
   function timed(runs: Profile[]): string {
     const times = medianTimes(runs.map(recordedTimes));
-    const errors = slowest
-      .filter((key) => times.has(key))
-      .map((key) => Math.abs(times.get(key)! / reference.get(key)! - 1));
-    if (errors.length === 0) return "timed none";
-    return `timed ${errors.length}, a median of ${(100 * median(errors)).toFixed(1)}% from the sampler`;
+    const keys = slowest.filter((key) => times.has(key));
+    if (keys.length === 0) return "timed none";
+    const errors = keys.map((key) => 100 * (times.get(key)! / reference.get(key)! - 1));
+    const each = keys.map((key, at) => `${key.split("|")[1]} ${errors[at].toFixed(0)}%`).join(", ");
+    return `timed ${keys.length}, a median of ${median(errors.map(Math.abs)).toFixed(1)}% from the sampler (${each})`;
   }
   return [
     `Of the sampler's ${slowest.length} slowest functions:`,

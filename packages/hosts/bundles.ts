@@ -13,6 +13,11 @@ export const bundles: Bundle[] = [
     output: "loader.cjs",
     options: { ...selfContained, footer: EXPORTS_NOTHING, external: ["./runtime/runtime.cjs"] },
   },
+  {
+    entry: "src/node/rehearsal.ts",
+    output: "rehearsal.cjs",
+    options: { ...selfContained, supported: { "dynamic-import": true } },
+  },
   { entry: "src/node/shim-options.ts", output: "shim-options.cjs", options: selfContained },
   { entry: "src/old-node/hooks-thread.ts", output: "register-hooks.cjs", options: { ...selfContained, ...nameless } },
   { entry: "src/loader/compiler.ts", output: "register-compiler.cjs", options: nameless },

@@ -30,8 +30,8 @@ function install() {
     const names = fs.readdirSync(folder, { recursive: true, encoding: "utf8" });
     return names.filter((name) => name.endsWith(".bin")).map((name) => path.join(folder, name));
   }
-  async function fromBytecode() {
-    const { stdout } = await project.node(["-r", "./spy.cjs", "-r", "./tool/dist/register.cjs", "main.cjs"]);
+  async function fromBytecode(flags: string[] = []) {
+    const { stdout } = await project.node([...flags, "-r", "./spy.cjs", "-r", "./tool/dist/register.cjs", "main.cjs"]);
     return stdout.split("\n").filter((line) => line.endsWith(".cjs"));
   }
   return { project, run, entries, fromBytecode };
@@ -65,6 +65,17 @@ test("damaged bytecode, and that of other text of the same length, is never run"
   const loader = "tool/dist/loader.cjs";
   project.write({ [loader]: project.read(loader).replace("tickflame.loader", "tickflame.LOADER") });
   expect(await fromBytecode()).toEqual(ALL.slice(1));
+});
+
+test("filling it runs no preload again, leaves only bytecode, and serves a heap limit in NODE_OPTIONS", async () => {
+  const { project, entries, fromBytecode } = install();
+  project.write({ "preload.cjs": `require("node:fs").appendFileSync(__dirname + "/preloaded", "x");` });
+  const limit = "--max-old-space-size=900";
+  const NODE_OPTIONS = `-r ${JSON.stringify(project.path("preload.cjs"))} ${limit}`;
+  await project.node(["tool/dist/cli.cjs", "--version"], { env: { NODE_OPTIONS } });
+  expect(project.read("preloaded")).toBe("x");
+  expect(fs.readdirSync(path.dirname(entries()[0]))).toHaveLength(entries().length);
+  expect(await fromBytecode([limit])).toEqual(ALL);
 });
 
 test("an install where the cache can't be made runs all the same", async () => {

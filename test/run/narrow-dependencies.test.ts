@@ -134,7 +134,21 @@ test("many frequent functions of a dependency share their trial", async () => {
   expect(functions.map(({ calls }) => calls)).toEqual(names.map(() => 20_000));
   // A slice takes 24 bytes, and a whole trial for each function would make 400,000.
   const journal = fs.readdirSync(run).find((name) => name.endsWith(".journal"))!;
-  expect(fs.statSync(path.join(run, journal)).size).toBeLessThan(24 * 200_000);
+  expect(fs.statSync(path.join(run, journal)).size).toBeLessThan(24 * 45_000);
+});
+
+test("a dependency's function that only passes long work on stays timed beside frequent ones", async () => {
+  const project = makeProject({
+    "node_modules/dep/index.js": `exports.tiny = function tiny(n) { return n + 1; };
+      function work() { ${spin(0.3)} }
+      exports.wrapper = function wrapper() { work(); };`,
+    "main.cjs": `const { tiny, wrapper } = require("dep"), names = Array.from({ length: 60_000 });
+      for (let call = 0; call < 2000; call++) { if (call % 100 === 0) names.forEach(tiny); wrapper(); }`,
+  });
+  await project.tickflame(["run", "--only", "node_modules/dep/*|*", "main.cjs"]);
+  const profile = checkRecording(project.path(".tickflame"));
+  expect(functionNamed(profile, "tiny").totalMs).toBeNull();
+  expect(functionNamed(profile, "wrapper").totalMs).toBeGreaterThan(600);
 });
 
 test("times the heavy callers that are in a candidate's file, and names them anew when the file changes", async () => {

@@ -1,5 +1,5 @@
 // What is worth saying of a run in a few lines: its hottest places, and whether stalls, modules or waits matter in it.
-import { framePlaces, type Place, placeOf } from "./frame-places.ts";
+import { framePlaces, isOwnSource, type Place, placeOf } from "./frame-places.ts";
 import type { FunctionProfile, Profile, WaitSite } from "./model/profile.ts";
 import type { RouteTimes } from "./model/requests.ts";
 import { type Breakdown, GC_NAME, type ModuleTime, TOP_NAME } from "./model/whole-run.ts";
@@ -101,11 +101,18 @@ export function groupStalls(stalls: readonly StallRow[]): StallGroup[] {
 
 /** A script or a batch tool holds its loop by design, and keeps nobody waiting. */
 function stallsThatMatter(profile: Profile, { idleMs, wallMs }: Breakdown): StallRow[] {
-  const stalls = stallRows(profile) ?? [];
+  const [stalls, places] = [profile.stalls ?? [], framePlaces(profile)];
   const heldUp = profile.waits.some(({ blockedMs }) => (blockedMs ?? 0) >= LEAST_BLOCKED_MS);
-  const later = stalls.filter(({ atStartUp, stack }) => !atStartUp && !stack.some(({ name }) => name === TOP_NAME));
-  if (heldUp) return later.length > 0 ? later : stalls;
-  return idleMs >= SERVING_SHARE * wallMs ? later : later.filter(({ ownFrame }) => ownFrame);
+  const later = stalls.filter(
+    ({ atStartUp, stack }) => !atStartUp && !stack.some((id) => places[id].name === TOP_NAME),
+  );
+  // A row may cost a reading of the whole timeline, so only these get one.
+  if (heldUp) return stallRows(profile, later.length > 0 ? later : stalls)!;
+  const isServing = idleMs >= SERVING_SHARE * wallMs;
+  return stallRows(
+    profile,
+    later.filter(({ stack }) => isServing || stack.some((id) => isOwnSource(places[id]))),
+  )!;
 }
 
 /** The file that holds all the rest runs the program, which isn't start-up. */

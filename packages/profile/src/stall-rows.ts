@@ -54,8 +54,8 @@ function longAsyncCalls(thread: ThreadProfile): Call[] {
 }
 
 /** The longest first. Null in a run without the sampler. */
-export function stallRows(profile: Profile): StallRow[] | null {
-  if (!profile.stalls) return null;
+export function stallRows(profile: Profile, stalls: Stall[] | null = profile.stalls): StallRow[] | null {
+  if (!stalls) return null;
   const places = framePlaces(profile);
   const calls: Call[][] = [];
   /** A dependency that awaits before it works has lost its caller's frame. A call that is only held up ends later. */
@@ -70,7 +70,7 @@ export function stallRows(profile: Profile): StallRow[] | null {
     );
     return call && places[call.functionId];
   }
-  return profile.stalls.map((stall) => {
+  return stalls.map((stall) => {
     const { startUs, durationMs, atStartUp, thread } = stall;
     const stack = stall.stack.map((id) => places[id]);
     const [holder, own] = [holderOf(stack), stack.find(isOwnSource)];

@@ -3,13 +3,13 @@ import Module, { createRequire } from "node:module";
 import vm from "node:vm";
 import { messageOf } from "@tickflame/profile";
 import { say } from "@tickflame/run";
-import { runBundle } from "@tickflame/run/code-cache/load";
+import { fromCache, LOADER_BUNDLE, runBundle } from "@tickflame/run/code-cache/load";
 import { INSTALLED } from "../loader/node-internals.ts";
 
 if (!(INSTALLED in Module)) {
   try {
     // Bytecode runs in the thread's own context, which a test runner's sandbox must not reach.
-    if (vm.runInThisContext("globalThis") === globalThis) runBundle(__filename, "loader.cjs");
+    if (vm.runInThisContext("globalThis") === globalThis) runBundle(__filename, LOADER_BUNDLE, fromCache(__dirname));
     else createRequire(__filename)("./loader.cjs");
   } catch (error) {
     // The permission model lets Node read a preload and not its neighbours, and a bundler leaves them behind.

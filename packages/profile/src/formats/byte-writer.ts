@@ -1,6 +1,8 @@
 const CHUNK_BYTES = 1 << 18;
 /** More than any number takes. */
 const NUMBER_BYTES = 32;
+/** Of UTF-8, for one of UTF-16. */
+const MOST_BYTES_PER_UNIT = 3;
 const ZERO = 48;
 const POINT = 46;
 
@@ -21,15 +23,19 @@ export class ByteWriter {
   }
 
   text(text: string): void {
-    this.bytes(this.encode(text));
+    this.#makeRoom(MOST_BYTES_PER_UNIT * text.length);
+    this.#length += this.#encoder.encodeInto(text, this.#chunk.subarray(this.#length)).written;
   }
 
-  /** Leaves room for one number. */
+  /** For that many bytes, and one number. */
+  #makeRoom(length: number): void {
+    if (this.#length + length + NUMBER_BYTES <= this.#chunk.length) return;
+    this.flush();
+    if (length + NUMBER_BYTES > this.#chunk.length) this.#chunk = new Uint8Array(length + NUMBER_BYTES);
+  }
+
   bytes(bytes: Uint8Array): void {
-    if (this.#length + bytes.length + NUMBER_BYTES > this.#chunk.length) {
-      this.flush();
-      if (bytes.length + NUMBER_BYTES > this.#chunk.length) this.#chunk = new Uint8Array(bytes.length + NUMBER_BYTES);
-    }
+    this.#makeRoom(bytes.length);
     this.#chunk.set(bytes, this.#length);
     this.#length += bytes.length;
   }

@@ -147,14 +147,19 @@ function writeSpans({ spans }: Timeline, tid: number, track: Track): void {
 }
 
 /** Instants with a duration: DevTools draws them as bars, and readers that add up slices don't count the calls twice. */
-function writeLane({ spans }: Timeline, lane: LaneSpan[], { out, place, frames }: Track): void {
+function writeLane({ spans }: Timeline, lane: LaneSpan[], track: Track): void {
+  const { out, place } = track;
+  const begin = encodedOnce(
+    track,
+    (fn) => `${NEXT}"ph":"I",${place},"name":${json(`${fn!.name} (async)`)},"cat":"async","s":"t","ts":`,
+  );
+  const args = encodedOnce(track, (fn) => `,"args":{"file":${json(fn!.file)},"runningMs":`);
+  const [duration, close] = [',"dur":', "}"].map((text) => out.encode(text));
   for (const { row, start, end } of lane) {
-    const { name, file } = frames[spans.functionId[row]];
-    const times = `"ts":${start / 8},"dur":${(end - start) / 8}`;
-    const args = json({ file, runningMs: Math.round(spans.runningUs[row]) / 1000 });
-    out.text(
-      `${NEXT}"ph":"I",${place},"name":${json(`${name} (async)`)},"cat":"async","s":"t",${times},"args":${args}`,
-    );
+    out.thousandths(begin(spans.functionId[row]), 125 * start);
+    out.thousandths(duration, 125 * (end - start));
+    out.thousandths(args(spans.functionId[row]), Math.round(spans.runningUs[row]));
+    out.bytes(close);
   }
 }
 

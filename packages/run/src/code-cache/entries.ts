@@ -1,8 +1,8 @@
 // The bytecode of our own bundles on disk. It is only ever a shortcut: any failure reads as a miss.
-import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import v8 from "node:v8";
+import zlib from "node:zlib";
 
 /** The body of a function. */
 export interface OwnCode {
@@ -20,7 +20,7 @@ export type Prepare = (code: OwnCode) => Prepared | undefined;
 /** By file name: the bytecode of a bundle, and of the parts that it holds as text. */
 export type Entry = Record<string, Uint8Array | undefined>;
 
-const DIGEST_BYTES = 20;
+const CHECKSUM_BYTES = 4;
 
 /** Inside the package, so that it is trusted as the package is, and goes when that does. V8's tag covers its flags. */
 export function cacheFolder(dist: string): string {
@@ -45,15 +45,17 @@ export function readBundle(dist: string, name: string): OwnCode {
 export const asScript = ({ parameters, source }: OwnCode): string => `(function(${parameters}){${source}\n})`;
 
 /** V8 checks only the length of the source, and crashes on damaged bytecode. */
-function digest({ filename, source }: OwnCode, stored: Uint8Array): Buffer {
-  return createHash("sha1").update(filename).update(source).update(stored).digest();
+function checksum({ filename, source }: OwnCode, stored: Uint8Array): number {
+  return zlib.crc32(stored, zlib.crc32(source, zlib.crc32(filename)));
 }
 
-/** A digest, a line of JSON with each name and length, and the bytecode. */
+/** A checksum, a line of JSON with each name and length, and the bytecode. */
 export function encodeEntry(bundle: OwnCode, codes: [filename: string, bytecode: Uint8Array][]): Uint8Array {
   const index = JSON.stringify(codes.map(([filename, { length }]) => [filename, length]));
   const stored = Buffer.concat([Buffer.from(`${index}\n`), ...codes.map(([, bytecode]) => bytecode)]);
-  return Buffer.concat([digest(bundle, stored), stored]);
+  const head = Buffer.alloc(CHECKSUM_BYTES);
+  head.writeUInt32LE(checksum(bundle, stored));
+  return Buffer.concat([head, stored]);
 }
 
 /** V8 charges an ordinary buffer to the program's heap, which then collects early. */
@@ -70,8 +72,8 @@ function readShared(file: string): Buffer {
 export function readEntry(dist: string, bundle: OwnCode): Entry | undefined {
   try {
     const bytes = readShared(entryFile(dist, bundle));
-    const stored = bytes.subarray(DIGEST_BYTES);
-    if (!digest(bundle, stored).equals(bytes.subarray(0, DIGEST_BYTES))) return undefined;
+    const stored = bytes.subarray(CHECKSUM_BYTES);
+    if (checksum(bundle, stored) !== bytes.readUInt32LE()) return undefined;
     let end = stored.indexOf("\n") + 1;
     const index: [string, number][] = JSON.parse(stored.toString("utf8", 0, end));
     return Object.fromEntries(index.map(([filename, length]) => [filename, stored.subarray(end, (end += length))]));

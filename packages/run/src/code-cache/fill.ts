@@ -1,10 +1,11 @@
 // Fills the cache. Only the command does, as it ends, so that no profiled program ever writes there or waits for it.
 import fs from "node:fs";
+import path from "node:path";
 import v8 from "node:v8";
 import vm from "node:vm";
 import { replaceFile } from "../files.ts";
 import { asScript, cacheFolder, encodeEntry, entryFile, isCacheOff, type OwnCode, readBundle } from "./entries.ts";
-import { CACHED_BUNDLES, RUNTIME_BUNDLE } from "./load.ts";
+import { COMMAND_BUNDLES, LOADER_BUNDLE, preparedFrom, runBundle } from "./load.ts";
 
 export { cacheFolder };
 
@@ -13,38 +14,77 @@ export { cacheFolder };
  * what this process has compiled lazily.
  */
 const LAZY_FLAGS = ["lazy", "enable-lazy-source-positions", "compilation-cache"];
+/** Bytecode fits only the flags of V8's that it was made under. These are the ones that users keep in `NODE_OPTIONS`. */
+const COMMON_FLAGS = /--(?:max[-_]\w+[-_]space[-_]size|stack[-_]trace[-_]limit)=\d+|--expose[-_]gc/g;
+const REHEARSAL_PATIENCE_MS = 10_000;
+
+type Compiled = [filename: string, script: vm.Script];
+
+const compileLazily = (code: OwnCode): vm.Script => new vm.Script(asScript(code), { filename: code.filename });
 
 /** The bytecode is stamped with the flags when it is taken out, so they are put back before that. */
 function compileWhole(code: OwnCode): vm.Script {
   for (const flag of LAZY_FLAGS) v8.setFlagsFromString(`--no-${flag}`);
   try {
-    return new vm.Script(asScript(code), { filename: code.filename });
+    return compileLazily(code);
   } finally {
     for (const flag of LAZY_FLAGS) v8.setFlagsFromString(`--${flag}`);
   }
 }
 
-/** Where there is no `process`, the runtime offers its parts and starts nothing. */
-function partsOf(runtime: vm.Script): OwnCode[] {
-  const parts: OwnCode[] = [];
-  runtime.runInNewContext()({}, undefined, {}, "", "", (part: OwnCode) => void parts.push(part));
-  return parts;
+function store(dist: string, bundle: OwnCode, compiled: Compiled[]): void {
+  const codes = compiled.map(([filename, script]): [string, Uint8Array] => [filename, script.createCachedData()]);
+  fs.mkdirSync(cacheFolder(dist), { recursive: true });
+  replaceFile(entryFile(dist, bundle), (write) => write(encodeEntry(bundle, codes)));
+}
+
+/**
+ * Starts the loader in this process. Returns a function that stores the bytecode of what has run by then, and no more:
+ * a program pays for each cached function as it is read, and again as the sampler lists it.
+ *
+ * @param wholePart The file name of a part that is compiled whole all the same.
+ */
+export function rehearseLoader(standIn: string, wholePart: string): () => void {
+  const bundles = new Map<OwnCode, Compiled[]>();
+  runBundle(standIn, LOADER_BUNDLE, (bundle) => {
+    const compiled: Compiled[] = [];
+    bundles.set(bundle, compiled);
+    return (code) => {
+      const script = code.filename === wholePart ? compileWhole(code) : compileLazily(code);
+      compiled.push([code.filename, script]);
+      return preparedFrom(script);
+    };
+  });
+  return () => bundles.forEach((compiled, bundle) => store(path.dirname(standIn), bundle, compiled));
+}
+
+/** Returns false if the user stopped it. None of the user's preloads or options reach it. */
+function runRehearsal(dist: string): boolean {
+  const cwd = fs.mkdtempSync(path.join(cacheFolder(dist), "rehearsal-"));
+  try {
+    const flags = process.env.NODE_OPTIONS?.match(COMMON_FLAGS) ?? [];
+    const { signal } = process
+      .getBuiltinModule("node:child_process")
+      .spawnSync(process.execPath, [...flags, path.join(dist, "rehearsal.cjs")], {
+        cwd,
+        env: {},
+        stdio: "ignore",
+        timeout: REHEARSAL_PATIENCE_MS,
+        killSignal: "SIGKILL",
+      });
+    return signal !== "SIGINT";
+  } finally {
+    fs.rmSync(cwd, { recursive: true, force: true });
+  }
 }
 
 export function fillCodeCache(dist: string): void {
   if (isCacheOff()) return;
   try {
     fs.mkdirSync(cacheFolder(dist), { recursive: true });
-    fs.accessSync(cacheFolder(dist), fs.constants.W_OK);
-    // The first is the one that every command looks for, so it is written last.
-    for (const name of CACHED_BUNDLES.toReversed()) {
-      const bundle = readBundle(dist, name);
-      const script = compileWhole(bundle);
-      const parts = name === RUNTIME_BUNDLE ? partsOf(script) : [];
-      const codes = parts.map((part): [string, Uint8Array] => [part.filename, compileWhole(part).createCachedData()]);
-      const entry = encodeEntry(bundle, [[bundle.filename, script.createCachedData()], ...codes]);
-      replaceFile(entryFile(dist, bundle), (write) => write(entry));
-    }
+    if (!runRehearsal(dist)) return;
+    for (const bundle of COMMAND_BUNDLES.toReversed().map((name) => readBundle(dist, name)))
+      store(dist, bundle, [[bundle.filename, compileWhole(bundle)]]);
   } catch {
     // An install that can't be written to only starts more slowly.
   }

@@ -3,39 +3,36 @@
 import { createRequire } from "node:module";
 import path from "node:path";
 import vm from "node:vm";
-import { asScript, type Entry, isCacheOff, type Prepare, readBundle, readEntry } from "./entries.ts";
+import { asScript, isCacheOff, type OwnCode, type Prepare, type Prepared, readBundle, readEntry } from "./entries.ts";
 
-export type { OwnCode, Prepare, Prepared } from "./entries.ts";
+export type { OwnCode, Prepare, Prepared };
 
-/** From `dist`. */
-export const RUNTIME_BUNDLE = "runtime/runtime.cjs";
-export const CACHED_BUNDLES = [
-  "start.cjs",
-  "finish.cjs",
-  "vendor/commander.cjs",
-  "vendor/babel-parser.cjs",
-  "loader.cjs",
-  RUNTIME_BUNDLE,
-];
+/** From `dist`. Every command looks for the first. */
+export const COMMAND_BUNDLES = ["start.cjs", "finish.cjs", "vendor/commander.cjs", "vendor/babel-parser.cjs"];
+export const LOADER_BUNDLE = "loader.cjs";
+const CACHED_BUNDLES = [...COMMAND_BUNDLES, LOADER_BUNDLE, "runtime/runtime.cjs"];
 
-function preparer(entry: Entry | undefined, onMiss?: () => void): Prepare {
-  return (code) => {
-    const cachedData = entry?.[code.filename];
-    const script = cachedData && new vm.Script(asScript(code), { filename: code.filename, cachedData });
-    // V8 compiles the source if it refuses the bytecode.
-    if (!script || script.cachedDataRejected) onMiss?.();
-    if (!script) return undefined;
-    const inContext = script.runInContext.bind(script);
-    return (context) => (context ? inContext(context) : script.runInThisContext());
+export function preparedFrom(script: vm.Script): Prepared {
+  const inContext = script.runInContext.bind(script);
+  return (context) => (context ? inContext(context) : script.runInThisContext());
+}
+
+/** @param onMiss Told when a bundle had to be compiled. */
+export function fromCache(dist: string, onMiss?: () => void): (bundle: OwnCode) => Prepare {
+  return (bundle) => {
+    const entry = isCacheOff() ? undefined : readEntry(dist, bundle);
+    return (code) => {
+      const cachedData = entry?.[code.filename];
+      const script = cachedData && new vm.Script(asScript(code), { filename: code.filename, cachedData });
+      // V8 compiles the source if it refuses the bytecode.
+      if (!script || script.cachedDataRejected) onMiss?.();
+      return script && preparedFrom(script);
+    };
   };
 }
 
-/**
- * Runs a bundle as if it were the file `standIn`, in whose folder it is. The bundles that it requires load likewise.
- *
- * @param onMiss Told when one had to be compiled.
- */
-export function runBundle(standIn: string, name: string, onMiss?: () => void): void {
+/** Runs a bundle as if it were the file `standIn`, in whose folder it is. The bundles that it requires load likewise. */
+export function runBundle(standIn: string, name: string, preparerOf: (bundle: OwnCode) => Prepare): void {
   const dist = path.dirname(standIn);
   const loaded = new Map<string, { exports: unknown }>();
   const requireOther = createRequire(standIn);
@@ -45,7 +42,7 @@ export function runBundle(standIn: string, name: string, onMiss?: () => void): v
   }
   function load(bundle: string): { exports: unknown } {
     const code = readBundle(dist, bundle);
-    const prepare = preparer(isCacheOff() ? undefined : readEntry(dist, code), onMiss);
+    const prepare = preparerOf(code);
     const run = prepare(code)?.() ?? vm.compileFunction(code.source, code.parameters, { filename: code.filename });
     const module = { exports: {} };
     loaded.set(bundle, module);

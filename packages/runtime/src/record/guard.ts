@@ -6,16 +6,18 @@ import { unrecordedFrame } from "./async-calls.ts";
 import { makeSwitches, type Switch } from "./brief.ts";
 import { count, enter } from "./calls.ts";
 import { clock } from "./clock.ts";
-import { counts, stats } from "./state.ts";
+import { counts, floats, stats } from "./state.ts";
 import { enterSuspending } from "./waiting-calls.ts";
 
 /** Of calls and resumes. Timing this many, and tracing them, costs about 10 ms. */
 const LEAST_STRETCHES = 10_000;
 /** Once the thread has timed this many for all such functions, the rest get a shorter trial. */
-const SHARED_STRETCHES = 50_000;
-const LEAST_LATER_STRETCHES = 1500;
+const SHARED_STRETCHES = 15_000;
+const LEAST_LATER_STRETCHES = 500;
 /** Self times don't overlap, so above this all the probes together cost a small share of the run. */
 const LEAST_SELF_US = 10;
+/** A function that only passes on this much work is worth its probes too. */
+const LEAST_TOTAL_US = 200;
 
 const trial = { stretches: 0 };
 
@@ -23,10 +25,12 @@ function review(id: number, own: Switch): void {
   const row = id * at.STATS;
   const stretches = counts[2 * id] + counts[2 * id + 1] + stats[row + at.RESUMES];
   const least = ++trial.stretches > SHARED_STRETCHES ? LEAST_LATER_STRETCHES : LEAST_STRETCHES;
-  if (clock.hot && stretches >= least && stats[row + at.SELF] < stretches * LEAST_SELF_US) {
-    stats[row + at.BRIEF] = 1;
-    own.flipped = true;
-  }
+  if (!clock.hot || stretches < least || stats[row + at.SELF] >= stretches * LEAST_SELF_US) return;
+  // While a call is open, the total has had its start subtracted.
+  const totalUs = stats[row + at.TOTAL] + (stats[row + at.TOTAL] < 0 ? floats[at.RUN] : 0);
+  if (totalUs >= stretches * LEAST_TOTAL_US) return;
+  stats[row + at.BRIEF] = 1;
+  own.flipped = true;
 }
 
 /** One call of a generator can resume millions of times, so a frame has to let go too. */
