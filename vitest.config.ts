@@ -1,7 +1,8 @@
 import { configDefaults, defineConfig } from "vitest/config";
 
-/** These need npm, other tools, heap snapshots, samples or a load. `npm run test:slow` has them, so that `npm test` stays short. */
+/** These need npm, other tools, heap snapshots, samples, a load or hundreds of processes. `npm run test:slow` has them, so that `npm test` stays short. */
 const SLOW = [
+  "test/corpus.test.ts",
   "test/installed.test.ts",
   "test/leaks/command.test.ts",
   "test/leaks/suite.test.ts",

@@ -32,6 +32,7 @@ export function checkTraceEvents(events: any[]) {
       ends.push(event.ts + event.dur);
     } else if (event.ph === "b") {
       check(!spans.has(event.id), () => `span begun twice: ${show()}`);
+      check(event.args.runningMs >= 0, () => `span ran for less than no time: ${show()}`);
       spans.set(event.id, event.ts);
     } else if (event.ph === "e") {
       check(event.ts >= spans.get(event.id)!, () => `span ends before it begins: ${show()}`);

@@ -83,14 +83,17 @@ export function readUs(): number {
   return platform.nowMs() * 1000;
 }
 
-/** Gives a start to the frames that were pushed since the last reading. They began `skippedUs` after it. */
-function openFrames(skippedUs: number): void {
+/**
+ * Gives a start to the frames that were pushed since the last reading. They began `skippedUs` after it, of which
+ * `skippedRunUs` are not left out of the totals.
+ */
+function openFrames(skippedUs: number, skippedRunUs: number = skippedUs): void {
   const top = words[at.DEPTH] < DEPTHS ? words[at.DEPTH] : DEPTHS - 1;
   for (let depth = words[at.OPENED] + 1; depth <= top; depth++) {
     const frame = depth * at.FRAME;
     const row = stack[depth] * at.STATS;
     frames[frame + at.START] = floats[at.NOW] + skippedUs;
-    frames[frame + at.RUN_START] = floats[at.RUN] + skippedUs;
+    frames[frame + at.RUN_START] = floats[at.RUN] + skippedRunUs;
     if (stats[row + at.TOTAL] >= 0) {
       frames[frame + at.OUTERMOST] = 1;
       stats[row + at.TOTAL] -= floats[at.RUN];
@@ -137,7 +140,9 @@ function advance(byTick: boolean): void {
 /** Accounts for the time up to a tick. New frames began `skippedUs` after the last reading. */
 function chargeUntil(tickUs: number, skippedUs: number): void {
   clock.tickUs = tickUs;
-  openFrames(skippedUs);
+  // The sampler may have taken nearly all of the time since the last reading.
+  const runUs = ON_NODE ? tickUs - floats[at.NOW] - floats[at.STOLEN] : skippedUs;
+  openFrames(skippedUs, ON_NODE && runUs < skippedUs ? (runUs > 0 ? runUs : 0) : skippedUs);
   advance(true);
 }
 

@@ -16,8 +16,12 @@ import { V8Profiler } from "./v8-profiler.ts";
 
 /** While the loop turns or files load. A thread that is stuck is interrupted by the helper. */
 const SAVE_US = 250_000;
-/** Thinned samples are saved less often, or there would be one in each record however thin they got. */
+/**
+ * Thinned samples are saved less often, or there would be one in each record however thin they got. So are those of
+ * deep stacks, whose shared outer frames V8 formats again for each save.
+ */
 const SLOW_SAVE_US = 600_000;
+const COSTLY_SAVE_US = SAVE_US / 100;
 /** Interrupts queue up while a thread is in native code, and one is enough. */
 const FRESH_US = 10_000;
 /** 64 kB of arguments. */
@@ -99,7 +103,7 @@ export class Sampler implements TimeSource {
       this.#save(this.#profiler, stopUs, isLast);
       if (this.#encoder.isFull) words[at.LIMITS] |= SAMPLE_LIMIT;
       goesOn &&= !this.#encoder.isFull && words[at.FAILED] === 0;
-      if (goesOn) this.#noteStart(this.#profiler.restart(this.#host.readUs));
+      if (goesOn) this.#noteStart(this.#profiler.restart(this.#host.readUs), stopUs);
     } catch (error) {
       goesOn = false;
       say(`warning: the sampler has stopped, and the probes record alone (${messageOf(error)})`);
@@ -129,12 +133,13 @@ export class Sampler implements TimeSource {
   }
 
   /** With no anchor, samples are saved only at a checkpoint that the thread takes itself. */
-  #noteStart(startUs: number): void {
+  #noteStart(startUs: number, stopUs: number = startUs): void {
     this.#startUs = startUs;
     this.#checker.noteStart();
     if (!this.#profiler?.isAnchored) return;
     this.#host.memory.floats[at.COLLECTED] = startUs;
-    this.#dueUs = startUs + (this.#encoder.isThinning ? SLOW_SAVE_US : SAVE_US);
+    const isCostly = this.#encoder.isThinning || startUs - stopUs > COSTLY_SAVE_US;
+    this.#dueUs = startUs + (isCostly ? SLOW_SAVE_US : SAVE_US);
   }
 
   /** Keeps our time from the function that we interrupted, and from the stalls. */
