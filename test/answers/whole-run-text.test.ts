@@ -21,6 +21,13 @@ load(); own();`,
 async function victim() { await new Promise((done) => setTimeout(done, 30)); }
 async function culprit() { await db.query(); }
 setTimeout(() => { victim(); culprit(); }, 100);`,
+  "awaited.js": `async function crunch() { await null; ${burn(200)} }
+async function main() { await crunch(); }
+setTimeout(main, 100);`,
+  "shared.js": `function spin(ms) { for (let end = Date.now() + ms; Date.now() < end; ); }
+function rare() { spin(250); }
+function often() { spin(150); }
+[rare, often, often, often].reduceRight((next, step) => () => setTimeout(() => { step(); next(); }, 50), () => {})();`,
   "start.js": `require("tables");`,
   "script.js": `${burn(500)}\nfunction greet() { return 1; }\ngreet();`,
   "sleepy.js": `async function nap() { await new Promise((done) => setTimeout(done, 1500)); }\nnap();`,
@@ -54,6 +61,18 @@ describe("the summary", BY_SAMPLES, () => {
       /db in query \(index\.js:2\), while culprit \(server\.js:3\) awaited\n +That held up victim/,
     );
     expect(summaries.server).toMatch(/Next +tickflame report server --stalls/);
+  });
+
+  test("doesn't call an await the victim of the work that it awaited", async () => {
+    const summary = await summaryOf("awaited", "awaited.js");
+    expect(summary).toMatch(/The event loop was blocked for\n.*crunch/);
+    expect(summary).not.toContain("That held up");
+  });
+
+  test("leads to the caller with the most time in a shared function's stalls, not the longest one", async () => {
+    await summaryOf("shared", "shared.js");
+    const { stdout } = await project.tickflame(["report", "shared", "--stalls"], { env });
+    expect(stdout).toMatch(/in 4 stalls.*spin.*\n\d+ ms of that had these callers:\n(?:.*\n)*?.*at often /);
   });
 
   test("names a slow import", () => {

@@ -418,3 +418,25 @@ describe("the cache", () => {
     expect(runs.map((_, index) => callsIn(project, `out${index}`))).toEqual([a, b, { ...a, ...b }, a]);
   });
 });
+
+test("a first require at the edge of the stack overflows or loads, and never aborts", async () => {
+  const project = makeProject({
+    "late.cjs": "exports.one = function one() { return 1; };",
+    "main.cjs": `let late; function dive() { try { dive(); } catch { late ??= require("./late.cjs"); } }
+      dive(); console.log(late.one());`,
+  });
+  const { status, stdout, stderr } = await project.tickflame(["run", "main.cjs"]);
+  expect([status, stdout], stderr).toEqual([0, "1\n"]);
+});
+
+test("a program's spies on built-ins don't see a file come from the cache", async () => {
+  const project = makeProject({
+    "late.cjs": "exports.one = function one() { return 1; };",
+    "main.cjs": `const seen = [], { decode } = TextDecoder.prototype;
+      TextDecoder.prototype.decode = function (...args) { seen.push("decode"); return decode.apply(this, args); };
+      Uint8Array = new Proxy(Uint8Array, { construct: (Bytes, args) => (seen.push("bytes"), new Bytes(...args)) });
+      require("./late.cjs").one(); console.log(seen.join());`,
+  });
+  await project.tickflame(["run", "main.cjs"]);
+  expect((await project.tickflame(["run", "main.cjs"])).stdout).toBe("\n");
+});

@@ -152,6 +152,7 @@ export function checkProfile(profile: Profile) {
     check(Number.isInteger(fn.calls) && fn.calls > 0 && fn.outermostCalls <= fn.calls, show);
     if (fn.totalMs === null) check(fn.selfMs === null && fn.maxMs === null && fn.waitMs === null, show);
     else check(fn.selfMs! >= 0 && fn.selfMs! <= fn.totalMs && fn.maxMs! <= fn.totalMs && fn.waitMs! >= 0, show);
+    check((fn.longestRunMs ?? 0) <= (fn.totalMs ?? Infinity), show);
   }
   checkTree(profile);
   if (profile.breakdown) checkWholeRun(profile);

@@ -1,11 +1,19 @@
 // The sentences of a summary. They need no terminal, because a program that finishes its own run prints them too.
-import { type Findings, type HotPlace, modulePackages, shortfallOf, type StallGroup, unblockedMs } from "./findings.ts";
+import {
+  type Findings,
+  type HotPlace,
+  modulePackages,
+  modulesMs,
+  shortfallOf,
+  type StallGroup,
+  unblockedMs,
+} from "./findings.ts";
 import { isSameFunction, type Place } from "./frame-places.ts";
 import { labelledName } from "./model/function-key.ts";
 import type { Profile } from "./model/profile.ts";
 import { countOf, formatMs } from "./model/quantities.ts";
 import { type Breakdown, NATIVE_FILE, NODE_PACKAGE, type Part, PARTS, TOP_NAME } from "./model/whole-run.ts";
-import type { StallRow } from "./stall-rows.ts";
+import { startersOf, type StallRow } from "./stall-rows.ts";
 
 export interface LabelledLines {
   label: string;
@@ -81,9 +89,13 @@ export function describeStallGroup({ count, totalMs, longest }: StallGroup): str
   return `${formatMs(totalMs)}${times}: ${describeHolder(longest)}`;
 }
 
-function stallLines({ waits, functions }: Profile, { stalls }: Findings): string[] {
+function stallLines(profile: Profile, { stalls }: Findings): string[] {
   if (stalls.length === 0) return [];
-  const culprits = stalls.flatMap(({ longest }) => [longest.ownFrame ?? [], longest.awaitedBy ?? []].flat());
+  const { waits, functions } = profile;
+  const culprits = [
+    ...stalls.flatMap(({ longest }) => [longest.ownFrame ?? [], longest.awaitedBy ?? []].flat()),
+    ...stalls.slice(0, MOST_LINES).flatMap(({ longest }) => startersOf(profile, longest)),
+  ];
   const [victim] = waits
     .filter((site) => unblockedMs(site) < site.totalMs / 2 && site.blockedMs! >= stalls[0].longest.durationMs / 2)
     .map((site) => ({ ...site, name: functions[site.functionId].name, label: functions[site.functionId].label }))
@@ -105,7 +117,7 @@ function stallLines({ waits, functions }: Profile, { stalls }: Findings): string
 
 function moduleLines({ modules }: Findings): string[] {
   if (modules.length === 0) return [];
-  const totalMs = modules.reduce((sum, { selfMs }) => sum + selfMs, 0);
+  const totalMs = modulesMs(modules);
   const packages = modulePackages(modules)
     .slice(0, MOST_PACKAGES)
     .map((each) => `${each.package} ${formatMs(each.selfMs)}`);

@@ -1,5 +1,5 @@
 // What is worth saying of a run in a few lines: its hottest places, and whether stalls, modules or waits matter in it.
-import { framePlaces, isOwnSource, type Place, placeOf } from "./frame-places.ts";
+import { framePlaces, isOwnSource, isSameFunction, type Place, placeOf } from "./frame-places.ts";
 import type { FunctionProfile, Profile, WaitSite } from "./model/profile.ts";
 import type { RouteTimes } from "./model/requests.ts";
 import { type Breakdown, GC_NAME, type ModuleTime, TOP_NAME } from "./model/whole-run.ts";
@@ -32,6 +32,8 @@ export interface StallGroup {
   count: number;
   totalMs: number;
   longest: StallRow;
+  /** Those of them with the callers that have the most time. */
+  usual: Omit<StallGroup, "usual">;
 }
 
 export interface Findings {
@@ -92,11 +94,26 @@ export function modulePackages(modules: readonly ModuleTime[]): ModulePackage[] 
     .sort((a, b) => b.selfMs - a.selfMs);
 }
 
+/** With the loading that no file can be named for, which is only in its importers' totals. */
+export function modulesMs(modules: readonly ModuleTime[]): number {
+  const entries = modules.filter(({ importer }) => importer === null);
+  return Math.max(sum(modules.map((row) => row.selfMs)), sum(entries.map((row) => row.totalMs)));
+}
+
+function sumStalls(rows: StallRow[]): StallGroup["usual"] {
+  return { count: rows.length, totalMs: sum(rows.map((row) => row.durationMs)), longest: rows[0] };
+}
+
+function callersOf({ stack, ownFrame }: StallRow): string {
+  return ownFrame ? JSON.stringify(stack.slice(stack.findIndex((frame) => isSameFunction(frame, ownFrame)))) : "";
+}
+
 /** By the package that held the loop and the user's function that led there. The heaviest first. */
 export function groupStalls(stalls: readonly StallRow[]): StallGroup[] {
+  const byTime = (a: { totalMs: number }, b: { totalMs: number }): number => b.totalMs - a.totalMs;
   return groupBy(stalls, ({ heldBy, ownFrame, awaitedBy }) => JSON.stringify([heldBy?.package, ownFrame, awaitedBy]))
-    .map((rows) => ({ count: rows.length, totalMs: sum(rows.map((row) => row.durationMs)), longest: rows[0] }))
-    .sort((a, b) => b.totalMs - a.totalMs);
+    .map((rows) => ({ ...sumStalls(rows), usual: groupBy(rows, callersOf).map(sumStalls).sort(byTime)[0] }))
+    .sort(byTime);
 }
 
 /** A script or a batch tool holds its loop by design, and keeps nobody waiting. */

@@ -14,6 +14,7 @@ export {
   groupStalls,
   type HotPlace,
   type ModulePackage,
+  modulesMs,
   tableFor,
 } from "./findings.ts";
 export {

@@ -88,3 +88,18 @@ export function stallRows(profile: Profile, stalls: Stall[] | null = profile.sta
     };
   });
 }
+
+/** The functions on a stall's stack, and those whose calls started them. Any of these may have waited for its work. */
+export function startersOf({ threads, functions }: Profile, { thread, stack }: StallRow): Place[] {
+  const chains = threads[thread].wholePaths.readChains?.();
+  if (!chains) return stack;
+  const onStack = new Set(stack.map(({ file, name }) => `${file}|${name}`));
+  const isOnStack = functions.map(({ file, name }) => onStack.has(`${file}|${name}`));
+  const found = new Set<number>();
+  chains.functionId.forEach((id, chain) => {
+    if (!isOnStack[id]) return;
+    for (let above = chain; above > 0 && !found.has(above); above = chains.parent[above]) found.add(above);
+  });
+  const ids = new Set([...found].map((chain) => chains.functionId[chain]));
+  return [...stack, ...functions.filter(({ id }) => ids.has(id))];
+}

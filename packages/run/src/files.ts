@@ -4,7 +4,8 @@ import fs from "node:fs";
 
 // Taken before the program can mock them.
 const { closeSync, fstatSync, openSync, readSync, renameSync, unlinkSync, writeSync } = fs;
-const encoder = new TextEncoder();
+const encode = TextEncoder.prototype.encode.bind(new TextEncoder());
+const Bytes = Uint8Array;
 
 type Produce = (write: (chunk: Uint8Array) => void) => void;
 
@@ -74,16 +75,16 @@ function replaceBy(rename: (from: string, to: string) => void, file: string, pro
 }
 
 export function replaceText(file: string, text: string, mode?: number): void {
-  replaceFile(file, (write) => write(encoder.encode(text)), mode);
+  replaceFile(file, (write) => write(encode(text)), mode);
 }
 
 /** Returns false if the file exists. */
 export function createText(file: string, text: string): boolean {
-  return createFile(file, (write) => write(encoder.encode(text)));
+  return createFile(file, (write) => write(encode(text)));
 }
 
 export function readOpenFile(descriptor: number): Uint8Array {
-  const bytes = new Uint8Array(fstatSync(descriptor).size);
+  const bytes = new Bytes(fstatSync(descriptor).size);
   return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, 0));
 }
 
@@ -100,7 +101,7 @@ export function readBytes(file: string): Uint8Array {
 export function readEnds(file: string, length: number): [start: string, end: string] {
   const descriptor = openSync(file, "r");
   try {
-    const bytes = new Uint8Array(length);
+    const bytes = new Bytes(length);
     const textAt = (position: number): string =>
       new TextDecoder().decode(bytes.subarray(0, readSync(descriptor, bytes, 0, length, position)));
     return [textAt(0), textAt(Math.max(fstatSync(descriptor).size - length, 0))];

@@ -12,6 +12,7 @@ import {
   formatShare,
   groupStalls,
   type ModulePackage,
+  modulesMs,
   type ModuleTime,
   type Report,
   type SampledRow,
@@ -80,7 +81,7 @@ export function moduleSections({ modules, modulePackages, focus }: Report, { top
   if (!modules?.length || !modulePackages) {
     return [prose(`No sample caught the loading of a file${focus ? " in focus" : ""}.`, terminal)];
   }
-  const totalMs = modules.reduce((sum, { selfMs }) => sum + selfMs, 0);
+  const totalMs = modulesMs(modules);
   const title = `Loading and top-level code: ${formatMs(totalMs)} in ${countOf(modules.length, "file")}`;
   const table = <Row>(rows: Row[], noun: string, columns: Column<Row>[]): string =>
     formatTop(rows, { top, noun, terminal }, (shown) => formatTable(columns, shown, terminal));
@@ -111,12 +112,16 @@ export function stallSections({ stalls, threads, focus }: Report, { top, termina
   const title = `The event loop didn't turn for ${formatMs(totalMs)}, in ${countOf(stalls.length, "stall")}`;
   const table = formatTop(stalls, { top, noun: "stall", terminal }, (shown) => formatTable(columns, shown, terminal));
   const stacks = groupStalls(stalls)
-    .filter(({ longest }) => longest.stack.length > 0)
+    .filter(({ usual }) => usual.longest.stack.length > 0)
     .slice(0, Math.min(top, MOST_CAUSES))
-    .map(
-      (group) =>
-        `${prose(describeStallGroup(group), terminal, "bold")}\n${formatStack(group.longest.stack, terminal, STALL_END_FRAMES)}`,
-    );
+    .map((group) => {
+      const { count, totalMs: usualMs, longest } = group.usual;
+      return [
+        prose(describeStallGroup(group), terminal, "bold"),
+        ...(count < group.count ? [prose(`${formatMs(usualMs)} of that had these callers:`, terminal)] : []),
+        formatStack(longest.stack, terminal, STALL_END_FRAMES),
+      ].join("\n");
+    });
   return [`${prose(title, terminal, "bold")}\n${table}`, ...stacks];
 }
 
@@ -135,7 +140,7 @@ export function describeBlockedWaits({ waits, stalls }: Report, { top, terminal 
   });
   const others = causes.length > 1 ? ", and by others" : "";
   lines.push(
-    "No call can resume while other code holds the event loop, however soon its promise is ready. " +
+    "No call can resume while code holds the event loop, whether that is the work that it awaits or any other. " +
       (causes.length > 0 ? `It was held by ${describeHolder(causes[0].longest)}${others}. ` : "") +
       "--stalls lists each time.",
   );

@@ -6,9 +6,9 @@ import path from "node:path";
 import { findMapComment, mapFileOf } from "@tickflame/profile/map-comment";
 import { readBytes, readVariable, replaceText } from "@tickflame/run";
 
-// Programs mock `fs`.
+// Programs mock `fs` and other built-ins.
 const { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } = fs;
-const utf8 = new TextDecoder();
+const decode = TextDecoder.prototype.decode.bind(new TextDecoder());
 
 export interface Rewritten {
   /** Undefined if the source stays as it is, or could not be compiled. */
@@ -63,7 +63,7 @@ function digest(parts: string[]): string {
 function read(file: string, key: string): Rewritten | undefined {
   try {
     // For a large file this takes half as long as `readFileSync` does.
-    const text = utf8.decode(readBytes(file));
+    const text = decode(readBytes(file));
     const headerEnd = text.indexOf("\n");
     const { key: storedKey, length, ...rest } = JSON.parse(text.slice(0, headerEnd));
     const code = length === undefined ? undefined : text.slice(headerEnd + 1);

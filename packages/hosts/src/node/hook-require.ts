@@ -6,6 +6,7 @@ import { OWN_ENTRY_POINT } from "../loader/import-steps.ts";
 import { IN_TSX, interceptTsxReads } from "../loader/tsx-reads.ts";
 import type { Loader, OnSource } from "../loader/loader.ts";
 import { type CommonJsModule, modules, namedLike } from "../loader/node-internals.ts";
+import { requireStackRoom } from "../loader/stack-room.ts";
 import { adaptJest } from "../jest/adapt.ts";
 import { hookVm } from "./hook-vm.ts";
 import { watchOtherCompilers } from "./other-compilers.ts";
@@ -46,6 +47,7 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
   // Every compiler that hooks `require` ends by calling this, so it sees the text that runs.
   const compile = modules.prototype._compile;
   const compileHook: typeof compile = function (this: CommonJsModule, source, filename, format) {
+    requireStackRoom();
     if (IN_TSX.test(filename)) followTsx();
     others.take(filename);
     const importer = onSource(source, filename, required.delete(filename));
@@ -68,6 +70,7 @@ export function hookRequire(loader: Loader, onSource: OnSource): void {
 
   const resolveFilename = modules._resolveFilename;
   modules._resolveFilename = function (request, parent, ...rest) {
+    requireStackRoom();
     loader.notes?.begin();
     const hasOwnPaths = (rest[1] as { paths?: unknown } | undefined)?.paths !== undefined;
     const found = parent?.filename && !hasOwnPaths ? typescript?.find(request, parent.filename) : undefined;

@@ -104,7 +104,7 @@ function describeFunction(
     if (fn.selfMs === null) return fn;
     const selfMs = Math.max(fn.selfMs - totals.inCounted[id] / 1000, 0);
     const exclusiveMs = Math.max(selfMs - (totals.self[id] - totals.exclusive[id]) / 1000, 0);
-    return { ...fn, selfMs, exclusiveMs, longestRunMs };
+    return { ...fn, selfMs, exclusiveMs, longestRunMs: Math.min(longestRunMs, fn.totalMs!) };
   }
   const totalMs = totals.total[id] / 1000;
   // A generator has no frame to count its resumes.
@@ -118,7 +118,7 @@ function describeFunction(
     exclusiveMs: totals.exclusive[id] / 1000,
     totalMs,
     meanMs: isRecursive ? null : totalMs / fn.calls,
-    longestRunMs,
+    longestRunMs: Math.min(longestRunMs, totalMs),
     fromSamples,
     belowResolution: totals.total[id] < leastUs,
     imprecise: isImprecise(totals.total[id], offUs),

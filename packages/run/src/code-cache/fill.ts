@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import v8 from "node:v8";
 import vm from "node:vm";
+import { VARIABLE_PREFIX } from "../environment.ts";
 import { replaceFile } from "../files.ts";
 import { asScript, cacheFolder, encodeEntry, entryFile, isCacheOff, type OwnCode, readBundle } from "./entries.ts";
 import { COMMAND_BUNDLES, LOADER_BUNDLE, preparedFrom, runBundle } from "./load.ts";
@@ -58,21 +59,24 @@ export function rehearseLoader(standIn: string, wholePart: string): () => void {
   return () => bundles.forEach((compiled, bundle) => store(path.dirname(standIn), bundle, compiled));
 }
 
-/** Returns false if the user stopped it. None of the user's preloads or options reach it. */
+/** Returns false if the user stopped it, so that the next command tries again. None of the user's preloads or options reach it. */
 function runRehearsal(dist: string): boolean {
   const cwd = fs.mkdtempSync(path.join(cacheFolder(dist), "rehearsal-"));
   try {
     const flags = process.env.NODE_OPTIONS?.match(COMMON_FLAGS) ?? [];
+    const inherited = Object.entries(process.env).filter(
+      ([name]) => !name.startsWith("NODE_") && !name.startsWith(VARIABLE_PREFIX),
+    );
     const { signal } = process
       .getBuiltinModule("node:child_process")
       .spawnSync(process.execPath, [...flags, path.join(dist, "rehearsal.cjs")], {
         cwd,
-        env: {},
+        env: Object.fromEntries(inherited),
         stdio: "ignore",
         timeout: REHEARSAL_PATIENCE_MS,
         killSignal: "SIGKILL",
       });
-    return signal !== "SIGINT";
+    return !/^SIG(?:INT|TERM|HUP|QUIT)$/.test(signal ?? "");
   } finally {
     fs.rmSync(cwd, { recursive: true, force: true });
   }

@@ -140,9 +140,9 @@ function advance(byTick: boolean): void {
 /** Accounts for the time up to a tick. New frames began `skippedUs` after the last reading. */
 function chargeUntil(tickUs: number, skippedUs: number): void {
   clock.tickUs = tickUs;
-  // The sampler may have taken nearly all of the time since the last reading.
-  const runUs = ON_NODE ? tickUs - floats[at.NOW] - floats[at.STOLEN] : skippedUs;
-  openFrames(skippedUs, ON_NODE && runUs < skippedUs ? (runUs > 0 ? runUs : 0) : skippedUs);
+  // Our own work may have taken all of the time since the last reading, or the sampler nearly all.
+  const runUs = words[at.UNTIMED] === 1 ? 0 : ON_NODE ? tickUs - floats[at.NOW] - floats[at.STOLEN] : skippedUs;
+  openFrames(skippedUs, ON_NODE ? (runUs < 0 ? 0 : runUs < skippedUs ? runUs : skippedUs) : runUs);
   advance(true);
 }
 
