@@ -1,6 +1,9 @@
 import { configDefaults, defineConfig } from "vitest/config";
 
-/** These need npm, other tools, heap snapshots, samples, a load or hundreds of processes. `npm run test:slow` has them, so that `npm test` stays short. */
+/**
+ * These need npm, other tools, heap snapshots, samples, a load, hundreds of processes or long in a browser.
+ * `npm run test:slow` has them, so that `npm test` stays short.
+ */
 const SLOW = [
   "test/corpus.test.ts",
   "test/installed.test.ts",
@@ -13,6 +16,9 @@ const SLOW = [
   "test/run/on-port-servers.test.ts",
   "test/run/sampler-promises.test.ts",
   "test/toolchain/*.test.ts",
+  "test/viewer/getting-around.test.ts",
+  "test/viewer/unusual-runs.test.ts",
+  "test/viewer/whole-run.test.ts",
 ];
 
 export default defineConfig(({ mode }) => ({

@@ -6,9 +6,6 @@ import path from "node:path";
 
 /** Files or folders. Add any whose programs may behave otherwise on another Node. */
 const TESTS = [
-  "test/maps/own-tools.test.ts",
-  "test/requests/servers.test.ts",
-  "test/requests/shapes.test.ts",
   "test/run/code-cache.test.ts",
   "test/run/left-as-plain.test.ts",
   "test/run/loader.test.ts",
@@ -17,18 +14,21 @@ const TESTS = [
   "test/run/option-files.test.ts",
   "test/run/own-options.test.ts",
   "test/run/patches.test.ts",
-  "test/run/start-up.test.ts",
   "test/runtime/execve.test.ts",
   "test/runtime/endings.test.ts",
-  "test/toolchain/vitest.test.ts",
 ];
-/** `--short` leaves these out. */
+/** `--short` leaves these out, and keeps those of the loader and of a program's endings. */
 const LONG_TESTS = [
+  "test/maps/own-tools.test.ts",
   "test/requests/frameworks.test.ts",
+  "test/requests/servers.test.ts",
+  "test/requests/shapes.test.ts",
   "test/run/joined-frames.test.ts",
   "test/run/sampler-promises.test.ts",
+  "test/run/start-up.test.ts",
   "test/run/whole-run.test.ts",
   "test/toolchain/vitest-versions.test.ts",
+  "test/toolchain/vitest.test.ts",
 ];
 
 const repo = path.resolve(import.meta.dirname, "..");

@@ -83,17 +83,22 @@ export function readUs(): number {
   return platform.nowMs() * 1000;
 }
 
-/**
- * Gives a start to the frames that were pushed since the last reading. They began `skippedUs` after it, of which
- * `skippedRunUs` are not left out of the totals.
- */
-function openFrames(skippedUs: number, skippedRunUs: number = skippedUs): void {
+/** How much of a time since the last reading the tick is about to charge. Our own work may have taken all of it. */
+function chargedOf(us: number): number {
+  if (us === 0 || words[at.UNTIMED] === 1) return 0;
+  const leftUs = clock.tickUs - floats[at.NOW] - floats[at.STOLEN];
+  return leftUs < 0 ? 0 : leftUs < us ? leftUs : us;
+}
+
+/** Gives a start to the frames that were pushed since the last reading. They began `skippedUs` after it. */
+function openFrames(skippedUs: number): void {
   const top = words[at.DEPTH] < DEPTHS ? words[at.DEPTH] : DEPTHS - 1;
   for (let depth = words[at.OPENED] + 1; depth <= top; depth++) {
     const frame = depth * at.FRAME;
     const row = stack[depth] * at.STATS;
     frames[frame + at.START] = floats[at.NOW] + skippedUs;
-    frames[frame + at.RUN_START] = floats[at.RUN] + skippedRunUs;
+    frames[frame + at.RUN_START] =
+      floats[at.RUN] + (ON_NODE ? chargedOf(skippedUs) : words[at.UNTIMED] ? 0 : skippedUs);
     if (stats[row + at.TOTAL] >= 0) {
       frames[frame + at.OUTERMOST] = 1;
       stats[row + at.TOTAL] -= floats[at.RUN];
@@ -140,9 +145,7 @@ function advance(byTick: boolean): void {
 /** Accounts for the time up to a tick. New frames began `skippedUs` after the last reading. */
 function chargeUntil(tickUs: number, skippedUs: number): void {
   clock.tickUs = tickUs;
-  // Our own work may have taken all of the time since the last reading, or the sampler nearly all.
-  const runUs = words[at.UNTIMED] === 1 ? 0 : ON_NODE ? tickUs - floats[at.NOW] - floats[at.STOLEN] : skippedUs;
-  openFrames(skippedUs, ON_NODE ? (runUs < 0 ? 0 : runUs < skippedUs ? runUs : skippedUs) : runUs);
+  openFrames(skippedUs);
   advance(true);
 }
 
