@@ -162,10 +162,9 @@ describe("the rule", () => {
   const steps = (calls: number, totalsMs: number[]) =>
     Object.fromEntries(totalsMs.map((totalMs) => [`in${totalMs}`, { totalMs, calls, outermostCalls: calls }]));
 
-  test("tops a server's list up to six of its heaviest functions, those with the most time for their cost", () => {
-    const frequent = { ...steps(40_000, [950]), ...steps(15_000, [900]) };
-    const figures = { ...frequent, ...steps(10_000, [800, 700, 600, 500, 400, 300, 200]) };
-    expect(choose(figures)).toEqual([900, 800, 700, 600, 500, 400].map((ms) => `in${ms}: total time`));
+  test("tops a server's list up to six of its heaviest functions, the cheapest first", () => {
+    const figures = { ...steps(15_000, [900]), ...steps(10_000, [800, 700, 600, 500, 400, 300, 200]) };
+    expect(choose(figures)).toEqual([800, 700, 600, 500, 400, 300].map((ms) => `in${ms}: total time`));
     expect(
       choose(steps(10_000, [800]), { mode: "narrowed", settings: { mode: "narrowed", thresholdUs: 500 } }),
     ).toEqual([]);

@@ -90,10 +90,7 @@ function largeOnes(others: FunctionProfile[], largeUs: number): Candidate[] {
   return found.sort((a, b) => b.weightUs - a.weightUs).map(({ fn, reason }) => candidate(fn, reason));
 }
 
-/**
- * A server's time is in short calls, which pass by no mean. Of the heaviest functions, these have the most time for what
- * their probes cost, and so get the truest times.
- */
+/** A server's time is in short calls, which pass by no mean. These are the heaviest that are cheapest to time. */
 function topUp(timed: FunctionProfile[], chosen: Candidate[], largeUs: number, probeUs: number): Candidate[] {
   const taken = new Set(chosen.map(({ fn }) => fn));
   const heaviest = timed.toSorted((a, b) => netUs(b) - netUs(a)).slice(0, HEAVIEST);
@@ -101,7 +98,7 @@ function topUp(timed: FunctionProfile[], chosen: Candidate[], largeUs: number, p
     netUs(fn) >= Math.max(largeUs, stretchesOf(fn) * probeUs * LEAST_MEAN_IN_PROBES);
   return heaviest
     .filter((fn) => !taken.has(fn) && isWorthIt(fn))
-    .sort((a, b) => netUs(b) / costInProbes(b) - netUs(a) / costInProbes(a))
+    .sort((a, b) => costInProbes(a) - costInProbes(b))
     .slice(0, Math.max(LEAST_OF_HEAVIEST - heaviest.filter((fn) => taken.has(fn)).length, 0))
     .map((fn) => candidate(fn, "total time"));
 }
