@@ -40,9 +40,11 @@ export const sampledIn = ({ sampled }: Profile, file: string) =>
   sampled!.filter((fn) => fn.file === file).map(({ name, line }) => `${name}:${line}`);
 
 export function expectNoneOfOurs({ sampled, root }: Profile) {
+  // A tool's own regular expression may hold the project's folder, whose name starts as ours does.
+  const withoutRoot = (name: string) => name.replaceAll(path.basename(root!), "");
   const isOurs = ({ file, name }) =>
     path.resolve(root!, file).startsWith(path.join(repo, "dist/")) ||
-    /^tickflame|(?:^|\/)tickflame-runtime\/|^cov_|^RegExp: .*tickflame/m.test(`${file}\n${name}`);
+    /^tickflame|(?:^|\/)tickflame-runtime\/|^cov_|^RegExp: .*tickflame/m.test(`${file}\n${withoutRoot(name)}`);
   expect(sampled!.filter(isOurs).map(({ file, name }) => `${file}|${name}`)).toEqual([]);
 }
 
