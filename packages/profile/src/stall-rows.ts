@@ -1,5 +1,5 @@
 // Says of each stall whose code held the event loop, and which of the user's functions led there.
-import { type FramePlace, framePlaces, isOwnSource, type Place, placeOf } from "./frame-places.ts";
+import { type FramePlace, framePlaces, isOwnSource, isSameFunction, type Place, placeOf } from "./frame-places.ts";
 import type { Profile, ThreadProfile } from "./model/profile.ts";
 import { CUT_NAME, GC_NAME, type Stall } from "./model/whole-run.ts";
 
@@ -93,8 +93,7 @@ export function stallRows(profile: Profile, stalls: Stall[] | null = profile.sta
 export function startersOf({ threads, functions }: Profile, { thread, stack }: StallRow): Place[] {
   const chains = threads[thread].wholePaths.readChains?.();
   if (!chains) return stack;
-  const onStack = new Set(stack.map(({ file, name }) => `${file}|${name}`));
-  const isOnStack = functions.map(({ file, name }) => onStack.has(`${file}|${name}`));
+  const isOnStack = functions.map((fn) => stack.some((frame) => isSameFunction(frame, fn)));
   const found = new Set<number>();
   chains.functionId.forEach((id, chain) => {
     if (!isOnStack[id]) return;

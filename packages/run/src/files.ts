@@ -5,6 +5,7 @@ import fs from "node:fs";
 // Taken before the program can mock them.
 const { closeSync, fstatSync, openSync, readSync, renameSync, unlinkSync, writeSync } = fs;
 const encode = TextEncoder.prototype.encode.bind(new TextEncoder());
+const decode = TextDecoder.prototype.decode.bind(new TextDecoder());
 const Bytes = Uint8Array;
 
 type Produce = (write: (chunk: Uint8Array) => void) => void;
@@ -97,13 +98,18 @@ export function readBytes(file: string): Uint8Array {
   }
 }
 
+/** For a large file this takes half as long as `readFileSync` does. */
+export function readText(file: string): string {
+  return decode(readBytes(file));
+}
+
 /** The text of a file's first and last bytes, however large it is. */
 export function readEnds(file: string, length: number): [start: string, end: string] {
   const descriptor = openSync(file, "r");
   try {
     const bytes = new Bytes(length);
     const textAt = (position: number): string =>
-      new TextDecoder().decode(bytes.subarray(0, readSync(descriptor, bytes, 0, length, position)));
+      decode(bytes.subarray(0, readSync(descriptor, bytes, 0, length, position)));
     return [textAt(0), textAt(Math.max(fstatSync(descriptor).size - length, 0))];
   } finally {
     closeSync(descriptor);
@@ -113,7 +119,7 @@ export function readEnds(file: string, length: number): [start: string, end: str
 /** Returns undefined if the small file is missing, or isn't JSON, as when another process is just creating it. */
 export function readJson<T>(file: string): T | undefined {
   try {
-    return JSON.parse(new TextDecoder().decode(readBytes(file)));
+    return JSON.parse(readText(file));
   } catch {
     return undefined;
   }

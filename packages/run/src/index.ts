@@ -13,6 +13,7 @@ export {
   createText,
   readBytes,
   readJson,
+  readText,
   replaceFile,
   replaceFileAtOnce,
   readOpenFile,

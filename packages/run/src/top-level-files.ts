@@ -3,7 +3,7 @@
 import { existsSync, renameSync, statSync } from "node:fs";
 import path from "node:path";
 import { isChromeTrace, listOfCandidateDebug } from "@tickflame/profile";
-import { readBytes, readEnds, replaceText } from "./files.ts";
+import { readEnds, readText, replaceText } from "./files.ts";
 import { DEFAULT_OUT_DIR } from "./folder.ts";
 
 const SIGNATURE_BYTES = 512;
@@ -60,7 +60,7 @@ const pairOf = (stem: string): [list: string, debug: string] => [`${stem}.txt`, 
 /** A list is as we wrote it if it has the functions of its debug file, and nothing else. */
 function inspectPair(stem: string): { changed: string[]; wasOurs: boolean } {
   const files = pairOf(stem);
-  const [list, debug] = files.map((file) => tryReading(file, () => new TextDecoder().decode(readBytes(file))));
+  const [list, debug] = files.map((file) => tryReading(file, readText));
   const written = debug === undefined ? undefined : listOfCandidateDebug(debug);
   const isIntact = [list !== undefined && list === written?.list, written?.isIntact];
   const changed = files.filter((file, index) => existsSync(file) && !isIntact[index]);

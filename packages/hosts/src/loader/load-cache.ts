@@ -4,11 +4,10 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { findMapComment, mapFileOf } from "@tickflame/profile/map-comment";
-import { readBytes, readVariable, replaceText } from "@tickflame/run";
+import { readText, readVariable, replaceText } from "@tickflame/run";
 
-// Programs mock `fs` and other built-ins.
+// Programs mock `fs`.
 const { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } = fs;
-const decode = TextDecoder.prototype.decode.bind(new TextDecoder());
 
 export interface Rewritten {
   /** Undefined if the source stays as it is, or could not be compiled. */
@@ -62,8 +61,7 @@ function digest(parts: string[]): string {
 /** An entry is a line of JSON, then the code. */
 function read(file: string, key: string): Rewritten | undefined {
   try {
-    // For a large file this takes half as long as `readFileSync` does.
-    const text = decode(readBytes(file));
+    const text = readText(file);
     const headerEnd = text.indexOf("\n");
     const { key: storedKey, length, ...rest } = JSON.parse(text.slice(0, headerEnd));
     const code = length === undefined ? undefined : text.slice(headerEnd + 1);

@@ -21,13 +21,13 @@ const REHEARSAL_PATIENCE_MS = 10_000;
 
 type Compiled = [filename: string, script: vm.Script];
 
-const compileLazily = (code: OwnCode): vm.Script => new vm.Script(asScript(code), { filename: code.filename });
+const compile = (code: OwnCode): vm.Script => new vm.Script(asScript(code), { filename: code.filename });
 
 /** The bytecode is stamped with the flags when it is taken out, so they are put back before that. */
 function compileWhole(code: OwnCode): vm.Script {
   for (const flag of LAZY_FLAGS) v8.setFlagsFromString(`--no-${flag}`);
   try {
-    return compileLazily(code);
+    return compile(code);
   } finally {
     for (const flag of LAZY_FLAGS) v8.setFlagsFromString(`--${flag}`);
   }
@@ -51,7 +51,7 @@ export function rehearseLoader(standIn: string, wholePart: string): () => void {
     const compiled: Compiled[] = [];
     bundles.set(bundle, compiled);
     return (code) => {
-      const script = code.filename === wholePart ? compileWhole(code) : compileLazily(code);
+      const script = code.filename === wholePart ? compileWhole(code) : compile(code);
       compiled.push([code.filename, script]);
       return preparedFrom(script);
     };
